@@ -1,0 +1,41 @@
+project('weft', 'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c17', 'warning_level=2', 'werror=true', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DWEFT_VERSION="@0@"'.format(meson.project_version()),
+  # The oldest GLib that Weft supports is RHEL 9's.
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68',
+  cc.get_supported_arguments(
+    '-Wformat=2',
+    '-Wjump-misses-init',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wvla',
+    '-Wwrite-strings',
+    '-fstack-protector-strong',
+  ),
+  language: 'c',
+)
+
+libraries = [
+  dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
+  dependency('jansson', include_type: 'system'),
+  dependency('libarchive', include_type: 'system'),
+  dependency('libcrypto', version: '>= 3.0', include_type: 'system'),
+  dependency('libevent', version: '>= 2.1', include_type: 'system'),
+  dependency('libprotobuf-c', include_type: 'system'),
+  dependency('libxml-2.0', include_type: 'system'),
+  dependency('threads'),
+  cc.find_library('m'),
+]
+
+subdir('src')
+subdir('tests')

@@ -1,0 +1,50 @@
+/*
+ * Resource vectors: one amount for each type in a ResourceTypes, and 0 in the unused places.
+ *
+ * There is no "greater than". A vector fits in another or does not, and is zero or is not; any
+ * other order belongs to a scheduling policy.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    RESOURCE_MEMORY = 0, /* in MiB */
+    RESOURCE_VCORES = 1,
+    RESOURCE_FIRST_CUSTOM = 2,
+    RESOURCE_MAX_TYPES = 16,
+};
+
+/* The most of one type that a node or container may have. It keeps the sum over all nodes exact. */
+#define RESOURCE_MAX_AMOUNT (INT64_C(1) << 44)
+
+typedef struct {
+    int64_t amount[RESOURCE_MAX_TYPES];
+} Resource;
+
+static inline Resource resource_of(int64_t memory_mb, int64_t vcores)
+{
+    return (Resource){.amount = {[RESOURCE_MEMORY] = memory_mb, [RESOURCE_VCORES] = vcores}};
+}
+
+/* The same amount of every type. */
+Resource resource_filled(int64_t amount);
+
+bool resource_is_zero(const Resource *resource);
+bool resource_equal(const Resource *a, const Resource *b);
+
+/* Whether no amount of `part` exceeds that of `whole`. */
+bool resource_fits_in(const Resource *part, const Resource *whole);
+
+/* Overflow in these is a bug, and aborts: amounts are bounded where they enter. */
+void resource_add(Resource *sum, const Resource *addend);
+void resource_subtract(Resource *difference, const Resource *subtrahend);
+
+/* Adds `times` × `addend`. If that would overflow, changes nothing and returns false. */
+bool resource_add_times(Resource *sum, const Resource *addend, int64_t times);
+
+/* Type by type: what is left of `whole` after `part`, at least 0; the smaller; the larger. */
+Resource resource_remainder(const Resource *whole, const Resource *part);
+Resource resource_min(const Resource *a, const Resource *b);
+Resource resource_max(const Resource *a, const Resource *b);

@@ -1,0 +1,18 @@
+# Each folder adds its files to `sources`, and the headers that it generates to `generated_headers`.
+sources = []
+generated_headers = []
+
+# From the bottom of the house to its top: see docs/architecture.md.
+subdir('core')
+
+includes = include_directories('.')
+libweft = static_library('weft', sources, generated_headers,
+  include_directories: includes,
+  dependencies: libraries,
+)
+weft_dep = declare_dependency(
+  link_with: libweft,
+  sources: generated_headers,
+  include_directories: includes,
+  dependencies: libraries,
+)

@@ -1,0 +1,1 @@
+unit_tests += {'core': files('test_arena.c', 'test_ids.c', 'test_list.c', 'test_resource.c')}

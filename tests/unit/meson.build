@@ -1,0 +1,14 @@
+# Each folder of src/ has one program here, whose name is the folder's: `unit_tests` maps it to its files.
+unit_tests = {}
+
+subdir('core')
+
+# Without always-malloc, GLib's slice allocator hides leaks from LeakSanitizer.
+test_env = {'G_SLICE': 'always-malloc', 'G_DEBUG': 'gc-friendly'}
+foreach name, test_sources : unit_tests
+  program = executable('test-' + name, test_sources, 'main.c',
+    include_directories: '.',
+    dependencies: weft_dep,
+  )
+  test(name, program, protocol: 'tap', env: test_env, suite: 'unit', timeout: 600)
+endforeach
