@@ -1,0 +1,10 @@
+/* The system's clocks. For deadlines and for the times that decisions carry, use loop_now(). */
+#pragma once
+
+#include <stdint.h>
+
+/* Milliseconds since the epoch. It jumps when the system's time is set. */
+int64_t clock_wall_ms(void);
+
+/* Microseconds since some fixed moment. It never goes back. */
+int64_t clock_monotonic_us(void);
