@@ -1,0 +1,84 @@
+/*
+ * A configuration directory, read and checked: the value of every row of the settings table.
+ *
+ * Values are checked as they are loaded, so no getter can fail; asking for a setting as another
+ * type than its row's is a bug, and aborts. A Conf never changes, so any thread may read it, and
+ * what a getter returns lives as long as the Conf. A refresh loads a new one.
+ */
+#pragma once
+
+#include "conf/findings.h"
+#include "conf/settings.h"
+#include "core/resource_types.h"
+
+typedef struct Conf Conf;
+
+/* The directory to read: `option` (from --config), else $HADOOP_CONF_DIR, else NULL for none. */
+const char *conf_choose_directory(const char *option);
+
+/*
+ * Reads core-site.xml, yarn-site.xml and resource-types.xml, each over the last; for a
+ * ResourceManager also capacity-scheduler.xml, and for a NodeManager node-resources.xml. Any file
+ * may be missing, and a NULL `directory` gives the defaults. It blocks.
+ *
+ * Fails with ERROR_CONFIG, and a line "FILE:LINE: SETTING: cause" for each error, if a setting
+ * that `roles` read is malformed or asks for something that must not be ignored.
+ */
+Conf *conf_load(const char *directory, Role roles, GError **error);
+
+/* As conf_load(), from NULL-terminated `pairs` of name and value in place of files. */
+Conf *conf_from_pairs(const char *const *pairs, Role roles, GError **error);
+
+/* As conf_load(), but always gives a Conf: a bad value is a finding, and counts as not set. */
+Conf *conf_examine(const char *directory, Role roles);
+
+Conf *conf_ref(Conf *conf);
+void conf_unref(Conf *conf);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Conf, conf_unref)
+
+/* What loading found. After conf_load() these are warnings only, which a daemon logs. */
+const Findings *conf_findings(const Conf *conf);
+
+/* The absolute path of the directory that was read, or NULL. */
+const char *conf_directory(const Conf *conf);
+
+/* Whether a file gave the setting a value. If not, the getters give its default. */
+bool conf_is_set(const Conf *conf, Setting setting);
+
+bool conf_bool(const Conf *conf, Setting setting);
+int64_t conf_int(const Conf *conf, Setting setting); /* for both TYPE_INT and TYPE_LONG */
+double conf_real(const Conf *conf, Setting setting);
+
+/* For TYPE_TEXT, TYPE_ACL and TYPE_CHOICE. Never NULL. */
+const char *conf_text(const Conf *conf, Setting setting);
+
+/* The items, trimmed, without empty ones, and then NULL. */
+const char *const *conf_list(const Conf *conf, Setting setting);
+
+/*
+ * An address as configured: the one to call, or to advertise. Where no address of the
+ * ResourceManager is configured, the default host of every address is 127.0.0.1, not 0.0.0.0.
+ */
+HostPort conf_address(const Conf *conf, Setting setting);
+
+/* The address to listen on: conf_address(), with the daemon's bind-host if it has one. */
+HostPort conf_listen_address(const Conf *conf, Setting setting);
+
+/*
+ * A setting whose name is made at run time, such as hadoop.proxyuser.NAME.hosts: its text with
+ * variables replaced and not trimmed, or NULL. The caller frees it.
+ */
+char *conf_lookup(const Conf *conf, const char *name);
+
+/* memory-mb, vcores, and those that yarn.resource-types declares. */
+const ResourceTypes *conf_resource_types(const Conf *conf);
+
+/* The smallest and largest container. A custom type with no maximum has RESOURCE_MAX_AMOUNT. */
+Resource conf_minimum_allocation(const Conf *conf);
+Resource conf_maximum_allocation(const Conf *conf);
+
+/*
+ * What a NodeManager offers, from yarn.nodemanager.resource.* and yarn.nodemanager.resource-type.*.
+ * Memory or vcores is -1 where the NodeManager is to work it out from the hardware.
+ */
+Resource conf_node_resource(const Conf *conf);

@@ -1,0 +1,24 @@
+/*
+ * The settings table. Each setting is one row in a file of settings/:
+ *
+ *     SETTING(ID, "name", TYPE, "default", "One line of help.", .min = 1, .refresh = true)
+ *
+ * which makes the constant SETTING_ID. What follows the help is any of SettingRow's other fields.
+ */
+#pragma once
+
+#include "conf/value.h"
+
+typedef enum {
+#define SETTING(id, ...) SETTING_##id,
+#include "conf/settings/common.def"
+#include "conf/settings/nodemanager.def"
+#include "conf/settings/resourcemanager.def"
+#undef SETTING
+    SETTING_COUNT,
+} Setting;
+
+const SettingRow *setting_row(Setting setting);
+
+/* The name in the files, for a message. */
+const char *setting_name(Setting setting);

@@ -1,0 +1,64 @@
+/* The types of settings, and how the text of a value is read: as Hadoop's Configuration reads it.
+ */
+#pragma once
+
+#include "core/arena.h"
+#include "core/error.h"
+
+#include <stdint.h>
+
+typedef enum {
+    TYPE_BOOL,   /* true or false, in any case */
+    TYPE_INT,    /* decimal or 0x hexadecimal, from the row's `min` to its `max` or INT32_MAX */
+    TYPE_LONG,   /* as TYPE_INT, to INT64_MAX; anything above LONG_CEILING counts as that */
+    TYPE_REAL,   /* a finite number in Java's notation, from the row's `min` to its `max`, if any */
+    TYPE_TEXT,   /* trimmed */
+    TYPE_ACL,    /* not trimmed, since its spaces have meaning */
+    TYPE_CHOICE, /* one of the row's `choices`, in any case; read as the row spells it */
+    TYPE_LIST,   /* separated by commas or line ends */
+    TYPE_ADDRESS, /* HOST or HOST:PORT; the port's default is that of the row's default */
+} ValueType;
+
+/* Beyond any real time or size, and still safe to multiply by 1000 and add to a clock. */
+#define LONG_CEILING (INT64_C(1) << 50)
+
+/* Who reads a configuration. These are bits. */
+typedef enum {
+    ROLE_COMMAND = 1, /* weft run, weft apps and the like */
+    ROLE_RESOURCEMANAGER = 2,
+    ROLE_NODEMANAGER = 4,
+    ROLE_DAEMONS = ROLE_RESOURCEMANAGER | ROLE_NODEMANAGER,
+    ROLE_ALL = ROLE_COMMAND | ROLE_DAEMONS,
+} Role;
+
+/* One row of a settings table. */
+typedef struct {
+    const char *name;
+    ValueType type;
+    const char *default_text; /* may hold ${variables}; "" is false, 0, or empty */
+    const char *help;
+    const char *old_name; /* counts where `name` is not set */
+    const char *choices;  /* separated by "|" */
+    int64_t min;
+    int64_t max;  /* 0 for the type's own */
+    bool refresh; /* whether `yarn rmadmin` can change it in a running ResourceManager */
+    Role roles;   /* whose start a bad value stops */
+} SettingRow;
+
+typedef struct {
+    const char *host; /* a name or a number, without an IPv6 address's brackets */
+    uint16_t port;
+} HostPort;
+
+typedef union {
+    bool flag;
+    int64_t integer;
+    double real;
+    const char *text;
+    const char *const *list;
+    HostPort address;
+} Value;
+
+/* Reads `text` as the row's type, into memory of `arena`. The error gives only the cause. */
+bool value_parse(const SettingRow *row, const char *text, Arena *arena, Value *value,
+                 GError **error);
