@@ -1,0 +1,17 @@
+# Each NAME.proto becomes "proto/NAME.pb-c.h". Field numbers, types and defaults are Hadoop's, and
+# tests/interop/schema checks that they are.
+protoc = find_program('protoc-c')
+protobuf_includes = dependency('libprotobuf-c', version: '>= 1.4').get_variable('includedir')
+schema_names = [
+  'admin', 'client', 'containers', 'ipc', 'launch', 'master', 'records', 'reports', 'tokens',
+  'tracker',
+]
+foreach name : schema_names
+  generated = custom_target(name + '.pb-c',
+    input: name + '.proto',
+    output: [name + '.pb-c.c', name + '.pb-c.h'],
+    command: [protoc, '-I@SOURCE_ROOT@/src', '-I' + protobuf_includes, '--c_out=@OUTDIR@/..', '@INPUT@'],
+  )
+  sources += generated[0]
+  generated_headers += generated[1]
+endforeach
