@@ -4,6 +4,7 @@ generated_headers = []
 
 # From the bottom of the house to its top: see docs/architecture.md.
 subdir('core')
+subdir('os')
 subdir('proto')
 
 includes = include_directories('.')

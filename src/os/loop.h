@@ -45,7 +45,7 @@ int64_t loop_now(const Loop *loop);
 /* How late, in milliseconds, the loop's own periodic timer last ran. A long stall is logged. */
 int64_t loop_lag_ms(const Loop *loop);
 
-/* A callback that runs later. It may restart, stop or free its own timer. */
+/* A callback that runs later, to within a few milliseconds. It may restart or free its timer. */
 typedef struct Timer Timer;
 
 /* A new timer is stopped. Freeing one stops it; NULL is allowed. */
@@ -62,7 +62,8 @@ void timer_repeat(Timer *timer, int64_t interval_ms);
 /*
  * Runs it once, after the callbacks that are ready now and before the loop next waits. This costs
  * no system call, and calls made before it has run count as one. Work that is done in slices uses
- * timer_start(timer, 0) instead, which lets the loop look at its sockets in between.
+ * timer_start(timer, 0) instead, which lets the loop look at its sockets in between. A repeating
+ * timer goes on repeating, with its next interval counted from this run.
  */
 void timer_soon(Timer *timer);
 

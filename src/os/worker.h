@@ -24,7 +24,7 @@ typedef struct {
 /* Threads are started as they are needed, up to `max_threads`. */
 WorkerPool *worker_pool_new(Loop *loop, int max_threads);
 
-/* Abandons every job, and waits for those that are in `work`. Not from a step of its own jobs. */
+/* Abandons every job, and waits for those that are in `work`. */
 void worker_pool_free(WorkerPool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WorkerPool, worker_pool_free)
 

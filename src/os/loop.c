@@ -1,0 +1,189 @@
+#include "os/loop.h"
+
+#include "os/clock.h"
+#include "os/log.h"
+
+#include <event2/event.h>
+#include <inttypes.h>
+#include <signal.h>
+
+enum {
+    LAG_PROBE_INTERVAL_MS = 1000,
+    LAG_WORTH_A_WARNING_MS = 2000,
+};
+
+static const int TERMINATION_SIGNALS[] = {SIGTERM, SIGINT};
+
+struct Loop {
+    struct event_base *base;
+    int64_t epoch_offset_us; /* from the monotonic clock to the steady one */
+
+    Timer *lag_probe;
+    int64_t lag_probe_due;
+    int64_t lag_ms;
+
+    struct event *termination[G_N_ELEMENTS(TERMINATION_SIGNALS)];
+    LoopSignalFunc on_termination;
+    void *termination_data;
+};
+
+struct Timer {
+    struct event *event;
+    int64_t interval_ms; /* 0 unless it repeats */
+    LoopFunc func;
+    void *data;
+};
+
+static void start_lag_probe(Loop *loop)
+{
+    loop->lag_probe_due = loop_now(loop) + LAG_PROBE_INTERVAL_MS;
+    timer_start(loop->lag_probe, LAG_PROBE_INTERVAL_MS);
+}
+
+static void measure_lag(void *data)
+{
+    Loop *loop = data;
+    int64_t late_ms = loop_now(loop) - loop->lag_probe_due;
+    loop->lag_ms = MAX(late_ms, 0);
+    if (loop->lag_ms >= LAG_WORTH_A_WARNING_MS) {
+        log_warn("the event loop stalled for %" PRId64 " ms", loop->lag_ms);
+    }
+    start_lag_probe(loop);
+}
+
+Loop *loop_new(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    Loop *loop = g_new0(Loop, 1);
+    loop->base = event_base_new();
+    if (loop->base == NULL) {
+        g_error("cannot make an event loop: out of memory or descriptors");
+    }
+    loop->epoch_offset_us = clock_wall_ms() * 1000 - clock_monotonic_us();
+    loop->lag_probe = timer_new(loop, measure_lag, loop);
+    return loop;
+}
+
+void loop_free(Loop *loop)
+{
+    if (loop == NULL) {
+        return;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(loop->termination); i++) {
+        g_clear_pointer(&loop->termination[i], event_free);
+    }
+    timer_free(loop->lag_probe);
+    event_base_free(loop->base);
+    g_free(loop);
+}
+
+struct event_base *loop_base(const Loop *loop)
+{
+    return loop->base;
+}
+
+void loop_run(Loop *loop)
+{
+    start_lag_probe(loop);
+    event_base_loop(loop->base, 0);
+    timer_stop(loop->lag_probe);
+}
+
+void loop_stop(Loop *loop)
+{
+    event_base_loopbreak(loop->base);
+}
+
+void loop_step(Loop *loop)
+{
+    event_base_loop(loop->base, EVLOOP_ONCE);
+}
+
+static void on_signal(evutil_socket_t signal_number, G_GNUC_UNUSED short what, void *data)
+{
+    Loop *loop = data;
+    loop->on_termination(signal_number, loop->termination_data);
+}
+
+void loop_on_termination(Loop *loop, LoopSignalFunc func, void *data)
+{
+    loop->on_termination = func;
+    loop->termination_data = data;
+    for (size_t i = 0; i < G_N_ELEMENTS(loop->termination); i++) {
+        if (loop->termination[i] == NULL) {
+            loop->termination[i] =
+                evsignal_new(loop->base, TERMINATION_SIGNALS[i], on_signal, loop);
+            event_add(loop->termination[i], NULL);
+        }
+    }
+}
+
+int64_t loop_now(const Loop *loop)
+{
+    return (clock_monotonic_us() + loop->epoch_offset_us) / 1000;
+}
+
+int64_t loop_lag_ms(const Loop *loop)
+{
+    return loop->lag_ms;
+}
+
+static void schedule(Timer *timer, int64_t delay_ms)
+{
+    /* libevent adds the delay to its clock unchecked, and a century is as good as never. */
+    const int64_t century_ms = INT64_C(100) * 365 * 24 * 3600 * 1000;
+    delay_ms = CLAMP(delay_ms, 0, century_ms);
+    struct timeval delay = {.tv_sec = delay_ms / 1000, .tv_usec = delay_ms % 1000 * 1000};
+    event_add(timer->event, &delay);
+}
+
+static void on_timer(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short what, void *data)
+{
+    Timer *timer = data;
+    if (timer->interval_ms > 0) {
+        schedule(timer, timer->interval_ms);
+    }
+    timer->func(timer->data);
+}
+
+Timer *timer_new(Loop *loop, LoopFunc func, void *data)
+{
+    Timer *timer = g_new(Timer, 1);
+    *timer = (Timer){.event = evtimer_new(loop->base, on_timer, timer), .func = func, .data = data};
+    return timer;
+}
+
+void timer_free(Timer *timer)
+{
+    if (timer != NULL) {
+        event_free(timer->event);
+        g_free(timer);
+    }
+}
+
+void timer_start(Timer *timer, int64_t delay_ms)
+{
+    timer->interval_ms = 0;
+    schedule(timer, delay_ms);
+}
+
+void timer_repeat(Timer *timer, int64_t interval_ms)
+{
+    timer->interval_ms = MAX(interval_ms, 1);
+    schedule(timer, timer->interval_ms);
+}
+
+void timer_soon(Timer *timer)
+{
+    event_active(timer->event, EV_TIMEOUT, 0);
+}
+
+void timer_stop(Timer *timer)
+{
+    event_del(timer->event);
+}
+
+bool timer_is_pending(const Timer *timer)
+{
+    return evtimer_pending(timer->event, NULL) != 0;
+}

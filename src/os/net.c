@@ -1,0 +1,256 @@
+#include "os/net.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    SOCKET_FLAGS = SOCK_NONBLOCK | SOCK_CLOEXEC
+};
+
+static bool is_host_text(const char *host)
+{
+    struct in6_addr unused;
+    if (strchr(host, ':') != NULL) {
+        return inet_pton(AF_INET6, host, &unused) == 1;
+    }
+    for (const char *c = host; *c != '\0'; c++) {
+        if (!g_ascii_isalnum(*c) && strchr(".-_", *c) == NULL) {
+            return false;
+        }
+    }
+    return *host != '\0';
+}
+
+bool host_port_set(HostPort *address, const char *host, int port, GError **error)
+{
+    if (strlen(host) > NET_MAX_HOST) {
+        return fail(error, ERROR_INVALID, "a host name has at most %d characters", NET_MAX_HOST);
+    }
+    if (!is_host_text(host)) {
+        return fail(error, ERROR_INVALID, "'%s' is not a host name or an IP address", host);
+    }
+    if (port < 0 || port > UINT16_MAX) {
+        return fail(error, ERROR_INVALID, "port %d of %s is not from 0 to 65535", port, host);
+    }
+    HostPort checked = {.port = (uint16_t)port};
+    g_strlcpy(checked.host, host, sizeof checked.host);
+    *address = checked;
+    return true;
+}
+
+/* Cuts `text` into its host, which is returned, and its port, which is NULL if there is none. */
+static char *split_host_port(char *text, char **port)
+{
+    char *bracket = text[0] == '[' ? strchr(text, ']') : NULL;
+    if (bracket != NULL && (bracket[1] == ':' || bracket[1] == '\0')) {
+        *port = bracket[1] == ':' ? bracket + 2 : NULL;
+        *bracket = '\0';
+        return text + 1;
+    }
+    char *colon = strchr(text, ':');
+    *port = NULL;
+    if (colon != NULL && strchr(colon + 1, ':') == NULL) {
+        *colon = '\0';
+        *port = colon + 1;
+    }
+    return text;
+}
+
+bool host_port_parse(const char *text, int default_port, HostPort *address, GError **error)
+{
+    g_autofree char *copy = g_strstrip(g_strdup(text));
+    char *port_text;
+    const char *host = split_host_port(copy, &port_text);
+    gint64 port = default_port;
+    if (port_text == NULL && default_port == NET_PORT_REQUIRED) {
+        return fail(error, ERROR_INVALID, "'%s' is not of the form host:port", text);
+    }
+    if (port_text != NULL && !g_ascii_string_to_signed(port_text, 10, 0, UINT16_MAX, &port, NULL)) {
+        return fail(error, ERROR_INVALID, "the port in '%s' is not a number from 0 to 65535", text);
+    }
+    return host_port_set(address, host, (int)port, error);
+}
+
+AddressText host_port_text(const HostPort *address)
+{
+    AddressText result;
+    snprintf(result.text, sizeof result.text,
+             strchr(address->host, ':') != NULL ? "[%s]:%u" : "%s:%u", address->host,
+             address->port);
+    return result;
+}
+
+bool host_port_is_wildcard(const HostPort *address)
+{
+    SocketAddress numeric;
+    if (!socket_address_from_numeric(address, &numeric)) {
+        return false;
+    }
+    return numeric.any.sa_family == AF_INET ? numeric.v4.sin_addr.s_addr == INADDR_ANY
+                                            : IN6_IS_ADDR_UNSPECIFIED(&numeric.v6.sin6_addr);
+}
+
+bool socket_address_from_numeric(const HostPort *address, SocketAddress *resolved)
+{
+    resolved->v4 = (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(address->port)};
+    if (inet_pton(AF_INET, address->host, &resolved->v4.sin_addr) == 1) {
+        return true;
+    }
+    resolved->v6 =
+        (struct sockaddr_in6){.sin6_family = AF_INET6, .sin6_port = htons(address->port)};
+    return inet_pton(AF_INET6, address->host, &resolved->v6.sin6_addr) == 1;
+}
+
+bool socket_address_resolve(const HostPort *address, SocketAddress *resolved, GError **error)
+{
+    char port[sizeof "65535"];
+    snprintf(port, sizeof port, "%u", address->port);
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    struct addrinfo *found;
+    int status = getaddrinfo(address->host, port, &hints, &found);
+    if (status != 0) {
+        return fail(error, ERROR_UNREACHABLE, "cannot resolve %s: %s", address->host,
+                    gai_strerror(status));
+    }
+    const struct addrinfo *chosen = found;
+    for (const struct addrinfo *each = found; each != NULL; each = each->ai_next) {
+        if (each->ai_family == AF_INET) {
+            chosen = each;
+            break;
+        }
+    }
+    memcpy(resolved, chosen->ai_addr, chosen->ai_addrlen);
+    freeaddrinfo(found);
+    return true;
+}
+
+HostPort socket_address_numeric(const SocketAddress *address)
+{
+    HostPort result = {0};
+    if (address->any.sa_family == AF_INET) {
+        result.port = ntohs(address->v4.sin_port);
+        inet_ntop(AF_INET, &address->v4.sin_addr, result.host, sizeof result.host);
+        return result;
+    }
+    result.port = ntohs(address->v6.sin6_port);
+    if (IN6_IS_ADDR_V4MAPPED(&address->v6.sin6_addr)) {
+        inet_ntop(AF_INET, &address->v6.sin6_addr.s6_addr[12], result.host, sizeof result.host);
+    } else {
+        inet_ntop(AF_INET6, &address->v6.sin6_addr, result.host, sizeof result.host);
+    }
+    return result;
+}
+
+static socklen_t address_size(const SocketAddress *address)
+{
+    return address->any.sa_family == AF_INET ? sizeof address->v4 : sizeof address->v6;
+}
+
+static void enable(int fd, int level, int option)
+{
+    const int on = 1;
+    setsockopt(fd, level, option, &on, sizeof on);
+}
+
+/* Closes a socket that could not be set up, keeping errno for the message. */
+static int discard(int fd)
+{
+    int cause = errno;
+    close(fd);
+    errno = cause;
+    return -1;
+}
+
+static int open_listener(SocketAddress *address)
+{
+    int fd = socket(address->any.sa_family, SOCK_STREAM | SOCKET_FLAGS, 0);
+    if (fd < 0) {
+        return -1;
+    }
+    enable(fd, SOL_SOCKET, SO_REUSEADDR);
+    /* Accepted sockets inherit these two. */
+    enable(fd, SOL_SOCKET, SO_KEEPALIVE);
+    enable(fd, IPPROTO_TCP, TCP_NODELAY);
+    socklen_t size = address_size(address);
+    if (bind(fd, &address->any, size) != 0 || listen(fd, SOMAXCONN) != 0 ||
+        getsockname(fd, &address->any, &size) != 0) {
+        return discard(fd);
+    }
+    return fd;
+}
+
+int net_listen(HostPort *address, GError **error)
+{
+    SocketAddress resolved;
+    if (!socket_address_resolve(address, &resolved, error)) {
+        return -1;
+    }
+    int fd = open_listener(&resolved);
+    if (fd < 0) {
+        error_set_errno(error, "cannot listen on %s", host_port_text(address).text);
+        return -1;
+    }
+    address->port = socket_address_numeric(&resolved).port;
+    return fd;
+}
+
+int net_accept(int listener, SocketAddress *peer)
+{
+    socklen_t size = sizeof *peer;
+    return accept4(listener, &peer->any, &size, SOCKET_FLAGS);
+}
+
+static bool fail_to_connect(int cause, GError **error)
+{
+    return fail(error, ERROR_UNREACHABLE, "cannot connect: %s", g_strerror(cause));
+}
+
+int net_connect(const SocketAddress *address, GError **error)
+{
+    int fd = socket(address->any.sa_family, SOCK_STREAM | SOCKET_FLAGS, 0);
+    if (fd >= 0 && connect(fd, &address->any, address_size(address)) != 0 && errno != EINPROGRESS) {
+        fd = discard(fd);
+    }
+    if (fd < 0) {
+        fail_to_connect(errno, error);
+        return -1;
+    }
+    enable(fd, IPPROTO_TCP, TCP_NODELAY);
+    return fd;
+}
+
+bool net_connected(int fd, GError **error)
+{
+    int cause = 0;
+    socklen_t size = sizeof cause;
+    if (getsockopt(fd, SOL_SOCKET, SO_ERROR, &cause, &size) != 0) {
+        cause = errno;
+    }
+    return cause == 0 || fail_to_connect(cause, error);
+}
+
+char *net_local_hostname(void)
+{
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_CANONNAME};
+    struct addrinfo *found;
+    if (getaddrinfo(g_get_host_name(), NULL, &hints, &found) != 0) {
+        return g_strdup(g_get_host_name());
+    }
+    char *name = g_strdup(found->ai_canonname);
+    freeaddrinfo(found);
+    return name;
+}
+
+size_t net_raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    struct rlimit raised = {limit.rlim_max, limit.rlim_max};
+    return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+}

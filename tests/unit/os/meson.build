@@ -1,0 +1,3 @@
+unit_tests += {
+  'os': files('test_child.c', 'test_log.c', 'test_loop.c', 'test_net.c', 'test_worker.c'),
+}
