@@ -38,4 +38,5 @@ libraries = [
 ]
 
 subdir('src')
+weft = executable('weft', 'src/cli/main.c', dependencies: weft_dep, install: true)
 subdir('tests')

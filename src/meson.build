@@ -6,6 +6,7 @@ generated_headers = []
 subdir('core')
 subdir('os')
 subdir('proto')
+subdir('cli')
 
 includes = include_directories('.')
 libweft = static_library('weft', sources, generated_headers,

@@ -3,6 +3,7 @@ unit_tests = {}
 
 subdir('core')
 subdir('os')
+subdir('cli')
 
 # Without always-malloc, GLib's slice allocator hides leaks from LeakSanitizer.
 test_env = {'G_SLICE': 'always-malloc', 'G_DEBUG': 'gc-friendly'}

@@ -1,0 +1,157 @@
+/* The `weft` program: finds the subcommand, prints help, and turns errors into exit statuses. */
+#include "cli/message.h"
+#include "cli/subcommand.h"
+#include "os/log.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* In the order of the help. */
+static const Subcommand *const SUBCOMMANDS[] = {
+    NULL,
+};
+
+static const Option HELP = {"help", 'h', NULL, "print this help"};
+
+static void print_overview(FILE *out)
+{
+    fputs("Usage: weft COMMAND [OPTION]...\n\n"
+          "Weft runs applications on a cluster, as Apache Hadoop YARN does.\n\nCommands:\n",
+          out);
+    for (const Subcommand *const *each = SUBCOMMANDS; *each != NULL; each++) {
+        fprintf(out, "  %-17s%s\n", (*each)->name, (*each)->summary);
+    }
+    fputs("\nTo try it, start `weft local`, and in another terminal `weft run -- echo hello`.\n"
+          "`weft COMMAND --help` describes a command, and `weft --version` prints the version.\n",
+          out);
+}
+
+static void print_option(const Option *option)
+{
+    const char letter[] = {'-', option->letter, ',', '\0'};
+    g_autofree char *form = g_strjoin(" ", option->name, option->value, NULL);
+    printf("  %-4s--%-15s%s\n", option->letter != 0 ? letter : "", form, option->help);
+}
+
+static void print_help(const Subcommand *subcommand, const Option *options)
+{
+    g_autofree char *form = g_strjoin(" ", "[OPTION]...", subcommand->operands, NULL);
+    printf("Usage: weft %s %s\n\n%s\n\nOptions:\n", subcommand->name, form, subcommand->details);
+    for (; options->name != NULL; options++) {
+        print_option(options);
+    }
+}
+
+static GArray *options_with_help(const Subcommand *subcommand)
+{
+    GArray *options = g_array_new(true, false, sizeof(Option));
+    for (const Option *option = subcommand->options; option->name != NULL; option++) {
+        g_array_append_vals(options, option, 1);
+    }
+    return g_array_append_val(options, HELP);
+}
+
+static int run_subcommand(const Subcommand *subcommand, int argc, char **argv, GError **error)
+{
+    g_autoptr(GArray) all = options_with_help(subcommand);
+    const Option *options = &g_array_index(all, Option, 0);
+    g_autoptr(Arguments) arguments =
+        arguments_parse(argc, argv, options, subcommand->operands_are_command, error);
+    if (arguments == NULL) {
+        return STATUS_USAGE;
+    }
+    if (arguments_flag(arguments, HELP.name)) {
+        print_help(subcommand, options);
+        return STATUS_OK;
+    }
+    const char *operand = arguments_operands(arguments)[0];
+    if (operand != NULL && subcommand->operands == NULL) {
+        g_set_error(error, USAGE_ERROR, 0, "\"%s\" is not an option", operand);
+        return STATUS_USAGE;
+    }
+    return log_set_level_from_environment(error) ? subcommand->run(arguments, error)
+                                                 : STATUS_FAILED;
+}
+
+static int run_and_report(const Subcommand *subcommand, int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    int status = run_subcommand(subcommand, argc, argv, &error);
+    if (error != NULL && error->domain == USAGE_ERROR) {
+        message_print("%s; see `weft %s --help`", error->message, subcommand->name);
+        return STATUS_USAGE;
+    }
+    if (error != NULL) {
+        message_print("%s", error->message);
+    }
+    return status;
+}
+
+/*
+ * Puts the subcommand's name first in the two forms that have it later: `weft --config DIR NAME`,
+ * as `yarn` has it, and `weft help NAME`.
+ */
+static void move_name_first(int argc, char **argv)
+{
+    static char help[] = "--help";
+    int at = 0;
+    if (argc > 3 && g_str_equal(argv[1], "--config")) {
+        at = 3;
+    } else if (argc > 2 && g_str_has_prefix(argv[1], "--config=")) {
+        at = 2;
+    } else if (argc > 2 && g_str_equal(argv[1], "help")) {
+        argv[1] = help;
+        at = 2;
+    }
+    for (; at > 1; at--) {
+        char *name = argv[at];
+        argv[at] = argv[at - 1];
+        argv[at - 1] = name;
+    }
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_overview(stderr);
+        return STATUS_USAGE;
+    }
+    move_name_first(argc, argv);
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
+        print_overview(stdout);
+        return STATUS_OK;
+    }
+    if (g_strv_contains((const char *[]){"--version", "version", NULL}, argv[1])) {
+        puts("weft " WEFT_VERSION);
+        return STATUS_OK;
+    }
+    for (const Subcommand *const *each = SUBCOMMANDS; *each != NULL; each++) {
+        if (g_str_equal((*each)->name, argv[1])) {
+            return run_and_report(*each, argc - 1, argv + 1);
+        }
+    }
+    message_print("there is no command \"%s\"; `weft --help` lists them", argv[1]);
+    return STATUS_USAGE;
+}
+
+/* If one of the standard descriptors were closed, a socket would take its place and its output. */
+static void occupy_standard_descriptors(void)
+{
+    int fd = 0;
+    do {
+        fd = open("/dev/null", O_RDWR);
+    } while (fd >= 0 && fd <= STDERR_FILENO);
+    close(fd);
+}
+
+int main(int argc, char **argv)
+{
+    occupy_standard_descriptors();
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        message_print("cannot write to standard output");
+        return STATUS_FAILED;
+    }
+    return status;
+}

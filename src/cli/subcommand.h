@@ -1,0 +1,41 @@
+/* What main.c knows of a subcommand. Each is defined in the file of its name. */
+#pragma once
+
+#include "cli/arguments.h"
+
+/* Exit statuses. `weft run` also passes on its containers'. */
+enum {
+    STATUS_OK = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+};
+
+typedef struct {
+    const char *name;
+    const char *summary;       /* one line, for the list of commands */
+    const char *operands;      /* as the help shows them; NULL if it takes none */
+    bool operands_are_command; /* see arguments_parse() */
+    const char *details;       /* the paragraphs of its help, wrapped at 80 columns */
+    const Option *options;     /* beside --help */
+
+    /* Returns the exit status. An error that it sets is printed, and a USAGE_ERROR decides it. */
+    int (*run)(const Arguments *arguments, GError **error);
+} Subcommand;
+
+/* Options that several subcommands take. */
+#define OPTION_CONFIG                                                                    \
+    {                                                                                    \
+        "config", 0, "DIR", "read Hadoop's configuration from DIR, not $HADOOP_CONF_DIR" \
+    }
+#define OPTION_JSON                   \
+    {                                 \
+        "json", 0, NULL, "print JSON" \
+    }
+
+extern const Subcommand SUBCOMMAND_APPS;
+extern const Subcommand SUBCOMMAND_KILL;
+extern const Subcommand SUBCOMMAND_LOCAL;
+extern const Subcommand SUBCOMMAND_NODEMANAGER;
+extern const Subcommand SUBCOMMAND_NODES;
+extern const Subcommand SUBCOMMAND_RESOURCEMANAGER;
+extern const Subcommand SUBCOMMAND_RUN;

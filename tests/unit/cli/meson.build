@@ -1,0 +1,6 @@
+unit_tests += {'cli': files(
+  'test_arguments.c',
+  'test_launch_line.c',
+  'test_log_cursor.c',
+  'test_text.c',
+)}
