@@ -19,17 +19,17 @@ struct Child {
 
 /*
  * Copies the given descriptors above the range that they go to and then into place, so that no
- * move overwrites the source of a later one.
+ * move overwrites the source of a later one. False if the copies would pass the process's limit.
  */
-static void plan_descriptors(posix_spawn_file_actions_t *actions, const int *fds)
+static bool plan_descriptors(posix_spawn_file_actions_t *actions, const int *fds)
 {
     int spare = CHILD_MAX_FDS;
     for (int i = 0; i < CHILD_MAX_FDS; i++) {
         spare = MAX(spare, fds[i] + 1);
     }
     for (int i = 0; i < CHILD_MAX_FDS; i++) {
-        if (fds[i] != 0) {
-            posix_spawn_file_actions_adddup2(actions, fds[i], spare + i);
+        if (fds[i] != 0 && posix_spawn_file_actions_adddup2(actions, fds[i], spare + i) != 0) {
+            return false;
         }
     }
     for (int i = 0; i < CHILD_MAX_FDS; i++) {
@@ -42,6 +42,7 @@ static void plan_descriptors(posix_spawn_file_actions_t *actions, const int *fds
         }
     }
     posix_spawn_file_actions_addclosefrom_np(actions, CHILD_MAX_FDS);
+    return true;
 }
 
 static void plan_signals_and_session(posix_spawnattr_t *attributes)
@@ -59,7 +60,10 @@ static bool spawn(const ChildSpec *spec, pid_t *pid, GError **error)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    plan_descriptors(&actions, spec->fds);
+    if (!plan_descriptors(&actions, spec->fds)) {
+        posix_spawn_file_actions_destroy(&actions);
+        return fail(error, ERROR_SYSTEM, "cannot run %s: too many open files", spec->argv[0]);
+    }
     if (spec->directory != NULL) {
         posix_spawn_file_actions_addchdir_np(&actions, spec->directory);
     }
