@@ -1,0 +1,112 @@
+/*
+ * A Hadoop IPC server on one port. It logs callers in, decodes each request, applies the method's
+ * access rule and runs its handler:
+ *
+ *     static bool get_app(RpcCall *call, GError **error)
+ *     {
+ *         const Pb__AppRequest *request = call->request;
+ *         Pb__AppReply *reply = call->reply;
+ *         ...
+ *     }
+ *     static const RpcMethod METHODS[] = {{"getApplicationReport", RPC_BY_ACL, get_app}, {0}};
+ *
+ * A method that is not in the table is answered as unsupported, and clients do not retry it.
+ */
+#pragma once
+
+#include "auth/groups.h"
+#include "auth/tokens.h"
+#include "os/net.h"
+#include "rpc/protocols.h"
+
+typedef struct RpcServer RpcServer;
+
+typedef struct {
+    /* The name that it gave, up to any '/' or '@'; a node token's user; a master's attempt id. */
+    const char *user;
+    const char *const *groups; /* under RPC_BY_ACL and RPC_ADMINS; otherwise empty */
+    LoginClaims token;         /* on a server that takes tokens */
+    SocketAddress address;
+} RpcCaller;
+
+/* One call. It and all that it points to last until it is answered. */
+typedef struct {
+    void *data; /* the RpcService's */
+    Arena *arena;
+    RpcCaller caller;
+    const void *request; /* of the method's input type; NULL under RPC_UNDECODED */
+    Blob request_bytes;  /* only until the handler returns, even if it defers */
+    void *reply;         /* of the method's output type, empty, for the handler to fill */
+} RpcCall;
+
+/* True sends the reply, and false sends the error. What the reply points to is read just after. */
+typedef bool (*RpcHandler)(RpcCall *call, GError **error);
+
+/* Who gets as far as the handler. Every method states one of the first four. */
+typedef enum {
+    RPC_ANYONE = 1 << 0,
+    RPC_TOKEN_HOLDERS = 1 << 1,
+    RPC_BY_ACL = 1 << 2, /* anyone, once their groups are known: the handler decides */
+    RPC_ADMINS = 1 << 3, /* those whom the service's is_admin() admits */
+
+    RPC_UNDECODED = 1 << 4, /* may be or-ed in: the handler reads request_bytes itself */
+} RpcAccess;
+
+typedef struct {
+    const char *name; /* as in the protocol's `service`, which gives its request and reply types */
+    RpcAccess access;
+    RpcHandler handler;
+} RpcMethod;
+
+typedef struct {
+    const RpcProtocol *protocol;
+    const RpcMethod *methods; /* ends with {0}, and outlives the server */
+    void *data;
+    bool (*is_admin)(const RpcCaller *caller, void *data); /* if any method is RPC_ADMINS */
+} RpcService;
+
+/* A field that is 0 takes the default shown. */
+typedef struct {
+    size_t request_size; /* 32 MiB */
+    size_t buffered;     /* 512 MiB of unfinished requests and unsent replies, in all */
+    size_t connections;  /* 100,000, or 3/4 of the descriptors; the quietest makes room */
+    int64_t slow_ms;     /* a minute to log in, to finish a request, or to take a reply */
+    int64_t idle_ms;     /* ten minutes */
+} RpcLimits;
+
+typedef struct {
+    Groups *groups; /* if any method is RPC_BY_ACL or RPC_ADMINS; outlives the server */
+
+    /* With keys, which outlive the server, only tokens log in. Without, callers name themselves. */
+    KeyRing *token_keys;
+    LoginTokenKind token_kind;
+
+    /* May refuse a genuine token, such as that of an attempt that has ended. May be NULL. */
+    bool (*admit_token)(const LoginClaims *claims, void *data, GError **error);
+    void *admit_data;
+
+    RpcLimits limits;
+} RpcServerOptions;
+
+/* Listens as net_listen() does: port 0 is replaced by the one that the kernel chose. */
+RpcServer *rpc_server_new(Loop *loop, HostPort *address, const RpcServerOptions *options,
+                          GError **error);
+
+/* Closes every connection. Not from one of its own handlers. */
+void rpc_server_free(RpcServer *server);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RpcServer, rpc_server_free)
+
+/* Serves a protocol; a port may serve several. Copies `service`. */
+void rpc_server_add(RpcServer *server, const RpcService *service);
+
+/* Answers with these bytes, in place of call->reply. They must last until the call is answered. */
+void rpc_call_reply_encoded(RpcCall *call, Blob reply);
+
+/*
+ * Called by a handler, which then returns true, to answer later. Exactly one rpc_call_finish() must
+ * follow, after the handler has returned, even if the connection or the server has gone meanwhile.
+ */
+void rpc_call_defer(RpcCall *call);
+
+/* Sends `error`, or if that is NULL the reply, and frees the call. It runs no handler. */
+void rpc_call_finish(RpcCall *call, const GError *error);
