@@ -12,7 +12,7 @@ enum {
     LAG_WORTH_A_WARNING_MS = 2000,
 };
 
-static const int TERMINATION_SIGNALS[] = {SIGTERM, SIGINT};
+static const int TERMINATION_SIGNALS[] = {SIGTERM, SIGINT, SIGHUP};
 
 struct Loop {
     struct event_base *base;
@@ -105,12 +105,19 @@ static void on_signal(evutil_socket_t signal_number, G_GNUC_UNUSED short what, v
     loop->on_termination(signal_number, loop->termination_data);
 }
 
+static bool is_ignored_hangup(int signal_number)
+{
+    struct sigaction action;
+    return signal_number == SIGHUP && sigaction(SIGHUP, NULL, &action) == 0 &&
+           action.sa_handler == SIG_IGN;
+}
+
 void loop_on_termination(Loop *loop, LoopSignalFunc func, void *data)
 {
     loop->on_termination = func;
     loop->termination_data = data;
     for (size_t i = 0; i < G_N_ELEMENTS(loop->termination); i++) {
-        if (loop->termination[i] == NULL) {
+        if (loop->termination[i] == NULL && !is_ignored_hangup(TERMINATION_SIGNALS[i])) {
             loop->termination[i] =
                 evsignal_new(loop->base, TERMINATION_SIGNALS[i], on_signal, loop);
             event_add(loop->termination[i], NULL);

@@ -30,8 +30,9 @@ void loop_stop(Loop *loop);
 void loop_step(Loop *loop);
 
 /*
- * Calls `func` on the loop at each SIGTERM or SIGINT, which then no longer end the process. Only
- * one loop of a process may ask for this; asking again replaces the function.
+ * Calls `func` on the loop at each SIGTERM, SIGINT or SIGHUP, which then no longer end the process.
+ * Under nohup, SIGHUP stays ignored. Only one loop of a process may ask for this; asking again
+ * replaces the function.
  */
 typedef void (*LoopSignalFunc)(int signal_number, void *data);
 void loop_on_termination(Loop *loop, LoopSignalFunc func, void *data);

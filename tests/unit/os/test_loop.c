@@ -107,6 +107,23 @@ TEST(loop, reports_termination_signals)
     g_assert_cmpint(seen, ==, SIGINT);
 }
 
+TEST(loop, a_hangup_is_a_termination_unless_it_was_ignored)
+{
+    g_autoptr(Loop) loop = loop_new();
+    int seen = 0;
+    signal(SIGHUP, SIG_IGN);
+    loop_on_termination(loop, note_signal, &seen);
+    raise(SIGHUP);
+    run_what_is_due(loop);
+    g_assert_cmpint(seen, ==, 0);
+
+    signal(SIGHUP, SIG_DFL);
+    loop_on_termination(loop, note_signal, &seen);
+    raise(SIGHUP);
+    loop_step(loop);
+    g_assert_cmpint(seen, ==, SIGHUP);
+}
+
 TEST(loop, a_broken_pipe_is_an_error_and_not_a_signal)
 {
     g_autoptr(Loop) loop = loop_new();
