@@ -24,6 +24,9 @@ add_project_arguments(
   ),
   language: 'c',
 )
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
 
 libraries = [
   dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),

@@ -1,0 +1,38 @@
+/* GET requests over plain HTTP, each on a connection of its own, with no proxy and no redirect. */
+#pragma once
+
+#include "os/resolver.h"
+
+#include <jansson.h>
+
+enum {
+    HTTP_MAX_JSON_REPLY_BYTES = 1024 * 1024 * 1024,
+};
+
+typedef struct HttpCall HttpCall;
+
+/* The next piece of the body of a successful reply. It may cancel the call. */
+typedef void (*HttpPieceFunc)(const char *bytes, size_t size, void *data);
+
+/*
+ * The call is over, and already freed. `error` is NULL after a whole reply with a status of 2xx.
+ * For another status it has the server's message, and ERROR_NOT_FOUND, ERROR_DENIED, ERROR_INVALID,
+ * ERROR_UNSUPPORTED or ERROR_FAILED; with no reply, or one that broke off, ERROR_UNREACHABLE.
+ */
+typedef void (*HttpDoneFunc)(const GError *error, void *data);
+
+typedef struct {
+    HostPort server;
+    const char *target; /* path and query, already escaped: see g_uri_escape_string() */
+    int idle_ms;        /* the longest silence to bear */
+} HttpGet;
+
+/* Asks for JSON, or else anything. Calls nothing before it returns, and keeps nothing of `get`. */
+HttpCall *http_get(Loop *loop, Resolver *resolver, const HttpGet *get, HttpPieceFunc on_piece,
+                   HttpDoneFunc on_done, void *data);
+
+/* Frees the call; no function is called again. NULL is allowed. */
+void http_call_cancel(HttpCall *call);
+
+/* For a command with nothing else to do: BLOCKS until the reply is read. The caller owns it. */
+json_t *http_get_json(const HttpGet *get, GError **error);

@@ -1,0 +1,83 @@
+/*
+ * One HTTP request, as a handler sees it, and the ways to answer it.
+ *
+ * A request gets exactly one http_reply*() call, which frees it. That call may come later, from any
+ * callback of the loop: the request stays valid even if its connection or its server is gone, and
+ * the reply is then dropped. Strings that are returned here last as long as the request.
+ */
+#pragma once
+
+#include "core/error.h"
+#include "http/writer.h"
+
+#include <jansson.h>
+
+typedef struct HttpRequest HttpRequest;
+
+typedef enum {
+    STATUS_OK = 200,
+    STATUS_ACCEPTED = 202,
+    STATUS_BAD_REQUEST = 400,
+    STATUS_FORBIDDEN = 403,
+    STATUS_NOT_FOUND = 404,
+    STATUS_METHOD_NOT_ALLOWED = 405,
+    STATUS_SERVER_ERROR = 500,
+    STATUS_NOT_IMPLEMENTED = 501,
+    STATUS_UNAVAILABLE = 503,
+} HttpStatus;
+
+/* The caller: the parameter user.name, or else the service's static user. Never NULL. */
+const char *http_user(const HttpRequest *request);
+
+/* The decoded segment that matched {name} in the route's pattern. It may hold "/", or be "..". */
+const char *http_segment(const HttpRequest *request, const char *name);
+
+/* The first decoded value of a query parameter; NULL if it is missing or empty. */
+const char *http_query(const HttpRequest *request, const char *name);
+
+/* Leaves *value as it is if the parameter is missing. Fails with ERROR_INVALID, naming it. */
+bool http_query_int(const HttpRequest *request, const char *name, int64_t min, int64_t max,
+                    int64_t *value, GError **error);
+
+/* All the values of a parameter, split at commas and trimmed, without empty ones. Never NULL. */
+GStrv http_query_list(const HttpRequest *request, const char *name);
+
+/* "http://host:port" as the caller reached this server, for links. */
+const char *http_origin(const HttpRequest *request);
+
+/* The body, which must be a JSON object. The request owns it. Fails with ERROR_INVALID. */
+json_t *http_json_body(HttpRequest *request, GError **error);
+
+/* The writer of the reply's body, in the format that the Accept header prefers. */
+Writer *http_writer(HttpRequest *request);
+
+/* Adds a header to the reply. A line break in the value is a bug. */
+void http_set_header(HttpRequest *request, const char *name, const char *value);
+
+/* Sends what was written, which may be nothing, after closing all that is open in it. */
+void http_reply(HttpRequest *request, HttpStatus status);
+
+/* Drops what was written, and sends Hadoop's RemoteException with the status for the code. */
+void http_reply_error(HttpRequest *request, const GError *error);
+
+/* Writes one more item, or passes over one. False once there are no more. */
+typedef bool (*HttpItemFunc)(Writer *writer, void *state);
+
+/*
+ * Sends what was written and then the items, in slices: the loop runs in between, and a slice waits
+ * until the peer has taken the one before. So `state` holds ids, not pointers to what may go away.
+ * All that is open is closed at the end. `free_state` is called whatever happens.
+ */
+void http_reply_items(HttpRequest *request, HttpItemFunc next, void *state,
+                      GDestroyNotify free_state);
+
+typedef struct {
+    int fd; /* a regular file, open for reading */
+    int64_t offset;
+    int64_t length;
+    const char *before; /* text to send around the range; either may be NULL */
+    const char *after;
+} HttpFileRange;
+
+/* Sends the range as plain text, without copying it into memory, and closes the descriptor. */
+void http_reply_file(HttpRequest *request, const HttpFileRange *range);

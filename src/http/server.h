@@ -1,0 +1,66 @@
+/*
+ * An HTTP/1.1 server that is driven by a table of routes.
+ *
+ * Every request passes one gate: a route is found, a browser's request from another site is refused
+ * unless it only reads, the route's access rule is asked, and only then does the handler run.
+ */
+#pragma once
+
+#include "http/request.h"
+#include "os/loop.h"
+#include "os/net.h"
+
+enum {
+    HTTP_MAX_HEADER_BYTES = 64 * 1024, /* with the request line */
+    HTTP_MAX_BODY_BYTES = 2 * 1024 * 1024,
+    HTTP_MAX_USER_BYTES = 256,
+    HTTP_MAX_CONNECTIONS = 1024, /* past it, the one that has waited longest for a request closes */
+    HTTP_PATIENCE_MS = 60 * 1000,       /* for a whole request, and for a reader that has stalled */
+    HTTP_MAX_REPLY_MS = 60 * 60 * 1000, /* for a whole reply */
+};
+
+typedef enum {
+    METHOD_GET, /* serves HEAD too */
+    METHOD_POST,
+    METHOD_PUT,
+} HttpMethod;
+
+/*
+ * An access rule or a handler. If it fails, the server replies with the error. A rule never
+ * replies; a handler that succeeds has replied, or will.
+ */
+typedef bool (*HttpStep)(HttpRequest *request, void *context, GError **error);
+
+typedef struct {
+    HttpMethod method;
+    const char *pattern; /* "/ws/v1/cluster/apps/{app}/state"; {name} matches one segment */
+    HttpStep access;     /* never NULL */
+    HttpStep handle;
+} HttpRoute;
+
+/* The access rule of a route that is open to all. */
+bool http_anyone(HttpRequest *request, void *context, GError **error);
+
+/* The handler of a route of Hadoop's that Weft lacks: it fails with ERROR_UNSUPPORTED. */
+bool http_unsupported(HttpRequest *request, void *context, GError **error);
+
+/* What a server serves. It is copied, but the routes and the context must outlive the server. */
+typedef struct {
+    const HttpRoute *routes; /* the first that matches is taken */
+    size_t route_count;
+    void *context;           /* for rules and handlers */
+    const char *static_user; /* hadoop.http.staticuser.user; NULL for its default */
+    const char *public_host; /* the name that links give for this server, or NULL */
+    int max_connections;     /* 0 for HTTP_MAX_CONNECTIONS */
+    int patience_ms;         /* 0 for HTTP_PATIENCE_MS */
+} HttpService;
+
+typedef struct HttpServer HttpServer;
+
+/* Listens at once. If the port is 0, the one that the kernel chose is written back. */
+HttpServer *http_server_new(Loop *loop, HostPort *address, const HttpService *service,
+                            GError **error);
+
+/* Closes every connection. Not from a handler. NULL is allowed. */
+void http_server_free(HttpServer *server);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpServer, http_server_free)

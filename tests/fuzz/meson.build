@@ -1,0 +1,14 @@
+# Each name stands for fuzz_NAME.c. Its first inputs, if it has any, are the files in seeds/NAME/.
+fuzz_targets = [
+  'writer',
+]
+
+foreach name : fuzz_targets
+  source = 'fuzz_@0@.c'.format(name)
+  if get_option('fuzz')
+    executable('fuzz-' + name, source, dependencies: weft_dep, link_args: '-fsanitize=fuzzer')
+  else
+    # Compiled all the same, so that a change of interface cannot leave a target behind.
+    static_library('fuzz-' + name, source, dependencies: weft_dep)
+  endif
+endforeach
