@@ -1,0 +1,250 @@
+#include "http/client.h"
+
+#include "http/server.h"
+
+#include <event2/buffer.h>
+#include <event2/http.h>
+
+enum {
+    MAX_REFUSAL_BYTES = 64 * 1024, /* of the body of a reply that is no success */
+};
+
+/*
+ * evhttp's callbacks only take notes, and `report` tells the caller afterwards. So a call is never
+ * freed from inside evhttp, which would go on to use it.
+ */
+struct HttpCall {
+    Loop *loop;
+    HostPort server;
+    char *target;
+    int idle_ms;
+    HttpPieceFunc on_piece;
+    HttpDoneFunc on_done;
+    void *data;
+    Lookup *lookup;
+    struct evhttp_connection *connection;
+    Timer *report;
+    struct evbuffer *piece;
+    struct evbuffer *refusal;
+    const char *trouble; /* what to say if there is no whole reply */
+    bool finished;
+    GError *error;
+};
+
+void http_call_cancel(HttpCall *call)
+{
+    if (call == NULL) {
+        return;
+    }
+    lookup_cancel(call->lookup);
+    g_clear_pointer(&call->connection, evhttp_connection_free);
+    timer_free(call->report);
+    evbuffer_free(call->piece);
+    evbuffer_free(call->refusal);
+    g_clear_error(&call->error);
+    g_free(call->target);
+    g_free(call);
+}
+
+static void report_piece(HttpCall *call)
+{
+    struct evbuffer *piece = call->piece;
+    call->piece = evbuffer_new();
+    if (call->finished) {
+        timer_soon(call->report);
+    }
+    call->on_piece((const char *)evbuffer_pullup(piece, -1), evbuffer_get_length(piece),
+                   call->data);
+    evbuffer_free(piece);
+}
+
+static void report(void *data)
+{
+    HttpCall *call = data;
+    if (evbuffer_get_length(call->piece) > 0) {
+        report_piece(call);
+    } else if (call->finished) {
+        g_autoptr(GError) error = g_steal_pointer(&call->error);
+        HttpDoneFunc on_done = call->on_done;
+        void *done_data = call->data;
+        http_call_cancel(call);
+        on_done(error, done_data);
+    }
+}
+
+static void finish(HttpCall *call, GError *error)
+{
+    call->error = error;
+    call->finished = true;
+    timer_soon(call->report);
+}
+
+static bool is_success(const struct evhttp_request *reply)
+{
+    return evhttp_request_get_response_code(reply) / 100 == 2;
+}
+
+static ErrorCode code_for_status(int status)
+{
+    switch (status) {
+    case STATUS_BAD_REQUEST:
+        return ERROR_INVALID;
+    case STATUS_UNAUTHORIZED:
+    case STATUS_FORBIDDEN:
+        return ERROR_DENIED;
+    case STATUS_NOT_FOUND:
+        return ERROR_NOT_FOUND;
+    case STATUS_NOT_IMPLEMENTED:
+        return ERROR_UNSUPPORTED;
+    default:
+        return ERROR_FAILED;
+    }
+}
+
+static GError *refusal_error(HttpCall *call, struct evhttp_request *reply)
+{
+    int status = evhttp_request_get_response_code(reply);
+    int code = (int)code_for_status(status);
+    json_auto_t *body = json_loadb((const char *)evbuffer_pullup(call->refusal, -1),
+                                   evbuffer_get_length(call->refusal), 0, NULL);
+    const char *message = NULL;
+    if (json_unpack(body, "{s{ss}}", "RemoteException", "message", &message) == 0) {
+        return g_error_new_literal(WEFT_ERROR, code, message);
+    }
+    return g_error_new(WEFT_ERROR, code, "http://%s%s: status %d %s",
+                       host_port_text(&call->server).text, call->target, status,
+                       evhttp_request_get_response_code_line(reply));
+}
+
+static void on_body(struct evhttp_request *reply, void *data)
+{
+    HttpCall *call = data;
+    struct evbuffer *input = evhttp_request_get_input_buffer(reply);
+    if (is_success(reply)) {
+        evbuffer_add_buffer(call->piece, input);
+        timer_soon(call->report);
+    } else if (evbuffer_get_length(call->refusal) < MAX_REFUSAL_BYTES) {
+        evbuffer_add_buffer(call->refusal, input);
+    }
+}
+
+static void on_trouble(enum evhttp_request_error kind, void *data)
+{
+    HttpCall *call = data;
+    call->trouble = kind == EVREQ_HTTP_TIMEOUT ? "no answer in time"
+                    : kind == EVREQ_HTTP_EOF   ? "the connection was closed before the reply ended"
+                                               : "the reply is not HTTP";
+}
+
+static void on_reply(struct evhttp_request *reply, void *data)
+{
+    HttpCall *call = data;
+    if (reply == NULL || evhttp_request_get_response_code(reply) == 0) {
+        finish(call, g_error_new(WEFT_ERROR, ERROR_UNREACHABLE, "http://%s: %s",
+                                 host_port_text(&call->server).text, call->trouble));
+    } else {
+        finish(call, is_success(reply) ? NULL : refusal_error(call, reply));
+    }
+}
+
+static void send_request(HttpCall *call, const SocketAddress *address)
+{
+    HostPort numeric = socket_address_numeric(address);
+    struct timeval idle = {.tv_sec = call->idle_ms / 1000, .tv_usec = call->idle_ms % 1000 * 1000};
+    call->connection =
+        evhttp_connection_base_new(loop_base(call->loop), NULL, numeric.host, numeric.port);
+    evhttp_connection_set_timeout_tv(call->connection, &idle);
+    evhttp_connection_set_max_headers_size(call->connection, HTTP_MAX_HEADER_BYTES);
+
+    struct evhttp_request *request = evhttp_request_new(on_reply, call);
+    evhttp_request_set_chunked_cb(request, on_body);
+    evhttp_request_set_error_cb(request, on_trouble);
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+    evhttp_add_header(headers, "Host", host_port_text(&call->server).text);
+    evhttp_add_header(headers, "Accept", "application/json, */*;q=0.5");
+    evhttp_add_header(headers, "Connection", "close");
+    if (evhttp_make_request(call->connection, request, EVHTTP_REQ_GET, call->target) != 0) {
+        on_reply(NULL, call);
+    }
+}
+
+static void on_resolved(const SocketAddress *address, const GError *error, void *data)
+{
+    HttpCall *call = data;
+    call->lookup = NULL;
+    if (error != NULL) {
+        finish(call, g_error_copy(error));
+    } else {
+        send_request(call, address);
+    }
+}
+
+HttpCall *http_get(Loop *loop, Resolver *resolver, const HttpGet *get, HttpPieceFunc on_piece,
+                   HttpDoneFunc on_done, void *data)
+{
+    HttpCall *call = g_new(HttpCall, 1);
+    *call = (HttpCall){
+        .loop = loop,
+        .server = get->server,
+        .target = g_strdup(get->target),
+        .idle_ms = get->idle_ms,
+        .on_piece = on_piece,
+        .on_done = on_done,
+        .data = data,
+        .report = timer_new(loop, report, call),
+        .piece = evbuffer_new(),
+        .refusal = evbuffer_new(),
+        .trouble = "cannot connect",
+    };
+    call->lookup = resolver_lookup(resolver, &call->server, on_resolved, call);
+    return call;
+}
+
+/* Reading a whole document */
+
+typedef struct {
+    HttpCall *call; /* NULL once it is over */
+    GString *text;
+    GError *error;
+} Download;
+
+static void collect_piece(const char *bytes, size_t size, void *data)
+{
+    Download *download = data;
+    g_string_append_len(download->text, bytes, (gssize)size);
+    if (download->text->len > HTTP_MAX_JSON_REPLY_BYTES) {
+        g_set_error(&download->error, WEFT_ERROR, ERROR_LIMIT, "the reply is longer than %d bytes",
+                    HTTP_MAX_JSON_REPLY_BYTES);
+        http_call_cancel(g_steal_pointer(&download->call));
+    }
+}
+
+static void end_download(const GError *error, void *data)
+{
+    Download *download = data;
+    download->call = NULL;
+    download->error = error != NULL ? g_error_copy(error) : NULL;
+}
+
+json_t *http_get_json(const HttpGet *get, GError **error)
+{
+    g_autoptr(Loop) loop = loop_new();
+    g_autoptr(Resolver) resolver = resolver_new(loop);
+    g_autoptr(GString) text = g_string_new(NULL);
+    Download download = {.text = text};
+    download.call = http_get(loop, resolver, get, collect_piece, end_download, &download);
+    while (download.call != NULL) {
+        loop_step(loop);
+    }
+    if (download.error != NULL) {
+        g_propagate_error(error, download.error);
+        return NULL;
+    }
+    json_error_t problem;
+    json_t *json = json_loadb(text->str, text->len, 0, &problem);
+    if (json == NULL) {
+        g_set_error(error, WEFT_ERROR, ERROR_FAILED, "http://%s%s: the reply is not JSON: %s",
+                    host_port_text(&get->server).text, get->target, problem.text);
+    }
+    return json;
+}

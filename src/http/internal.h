@@ -1,0 +1,54 @@
+/* What the server's files share. Nothing outside this folder includes it. */
+#pragma once
+
+#include "core/arena.h"
+#include "http/server.h"
+
+#include <event2/http.h>
+
+typedef struct {
+    const char *name;
+    const char *value;
+} Parameter;
+
+/* A reply that is being sent in slices. */
+typedef struct {
+    HttpItemFunc next;
+    void *state;
+    GDestroyNotify free_state;
+    Timer *timer;
+} Slices;
+
+struct HttpRequest {
+    struct evhttp_request *wire; /* NULL once the connection is gone */
+    HttpRequest **holder;        /* the connection's pointer to this request, likewise */
+    Loop *loop;
+    Arena *arena;
+    GPtrArray *path;  /* the decoded segments */
+    GArray *query;    /* of Parameter */
+    GArray *captures; /* of Parameter: the segments that the route's pattern names */
+    const char *user;
+    const char *origin;
+    const char *content_type;
+    GBytes *body;
+    json_t *json;
+    Format format;
+    Writer *writer;
+    Slices slices;
+};
+
+/* Sets *holder, and clears it when the request is freed. */
+HttpRequest *request_new(Loop *loop, struct evhttp_request *wire, HttpRequest **holder);
+void request_free(HttpRequest *request);
+
+/* Decodes the path, the query and the caller. */
+bool request_decode(HttpRequest *request, const HttpService *service, GError **error);
+
+/* A header of the request, or NULL. Only while the request has its connection. */
+const char *request_header(const HttpRequest *request, const char *name);
+
+/* The connection is closing. Frees a request that its handler has finished with. */
+void request_disconnect(HttpRequest *request);
+
+/* Takes the request through the gate to its handler, or replies with the reason why not. */
+void router_serve(const HttpService *service, HttpRequest *request);

@@ -1,0 +1,229 @@
+/* The replies to a request: whole, in slices, from a file, or an error. */
+#include "http/internal.h"
+#include "os/log.h"
+
+#include <event2/buffer.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A slice ends at whichever comes first. Either takes about a millisecond. */
+enum {
+    SLICE_BYTES = 128 * 1024,
+    SLICE_ITEMS = 4096,
+};
+
+Writer *http_writer(HttpRequest *request)
+{
+    return request->writer;
+}
+
+void http_set_header(HttpRequest *request, const char *name, const char *value)
+{
+    g_assert(strpbrk(value, "\r\n") == NULL);
+    if (request->wire != NULL) {
+        evhttp_add_header(evhttp_request_get_output_headers(request->wire), name, value);
+    }
+}
+
+static void describe_body(HttpRequest *request, const char *content_type)
+{
+    http_set_header(request, "Content-Type", content_type);
+    http_set_header(request, "Cache-Control", "no-cache");
+    /* So that no browser takes a user's text for a page. */
+    http_set_header(request, "X-Content-Type-Options", "nosniff");
+}
+
+static void describe_document(HttpRequest *request)
+{
+    describe_body(request, request->format == FORMAT_JSON ? "application/json;charset=utf-8"
+                                                          : "application/xml;charset=utf-8");
+}
+
+static bool wants_body(const HttpRequest *request)
+{
+    return request->wire != NULL && evhttp_request_get_command(request->wire) != EVHTTP_REQ_HEAD;
+}
+
+static void move_output(Writer *writer, struct evbuffer *buffer)
+{
+    GString *output = writer_output(writer);
+    evbuffer_add(buffer, output->str, output->len);
+    g_string_truncate(output, 0);
+}
+
+/* The request goes first, since evhttp may close the connection before it returns. */
+static void send_and_free(HttpRequest *request, HttpStatus status)
+{
+    struct evhttp_request *wire = request->wire;
+    request_free(request);
+    if (wire != NULL) {
+        evhttp_send_reply(wire, (int)status, NULL, NULL);
+    }
+}
+
+void http_reply(HttpRequest *request, HttpStatus status)
+{
+    describe_document(request);
+    if (wants_body(request)) {
+        writer_finish(request->writer);
+        move_output(request->writer, evhttp_request_get_output_buffer(request->wire));
+    }
+    send_and_free(request, status);
+}
+
+/* Errors */
+
+typedef struct {
+    HttpStatus status;
+    const char *java_class;
+} Refusal;
+
+static Refusal refusal_for(ErrorCode code)
+{
+    switch (code) {
+    case ERROR_FAILED:
+    case ERROR_CONFIG:
+    case ERROR_SYSTEM:
+        return (Refusal){STATUS_SERVER_ERROR, "org.apache.hadoop.yarn.exceptions.YarnException"};
+    case ERROR_UNSUPPORTED:
+        return (Refusal){STATUS_NOT_IMPLEMENTED, "java.lang.UnsupportedOperationException"};
+    case ERROR_NOT_FOUND:
+    case ERROR_NO_SUCH_APP:
+    case ERROR_NO_SUCH_ATTEMPT:
+    case ERROR_NO_SUCH_CONTAINER:
+        return (Refusal){STATUS_NOT_FOUND, "org.apache.hadoop.yarn.webapp.NotFoundException"};
+    case ERROR_DENIED:
+    case ERROR_BAD_TOKEN:
+        return (Refusal){STATUS_FORBIDDEN, "org.apache.hadoop.yarn.webapp.ForbiddenException"};
+    case ERROR_NO_SUCH_METHOD:
+        return (Refusal){STATUS_METHOD_NOT_ALLOWED, "javax.ws.rs.WebApplicationException"};
+    case ERROR_UNREACHABLE:
+    case ERROR_NODE_NOT_READY:
+        return (Refusal){STATUS_UNAVAILABLE, "org.apache.hadoop.yarn.exceptions.YarnException"};
+    default:
+        return (Refusal){STATUS_BAD_REQUEST, "org.apache.hadoop.yarn.webapp.BadRequestException"};
+    }
+}
+
+void http_reply_error(HttpRequest *request, const GError *error)
+{
+    Refusal refusal = refusal_for(error_code(error));
+    if (refusal.status == STATUS_SERVER_ERROR) {
+        log_warn("An HTTP request failed: %s", error->message);
+    }
+    writer_free(request->writer);
+    request->writer = writer_new(request->format);
+    writer_document(request->writer, "RemoteException");
+    writer_string(request->writer, "exception", strrchr(refusal.java_class, '.') + 1);
+    writer_string(request->writer, "message", error->message);
+    writer_string(request->writer, "javaClassName", refusal.java_class);
+    http_reply(request, refusal.status);
+}
+
+/* Slices */
+
+/* True if items remain. */
+static bool write_slice(HttpRequest *request)
+{
+    const GString *output = writer_output(request->writer);
+    for (int items = 0; items < SLICE_ITEMS && output->len < SLICE_BYTES; items++) {
+        if (!request->slices.next(request->writer, request->slices.state)) {
+            writer_finish(request->writer);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void on_slice_taken(struct evhttp_connection *connection G_GNUC_UNUSED, void *data)
+{
+    HttpRequest *request = data;
+    timer_start(request->slices.timer, 0);
+}
+
+static void send_slice(HttpRequest *request)
+{
+    if (writer_output(request->writer)->len == 0) {
+        timer_start(request->slices.timer, 0);
+        return;
+    }
+    struct evbuffer *chunk = evbuffer_new();
+    move_output(request->writer, chunk);
+    evhttp_send_reply_chunk_with_cb(request->wire, chunk, on_slice_taken, request);
+    evbuffer_free(chunk);
+}
+
+static void continue_slices(void *data)
+{
+    HttpRequest *request = data;
+    bool more = write_slice(request);
+    send_slice(request);
+    if (!more) {
+        struct evhttp_request *wire = request->wire;
+        request_free(request);
+        evhttp_send_reply_end(wire);
+    }
+}
+
+/* HTTP/1.0 has no chunks, and evhttp would promise its keep-alive client a length of 0. */
+static void ignore_keep_alive(HttpRequest *request)
+{
+    const char *wish = request_header(request, "Connection");
+    if (wish != NULL && g_ascii_strcasecmp(wish, "close") != 0) {
+        evhttp_remove_header(evhttp_request_get_input_headers(request->wire), "Connection");
+    }
+}
+
+void http_reply_items(HttpRequest *request, HttpItemFunc next, void *state,
+                      GDestroyNotify free_state)
+{
+    request->slices = (Slices){.next = next, .state = state, .free_state = free_state};
+    if (!wants_body(request) || !write_slice(request)) {
+        http_reply(request, STATUS_OK);
+        return;
+    }
+    request->slices.timer = timer_new(request->loop, continue_slices, request);
+    describe_document(request);
+    ignore_keep_alive(request);
+    evhttp_send_reply_start(request->wire, STATUS_OK, NULL);
+    send_slice(request);
+}
+
+/* Files */
+
+static void add_text(struct evbuffer *buffer, const char *text)
+{
+    if (text != NULL) {
+        evbuffer_add(buffer, text, strlen(text));
+    }
+}
+
+/* The buffer takes the descriptor. A mapping would raise SIGBUS if the file were cut short. */
+static void add_range(struct evbuffer *buffer, const HttpFileRange *range)
+{
+    evbuffer_set_flags(buffer, EVBUFFER_FLAG_DRAINS_TO_FD);
+    struct evbuffer_file_segment *segment = evbuffer_file_segment_new(
+        range->fd, range->offset, range->length, EVBUF_FS_CLOSE_ON_FREE | EVBUF_FS_DISABLE_MMAP);
+    g_assert(segment !=
+             NULL); /* with sendfile, and a range that is not negative, nothing can fail */
+    evbuffer_add_file_segment(buffer, segment, 0, range->length);
+    evbuffer_file_segment_free(segment);
+}
+
+void http_reply_file(HttpRequest *request, const HttpFileRange *range)
+{
+    describe_body(request, "text/plain;charset=utf-8");
+    bool sends_file = wants_body(request) && range->length > 0;
+    if (wants_body(request)) {
+        struct evbuffer *body = evhttp_request_get_output_buffer(request->wire);
+        add_text(body, range->before);
+        if (sends_file) {
+            add_range(body, range);
+        }
+        add_text(body, range->after);
+    }
+    if (!sends_file) {
+        close(range->fd);
+    }
+    send_and_free(request, STATUS_OK);
+}

@@ -1,0 +1,281 @@
+#include "http/internal.h"
+
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DEFAULT_STATIC_USER "dr.who"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+const char *request_header(const HttpRequest *request, const char *name)
+{
+    return evhttp_find_header(evhttp_request_get_input_headers(request->wire), name);
+}
+
+/* Whether `value`, such as "text/xml; q=0.5", is of the media type `type`. */
+static bool is_media_type(const char *value, const char *type)
+{
+    size_t length = strcspn(value, "; \t");
+    return length == strlen(type) && g_ascii_strncasecmp(value, type, length) == 0;
+}
+
+static bool is_xml(const char *value)
+{
+    return is_media_type(value, "application/xml") || is_media_type(value, "text/xml");
+}
+
+/* JSON, unless the header gives XML more weight than JSON, and no less than "anything". */
+static Format preferred_format(const char *accept)
+{
+    double json = 0;
+    double xml = 0;
+    double anything = 0;
+    g_auto(GStrv) ranges = g_strsplit(accept != NULL ? accept : "", ",", -1);
+    for (char **range = ranges; *range != NULL; range++) {
+        const char *quality = strstr(g_strstrip(*range), "q=");
+        double weight = quality != NULL ? g_ascii_strtod(quality + 2, NULL) : 1;
+        if (is_xml(*range)) {
+            xml = MAX(xml, weight);
+        } else if (is_media_type(*range, "application/json")) {
+            json = weight;
+        } else if (is_media_type(*range, "*/*")) {
+            anything = weight;
+        }
+    }
+    return xml > json && xml >= anything ? FORMAT_XML : FORMAT_JSON;
+}
+
+HttpRequest *request_new(Loop *loop, struct evhttp_request *wire, HttpRequest **holder)
+{
+    struct evbuffer *body = evhttp_request_get_input_buffer(wire);
+    HttpRequest *request = g_new(HttpRequest, 1);
+    *request = (HttpRequest){
+        .wire = wire,
+        .holder = holder,
+        .loop = loop,
+        .arena = arena_new(),
+        .path = g_ptr_array_new(),
+        .query = g_array_new(false, false, sizeof(Parameter)),
+        .captures = g_array_new(false, false, sizeof(Parameter)),
+        .body = g_bytes_new(evbuffer_pullup(body, -1), evbuffer_get_length(body)),
+    };
+    request->content_type = arena_strdup(request->arena, request_header(request, "Content-Type"));
+    request->format = preferred_format(request_header(request, "Accept"));
+    request->writer = writer_new(request->format);
+    *holder = request;
+    return request;
+}
+
+void request_free(HttpRequest *request)
+{
+    if (request->holder != NULL) {
+        *request->holder = NULL;
+    }
+    if (request->slices.free_state != NULL) {
+        request->slices.free_state(request->slices.state);
+    }
+    timer_free(request->slices.timer);
+    writer_free(request->writer);
+    json_decref(request->json);
+    g_bytes_unref(request->body);
+    g_array_unref(request->captures);
+    g_array_unref(request->query);
+    g_ptr_array_unref(request->path);
+    arena_free(request->arena);
+    g_free(request);
+}
+
+void request_disconnect(HttpRequest *request)
+{
+    /* evhttp frees a request with its connection, unless the peer left while the reply was due. */
+    if (evhttp_request_get_connection(request->wire) == NULL) {
+        evhttp_request_free(request->wire);
+    }
+    request->wire = NULL;
+    request->holder = NULL;
+    if (request->slices.timer != NULL) {
+        request_free(request);
+    }
+}
+
+/* Decoding */
+
+static bool unescape(Arena *arena, const char *escaped, bool plus_is_space, const char **text,
+                     GError **error)
+{
+    size_t size = 0;
+    char *decoded = evhttp_uridecode(escaped, plus_is_space, &size);
+    *text = arena_strdup(arena, decoded);
+    free(decoded);
+    return strlen(*text) == size || fail(error, ERROR_INVALID, "the URL holds a NUL character");
+}
+
+static bool decode_path(HttpRequest *request, const char *path, GError **error)
+{
+    g_auto(GStrv) segments = g_strsplit(path != NULL ? path : "", "/", -1);
+    for (char **escaped = segments; *escaped != NULL; escaped++) {
+        const char *segment = NULL;
+        if (!unescape(request->arena, *escaped, false, &segment, error)) {
+            return false;
+        }
+        if (*segment != '\0') {
+            g_ptr_array_add(request->path, (char *)segment);
+        }
+    }
+    return true;
+}
+
+static bool decode_query(HttpRequest *request, const char *query, GError **error)
+{
+    g_auto(GStrv) pairs = g_strsplit(query != NULL ? query : "", "&", -1);
+    for (char **pair = pairs; *pair != NULL; pair++) {
+        char *equals = strchr(*pair, '=');
+        if (equals == NULL || equals[1] == '\0') {
+            continue;
+        }
+        *equals = '\0';
+        Parameter parameter;
+        if (!unescape(request->arena, *pair, true, &parameter.name, error) ||
+            !unescape(request->arena, equals + 1, true, &parameter.value, error)) {
+            return false;
+        }
+        g_array_append_val(request->query, parameter);
+    }
+    return true;
+}
+
+static bool decode_user(HttpRequest *request, const char *static_user, GError **error)
+{
+    const char *user = http_query(request, "user.name");
+    if (user == NULL) {
+        user = static_user != NULL ? static_user : DEFAULT_STATIC_USER;
+    } else if (strlen(user) > HTTP_MAX_USER_BYTES || !g_utf8_validate(user, -1, NULL)) {
+        return fail(error, ERROR_INVALID, "user.name must be at most %d bytes of UTF-8",
+                    HTTP_MAX_USER_BYTES);
+    }
+    request->user = arena_strdup(request->arena, user);
+    return true;
+}
+
+/* From the Host header; without a usable one, the address at which the connection arrived. */
+static void decode_origin(HttpRequest *request)
+{
+    const char *host = request_header(request, "Host");
+    HostPort address;
+    if (host == NULL || !host_port_parse(host, 80, &address, NULL)) {
+        struct evhttp_connection *connection = evhttp_request_get_connection(request->wire);
+        SocketAddress local = {0};
+        socklen_t size = sizeof local;
+        getsockname(bufferevent_getfd(evhttp_connection_get_bufferevent(connection)), &local.any,
+                    &size);
+        address = socket_address_numeric(&local);
+    }
+    request->origin = arena_printf(request->arena, "http://%s", host_port_text(&address).text);
+}
+
+bool request_decode(HttpRequest *request, const HttpService *service, GError **error)
+{
+    const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(request->wire);
+    decode_origin(request);
+    return decode_path(request, evhttp_uri_get_path(uri), error) &&
+           decode_query(request, evhttp_uri_get_query(uri), error) &&
+           decode_user(request, service->static_user, error);
+}
+
+/* What handlers read */
+
+static const char *find_parameter(const GArray *parameters, const char *name)
+{
+    for (guint i = 0; i < parameters->len; i++) {
+        const Parameter *parameter = &g_array_index(parameters, Parameter, i);
+        if (strcmp(parameter->name, name) == 0) {
+            return parameter->value;
+        }
+    }
+    return NULL;
+}
+
+const char *http_user(const HttpRequest *request)
+{
+    return request->user;
+}
+
+const char *http_origin(const HttpRequest *request)
+{
+    return request->origin;
+}
+
+const char *http_segment(const HttpRequest *request, const char *name)
+{
+    const char *segment = find_parameter(request->captures, name);
+    g_assert(segment != NULL);
+    return segment;
+}
+
+const char *http_query(const HttpRequest *request, const char *name)
+{
+    return find_parameter(request->query, name);
+}
+
+bool http_query_int(const HttpRequest *request, const char *name, int64_t min, int64_t max,
+                    int64_t *value, GError **error)
+{
+    const char *text = http_query(request, name);
+    if (text == NULL || g_ascii_string_to_signed(text, 10, min, max, value, NULL)) {
+        return true;
+    }
+    return fail(error, ERROR_INVALID,
+                "%s must be a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT
+                ", not '%s'",
+                name, min, max, text);
+}
+
+GStrv http_query_list(const HttpRequest *request, const char *name)
+{
+    g_autoptr(GStrvBuilder) list = g_strv_builder_new();
+    for (guint i = 0; i < request->query->len; i++) {
+        const Parameter *parameter = &g_array_index(request->query, Parameter, i);
+        if (strcmp(parameter->name, name) != 0) {
+            continue;
+        }
+        g_auto(GStrv) items = g_strsplit(parameter->value, ",", -1);
+        for (char **item = items; *item != NULL; item++) {
+            if (*g_strstrip(*item) != '\0') {
+                g_strv_builder_add(list, *item);
+            }
+        }
+    }
+    return g_strv_builder_end(list);
+}
+
+static bool parse_body(HttpRequest *request, GError **error)
+{
+    /* A page can post a form to any site, but not under this type. */
+    if (request->content_type == NULL ||
+        !is_media_type(request->content_type, "application/json")) {
+        return fail(error, ERROR_INVALID,
+                    "the body must be JSON, sent with Content-Type: application/json");
+    }
+    size_t size = 0;
+    const char *text = g_bytes_get_data(request->body, &size);
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    size_t skip = size >= mark && memcmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+    json_error_t problem;
+    json_auto_t *json =
+        json_loadb(size > 0 ? text + skip : "", size - skip, JSON_REJECT_DUPLICATES, &problem);
+    if (json == NULL) {
+        return fail(error, ERROR_INVALID, "the body is not valid JSON: line %d, column %d: %s",
+                    problem.line, problem.column, problem.text);
+    }
+    if (!json_is_object(json)) {
+        return fail(error, ERROR_INVALID, "the body must be a JSON object");
+    }
+    request->json = json_incref(json);
+    return true;
+}
+
+json_t *http_json_body(HttpRequest *request, GError **error)
+{
+    return request->json != NULL || parse_body(request, error) ? request->json : NULL;
+}

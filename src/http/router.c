@@ -1,0 +1,126 @@
+/* The gate between a request and its handler. */
+#include "http/internal.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    unsigned commands;
+} methods[] = {
+    [METHOD_GET] = {"GET", EVHTTP_REQ_GET | EVHTTP_REQ_HEAD},
+    [METHOD_POST] = {"POST", EVHTTP_REQ_POST},
+    [METHOD_PUT] = {"PUT", EVHTTP_REQ_PUT},
+};
+
+static const char *requested_path(const HttpRequest *request)
+{
+    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request->wire));
+    return path != NULL ? path : "/";
+}
+
+bool http_anyone(HttpRequest *request G_GNUC_UNUSED, void *context G_GNUC_UNUSED,
+                 GError **error G_GNUC_UNUSED)
+{
+    return true;
+}
+
+bool http_unsupported(HttpRequest *request, void *context G_GNUC_UNUSED, GError **error)
+{
+    return fail(error, ERROR_UNSUPPORTED, "Weft does not support %s", requested_path(request));
+}
+
+/* On success, the request's captures are those of this pattern. */
+static bool match_pattern(HttpRequest *request, const char *pattern)
+{
+    g_array_set_size(request->captures, 0);
+    for (guint i = 0; i < request->path->len; i++) {
+        const char *segment = request->path->pdata[i];
+        pattern += strspn(pattern, "/");
+        size_t length = strcspn(pattern, "/");
+        if (*pattern == '{') {
+            const char *name = arena_printf(request->arena, "%.*s", (int)length - 2, pattern + 1);
+            Parameter capture = {name, segment};
+            g_array_append_val(request->captures, capture);
+        } else if (strncmp(pattern, segment, length) != 0 || segment[length] != '\0') {
+            return false;
+        }
+        pattern += length;
+    }
+    return pattern[strspn(pattern, "/")] == '\0';
+}
+
+static const HttpRoute *find_route(const HttpService *service, HttpRequest *request, GError **error)
+{
+    g_autoptr(GString) allowed = g_string_new(NULL);
+    for (size_t i = 0; i < service->route_count; i++) {
+        const HttpRoute *route = &service->routes[i];
+        if (!match_pattern(request, route->pattern)) {
+            continue;
+        }
+        if ((methods[route->method].commands & evhttp_request_get_command(request->wire)) != 0) {
+            return route;
+        }
+        g_string_append_printf(allowed, "%s%s", allowed->len > 0 ? ", " : "",
+                               methods[route->method].name);
+    }
+    if (allowed->len == 0) {
+        g_set_error(error, WEFT_ERROR, ERROR_NOT_FOUND, "Weft serves nothing at %s",
+                    requested_path(request));
+    } else {
+        http_set_header(request, "Allow", allowed->str);
+        g_set_error(error, WEFT_ERROR, ERROR_NO_SUCH_METHOD, "%s takes only %s",
+                    requested_path(request), allowed->str);
+    }
+    return NULL;
+}
+
+/* Any other name could be a stranger's, which its DNS has just pointed at this server. */
+static bool is_own_host(const HttpService *service, const char *authority)
+{
+    HostPort address;
+    if (!host_port_parse(authority, 80, &address, NULL)) {
+        return false;
+    }
+    return g_hostname_is_ip_address(address.host) ||
+           g_ascii_strcasecmp(address.host, "localhost") == 0 ||
+           g_ascii_strcasecmp(address.host, g_get_host_name()) == 0 ||
+           (service->public_host != NULL &&
+            g_ascii_strcasecmp(address.host, service->public_host) == 0);
+}
+
+/* A browser names the calling page's origin in every POST and PUT. Other clients name none. */
+static bool check_origin(const HttpService *service, const HttpRequest *request, GError **error)
+{
+    const char *origin = request_header(request, "Origin");
+    if (origin == NULL) {
+        return true;
+    }
+    const char *host = request_header(request, "Host");
+    const char *separator = strstr(origin, "://");
+    if (host != NULL && separator != NULL &&
+        g_ascii_strcasecmp(separator + strlen("://"), host) == 0 && is_own_host(service, host)) {
+        return true;
+    }
+    return fail(error, ERROR_DENIED, "a page of another site (%s) may not change anything here",
+                origin);
+}
+
+static bool pass_gate(const HttpService *service, HttpRequest *request, GError **error)
+{
+    if (!request_decode(request, service, error)) {
+        return false;
+    }
+    const HttpRoute *route = find_route(service, request, error);
+    return route != NULL &&
+           (route->method == METHOD_GET || check_origin(service, request, error)) &&
+           route->access(request, service->context, error) &&
+           route->handle(request, service->context, error);
+}
+
+void router_serve(const HttpService *service, HttpRequest *request)
+{
+    g_autoptr(GError) error = NULL;
+    if (!pass_gate(service, request, &error)) {
+        http_reply_error(request, error);
+    }
+}

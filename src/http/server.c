@@ -1,0 +1,216 @@
+/*
+ * Connections, and the limits on them that evhttp lacks: on their number, on the time that a whole
+ * request or reply takes, and on what a peer sends ahead.
+ */
+#include "core/list.h"
+#include "http/internal.h"
+#include "os/log.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/listener.h>
+#include <netinet/tcp.h>
+
+enum {
+    WRITE_BYTES = 256 * 1024, /* in one turn of the loop */
+    ACCEPT_RETRY_MS = 1000,
+};
+
+struct HttpServer {
+    Loop *loop;
+    HttpService service;
+    struct evhttp *evhttp;
+    struct evconnlistener *listener;
+    Timer *accept_retry;
+    GHashTable *connections; /* by their evhttp_connection */
+    List arriving;           /* accepted in this turn of the loop, and not in the table yet */
+    List waiting;            /* for a request, longest first */
+};
+
+typedef struct {
+    HttpServer *server;
+    Link link; /* in `arriving`, in `waiting`, or in neither while it is served */
+    struct bufferevent *socket;
+    struct evhttp_connection *wire;
+    HttpRequest *request;
+    Timer *timer; /* adopts it while it is arriving, and after that closes it */
+} Connection;
+
+static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change G_GNUC_UNUSED,
+                     void *data)
+{
+    Connection *connection = data;
+    if (evbuffer_get_length(input) > HTTP_MAX_HEADER_BYTES + HTTP_MAX_BODY_BYTES) {
+        timer_soon(connection->timer);
+    }
+}
+
+static void connection_free(Connection *connection)
+{
+    if (connection->request != NULL) {
+        request_disconnect(connection->request);
+    }
+    g_hash_table_remove(connection->server->connections, connection->wire);
+    link_remove(&connection->link);
+    timer_free(connection->timer);
+    evbuffer_remove_cb(bufferevent_get_input(connection->socket), on_input, connection);
+    bufferevent_decref(connection->socket);
+    g_free(connection);
+}
+
+static void on_closed(struct evhttp_connection *wire G_GNUC_UNUSED, void *data)
+{
+    connection_free(data);
+}
+
+static void await_request(Connection *connection)
+{
+    list_append(&connection->server->waiting, &connection->link);
+    timer_start(connection->timer, connection->server->service.patience_ms);
+}
+
+static void tune_socket(Connection *connection)
+{
+    int patience_ms = connection->server->service.patience_ms;
+    struct timeval stall = {.tv_sec = patience_ms / 1000, .tv_usec = patience_ms % 1000 * 1000};
+    int on = 1;
+    setsockopt(bufferevent_getfd(connection->socket), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    bufferevent_set_timeouts(connection->socket, NULL, &stall);
+    bufferevent_set_max_single_write(connection->socket, WRITE_BYTES);
+    evbuffer_add_cb(bufferevent_get_input(connection->socket), on_input, connection);
+}
+
+/*
+ * libevent 2.1 tells of a new connection only by asking for its bufferevent. Right after that, and
+ * before anything is read, the argument of that bufferevent's callbacks is the connection.
+ */
+static void adopt(Connection *connection)
+{
+    HttpServer *server = connection->server;
+    void *wire = NULL;
+    bufferevent_getcb(connection->socket, NULL, NULL, NULL, &wire);
+    if (wire == NULL) {
+        connection_free(connection); /* evhttp could not set it up, and has closed it */
+        return;
+    }
+    connection->wire = wire;
+    evhttp_connection_set_closecb(wire, on_closed, connection);
+    g_hash_table_insert(server->connections, wire, connection);
+    tune_socket(connection);
+    await_request(connection);
+    if (g_hash_table_size(server->connections) > (guint)server->service.max_connections) {
+        evhttp_connection_free(list_first(&server->waiting, Connection, link)->wire);
+    }
+}
+
+static void on_timer(void *data)
+{
+    Connection *connection = data;
+    if (connection->wire == NULL) {
+        adopt(connection);
+    } else {
+        evhttp_connection_free(connection->wire);
+    }
+}
+
+static struct bufferevent *on_accept(struct event_base *base, void *data)
+{
+    Connection *connection = g_new0(Connection, 1);
+    connection->server = data;
+    connection->socket = bufferevent_socket_new(base, -1, 0);
+    bufferevent_incref(connection->socket);
+    connection->timer = timer_new(connection->server->loop, on_timer, connection);
+    list_append(&connection->server->arriving, &connection->link);
+    timer_soon(connection->timer);
+    return connection->socket;
+}
+
+static void on_reply_sent(struct evhttp_request *wire G_GNUC_UNUSED, void *data)
+{
+    await_request(data);
+}
+
+static void on_request(struct evhttp_request *wire, void *data)
+{
+    HttpServer *server = data;
+    Connection *connection =
+        g_hash_table_lookup(server->connections, evhttp_request_get_connection(wire));
+    g_assert(connection != NULL && connection->request == NULL);
+    link_remove(&connection->link);
+    timer_start(connection->timer, HTTP_MAX_REPLY_MS);
+    evhttp_request_set_on_complete_cb(wire, on_reply_sent, connection);
+    router_serve(&server->service, request_new(server->loop, wire, &connection->request));
+}
+
+/* Out of descriptors, the listener stays readable, and would keep the loop spinning. */
+static void on_accept_failed(struct evconnlistener *listener, void *evhttp G_GNUC_UNUSED)
+{
+    log_warn("Cannot accept an HTTP connection: %s", g_strerror(errno));
+    evconnlistener_disable(listener);
+}
+
+static void resume_accepting(void *listener)
+{
+    evconnlistener_enable(listener);
+}
+
+static void start_evhttp(HttpServer *server, int fd)
+{
+    struct event_base *base = loop_base(server->loop);
+    server->evhttp = evhttp_new(base);
+    evhttp_set_max_headers_size(server->evhttp, HTTP_MAX_HEADER_BYTES);
+    evhttp_set_max_body_size(server->evhttp, HTTP_MAX_BODY_BYTES);
+    /* Reads past a body that is too large, so that its sender gets to see the 413. */
+    evhttp_set_flags(server->evhttp, EVHTTP_SERVER_LINGERING_CLOSE);
+    evhttp_set_bevcb(server->evhttp, on_accept, server);
+    evhttp_set_gencb(server->evhttp, on_request, server);
+
+    server->listener =
+        evconnlistener_new(base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, fd);
+    evconnlistener_set_error_cb(server->listener, on_accept_failed);
+    evhttp_bind_listener(server->evhttp, server->listener);
+    server->accept_retry = timer_new(server->loop, resume_accepting, server->listener);
+    timer_repeat(server->accept_retry, ACCEPT_RETRY_MS);
+}
+
+HttpServer *http_server_new(Loop *loop, HostPort *address, const HttpService *service,
+                            GError **error)
+{
+    int fd = net_listen(address, error);
+    if (fd < 0) {
+        return NULL;
+    }
+    HttpServer *server = g_new0(HttpServer, 1);
+    server->loop = loop;
+    server->service = *service;
+    server->service.static_user = g_strdup(service->static_user);
+    server->service.public_host = g_strdup(service->public_host);
+    if (service->max_connections == 0) {
+        server->service.max_connections = HTTP_MAX_CONNECTIONS;
+    }
+    if (service->patience_ms == 0) {
+        server->service.patience_ms = HTTP_PATIENCE_MS;
+    }
+    server->connections = g_hash_table_new(NULL, NULL);
+    list_init(&server->arriving);
+    list_init(&server->waiting);
+    start_evhttp(server, fd);
+    return server;
+}
+
+void http_server_free(HttpServer *server)
+{
+    if (server == NULL) {
+        return;
+    }
+    timer_free(server->accept_retry);
+    evhttp_free(server->evhttp);
+    list_for_each (&server->arriving, Connection, link, connection) {
+        connection_free(connection);
+    }
+    g_hash_table_unref(server->connections);
+    g_free((char *)server->service.static_user);
+    g_free((char *)server->service.public_host);
+    g_free(server);
+}
