@@ -1,0 +1,255 @@
+/* The server, as a peer on a socket sees it. */
+#include "site.h"
+#include "test.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define JSON_TYPE "Content-Type: application/json; charset=UTF-8\r\n"
+
+static void assert_reply(Site *site, const char *method_and_target, const char *headers,
+                         const char *body, HttpStatus status, const char *part)
+{
+    g_autofree char *reply = site_ask(site, method_and_target, headers, body);
+    g_autofree char *status_line = g_strdup_printf("HTTP/1.1 %d ", status);
+    assert_contains(reply, status_line);
+    assert_contains(reply, part);
+}
+
+static void assert_get(Site *site, const char *target, HttpStatus status, const char *part)
+{
+    g_autofree char *line = g_strconcat("GET ", target, NULL);
+    assert_reply(site, line, "", "", status, part);
+}
+
+TEST(server, decodes_segments_and_parameters)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    assert_get(site, "/things/a%2Fb+c/", STATUS_OK, "\"name\":\"a/b+c\",\"user\":\"dr.who\"");
+    assert_get(site, "/things/x?user.name=al+ice&flag&size=", STATUS_OK, "\"user\":\"al ice\"");
+    assert_get(site, "/things/x?size=3&tags=a,+b,&tags=c", STATUS_OK, "3,\"tags\":\"a|b|c\"");
+    assert_reply(site, "GET /things/x", "Host: rm:81\r\n", "", STATUS_OK, "\"http://rm:81\"");
+    assert_reply(site, "GET /things/x", "Host: a b\r\n", "", STATUS_OK, "\"http://127.0.0.1:");
+}
+
+TEST(server, names_the_cause_of_a_refusal)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    assert_get(site, "/things/x?size=10", STATUS_BAD_REQUEST,
+               "\r\n\r\n{\"RemoteException\":{\"exception\":\"BadRequestException\",\"message\":"
+               "\"size must be a whole number from 1 to 9, not '10'\"");
+    assert_get(site, "/things/a%00b", STATUS_BAD_REQUEST, "NUL");
+    assert_get(site, "/things/x?user.name=%ff", STATUS_BAD_REQUEST, "user.name must be");
+    assert_get(site, "/things", STATUS_NOT_FOUND, "nothing at /things");
+    assert_get(site, "/things/x/y", STATUS_NOT_FOUND, "NotFoundException");
+    assert_get(site, "/thing/x", STATUS_NOT_FOUND, "NotFoundException");
+    assert_get(site, "/echo", STATUS_METHOD_NOT_ALLOWED, "Allow: POST\r\n");
+    assert_get(site, "/someday", STATUS_NOT_IMPLEMENTED, "does not support /someday");
+}
+
+TEST(server, asks_the_access_rule)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    assert_get(site, "/private/x?user.name=bob", STATUS_FORBIDDEN, "only alice");
+    assert_get(site, "/private/x?user.name=alice", STATUS_OK, "\"name\":\"x\"");
+}
+
+TEST(server, chooses_the_format_by_accept)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    const char *cases[][2] = {
+        {"Accept: */*\r\n", "{\"thing\""},
+        {"Accept: Application/XML\r\n", "<thing>"},
+        {"Accept: application/xml, */*\r\n", "<thing>"},
+        {"Accept: text/html,application/xml;q=0.9,*/*;q=0.8\r\n", "<thing>"},
+        {"Accept: application/xml;q=0.2, application/json\r\n", "{\"thing\""},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        assert_reply(site, "GET /things/x", cases[i][0], "", STATUS_OK, cases[i][1]);
+    }
+    assert_reply(site, "GET /x", cases[1][0], "", STATUS_NOT_FOUND, "<RemoteException>");
+}
+
+TEST(server, answers_head_without_a_body)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    const char *lines[] = {"HEAD /things/x", "HEAD /numbers?count=99999", "HEAD /file?length=3"};
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
+        g_autofree char *reply = site_ask(site, lines[i], "", "");
+        assert_contains(reply, " 200 ");
+        g_assert_true(g_str_has_suffix(reply, "\r\n\r\n"));
+    }
+}
+
+TEST(server, reads_a_json_body)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    assert_reply(site, "POST /echo", JSON_TYPE, "\xef\xbb\xbf{\"say\":\"hi\"}\r\n", STATUS_ACCEPTED,
+                 "{\"say\":\"hi\"}");
+    assert_reply(site, "POST /echo", JSON_TYPE, "{\n\"say\":", STATUS_BAD_REQUEST, "line 2");
+    assert_reply(site, "POST /echo", JSON_TYPE, "", STATUS_BAD_REQUEST, "not valid JSON");
+    assert_reply(site, "POST /echo", JSON_TYPE, "[]", STATUS_BAD_REQUEST, "a JSON object");
+    assert_reply(site, "POST /echo", "Content-Type: text/plain\r\n", "{}", STATUS_BAD_REQUEST,
+                 "Content-Type: application/json");
+    g_autofree char *deep = g_strnfill(100000, '[');
+    assert_reply(site, "POST /echo", JSON_TYPE, deep, STATUS_BAD_REQUEST, "depth");
+}
+
+TEST(server, lets_no_page_of_another_site_change_anything)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    const char *foreign[] = {
+        JSON_TYPE "Host: rm.example\r\nOrigin: http://other.example\r\n",
+        JSON_TYPE "Host: localhost:1\r\nOrigin: http://localhost:2\r\n",
+        JSON_TYPE "Host: rm.example\r\nOrigin: null\r\n",
+        JSON_TYPE "Host: rebound.example\r\nOrigin: http://rebound.example\r\n",
+        JSON_TYPE "Origin: http://rm.example\r\n",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(foreign); i++) {
+        assert_reply(site, "POST /echo", foreign[i], "{}", STATUS_FORBIDDEN, "another site");
+    }
+    g_assert_cmpint(site->changes, ==, 0);
+    assert_reply(site, "POST /echo", JSON_TYPE "Host: rm.example:8\r\nOrigin: http://rm.example:8\r\n",
+                 "{}", STATUS_ACCEPTED, "{}");
+    assert_reply(site, "POST /echo", JSON_TYPE "Host: [::1]:8\r\nOrigin: http://[::1]:8\r\n", "{}",
+                 STATUS_ACCEPTED, "{}");
+}
+
+TEST(server, bounds_headers_and_bodies)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    g_autofree char *large = g_strnfill(HTTP_MAX_BODY_BYTES + 1, ' ');
+    g_autofree char *reply = site_ask(site, "POST /echo", JSON_TYPE, large);
+    assert_contains(reply, " 413 ");
+    g_autofree char *header = g_strdup_printf("X: x%.*sx\r\n", HTTP_MAX_HEADER_BYTES, large);
+    assert_reply(site, "POST /echo", header, "", STATUS_BAD_REQUEST, "");
+    g_assert_cmpint(site->changes, ==, 0);
+}
+
+TEST(server, drops_a_peer_that_sends_a_line_without_end)
+{
+    g_autoptr(Site) site = site_new(0, INT32_MAX);
+    int peer = site_connect(site);
+    g_autofree char *digits = g_strnfill(HTTP_MAX_HEADER_BYTES + HTTP_MAX_BODY_BYTES + 1, '0');
+    site_send(site, peer, "POST /echo HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n");
+    site_send(site, peer, digits);
+    g_free(site_read_to_end(site, peer));
+    g_assert_cmpint(site->changes, ==, 0);
+}
+
+TEST(server, drops_a_request_that_never_ends)
+{
+    g_autoptr(Site) site = site_new(0, 20);
+    int peer = site_connect(site);
+    site_send(site, peer, "GET /things/x HTTP/1.1\r\n");
+    g_autofree char *reply = site_read_to_end(site, peer);
+    g_assert_cmpstr(reply, ==, "");
+}
+
+TEST(server, makes_room_by_closing_the_longest_idle_connection)
+{
+    g_autoptr(Site) site = site_new(2, INT32_MAX);
+    int oldest = site_connect(site);
+    int newer = site_connect(site);
+    assert_get(site, "/things/x", STATUS_OK, "thing");
+    g_autofree char *nothing = site_read_to_end(site, oldest);
+    g_assert_cmpstr(nothing, ==, "");
+    site_send(site, newer, "GET /things/first HTTP/1.1\r\n\r\nGET /things/second HTTP/1.0\r\n\r\n");
+    g_autofree char *replies = site_read_to_end(site, newer);
+    assert_contains(replies, "\"first\"");
+    assert_contains(replies, "\"second\"");
+}
+
+static int ask_later(Site *site)
+{
+    int peer = site_connect(site);
+    site_send(site, peer, "GET /later?user.name=bob HTTP/1.0\r\n\r\n");
+    while (site->deferred == NULL) {
+        site_turn(site);
+    }
+    return peer;
+}
+
+TEST(server, serves_others_while_a_reply_is_deferred)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    int peer = ask_later(site);
+    assert_get(site, "/things/x", STATUS_OK, "thing");
+    http_reply(site->deferred, STATUS_ACCEPTED);
+    g_autofree char *reply = site_read_to_end(site, peer);
+    assert_contains(reply, " 202 ");
+}
+
+TEST(server, keeps_a_deferred_request_that_outlives_it)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    int peer = ask_later(site);
+    g_clear_pointer(&site->server, http_server_free);
+    g_assert_cmpstr(http_user(site->deferred), ==, "bob");
+    http_reply(site->deferred, STATUS_OK);
+    g_autofree char *reply = site_read_to_end(site, peer);
+    g_assert_cmpstr(reply, ==, "");
+}
+
+TEST(server, sends_a_long_list_in_slices)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    assert_get(site, "/numbers?count=3", STATUS_OK, "\r\n\r\n{\"n\":[1,2,3]}");
+    assert_get(site, "/numbers?count=50000", STATUS_OK, "Transfer-Encoding: chunked");
+
+    int peer = site_connect(site);
+    site_send(site, peer,
+              "GET /numbers?count=90000&step=30000 HTTP/1.0\r\nConnection: keep-alive\r\n\r\n");
+    g_autofree char *reply = site_read_to_end(site, peer);
+    g_assert_null(strstr(reply, "Content-Length"));
+    g_assert_true(g_str_has_suffix(reply, "\r\n\r\n{\"n\":[30000,60000,90000]}"));
+    g_assert_cmpint(site->lists_freed, ==, 3);
+}
+
+static int ask_endless_list(Site *site)
+{
+    int peer = site_connect(site);
+    site_send(site, peer, "GET /numbers?count=9000000000000 HTTP/1.1\r\n\r\n");
+    while (site->items_written == 0) {
+        site_turn(site);
+    }
+    return peer;
+}
+
+TEST(server, stops_a_list_whose_reader_has_left)
+{
+    g_autoptr(Site) site = site_new(0, INT32_MAX);
+    close(ask_endless_list(site));
+    while (site->lists_freed == 0) {
+        site_turn(site);
+    }
+    assert_get(site, "/things/x", STATUS_OK, "thing");
+}
+
+TEST(server, writes_little_ahead_of_a_stalled_reader_and_then_drops_it)
+{
+    g_autoptr(Site) site = site_new(0, 1000);
+    int peer = ask_endless_list(site);
+    while (site->lists_freed == 0) {
+        site_turn(site);
+    }
+    g_assert_cmpint(site->items_written, <, 20000000); /* what the kernel's buffers can hold */
+    close(peer);
+}
+
+TEST(server, ends_a_list_when_it_is_freed)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    int peer = ask_endless_list(site);
+    g_clear_pointer(&site->server, http_server_free);
+    g_assert_cmpint(site->lists_freed, ==, 1);
+    close(peer);
+}
+
+TEST(server, sends_a_range_of_a_file)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    assert_get(site, "/file?length=3", STATUS_OK, "\r\n\r\n[234]");
+    assert_get(site, "/file?length=0", STATUS_OK, "\r\n\r\n[]");
+    assert_get(site, "/file?length=3", STATUS_OK, "X-Content-Type-Options: nosniff");
+}

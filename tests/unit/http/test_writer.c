@@ -1,0 +1,99 @@
+/* One description of a document gives strict JSON and strict XML. */
+#include "http/writer.h"
+#include "test.h"
+
+#include <math.h>
+#include <string.h>
+
+#define XML_DECLARATION "<?xml version=\"1.0\" encoding=\"UTF-8\" standalone=\"yes\"?>"
+#define FFFD "\xef\xbf\xbd"
+
+static const char *finished(Writer *writer)
+{
+    writer_finish(writer);
+    return writer_output(writer)->str;
+}
+
+static Writer *sample(Format format)
+{
+    Writer *writer = writer_new(format);
+    writer_document(writer, "apps");
+    writer_list(writer, "none");
+    writer_end(writer);
+    writer_array(writer, "empty");
+    writer_end(writer);
+    writer_string(writer, "missing", NULL);
+    writer_list(writer, "app");
+    writer_object(writer, NULL);
+    writer_int(writer, "id", INT64_MIN);
+    writer_bool(writer, "kept", true);
+    writer_end(writer);
+    writer_object(writer, NULL);
+    writer_list(writer, "tag");
+    writer_string(writer, NULL, "a");
+    writer_printf(writer, NULL, "b%d", 2);
+    return writer;
+}
+
+TEST(writer, nests_objects_and_lists)
+{
+    g_autoptr(Writer) json = sample(FORMAT_JSON);
+    g_assert_cmpstr(finished(json), ==,
+                    "{\"apps\":{\"empty\":[],\"app\":[{\"id\":-9223372036854775808,\"kept\":true},"
+                    "{\"tag\":[\"a\",\"b2\"]}]}}");
+    g_autoptr(Writer) xml = sample(FORMAT_XML);
+    g_assert_cmpstr(finished(xml), ==,
+                    XML_DECLARATION "<apps><app><id>-9223372036854775808</id><kept>true</kept></app>"
+                                    "<app><tag>a</tag><tag>b2</tag></app></apps>");
+}
+
+static Writer *bare(Format format)
+{
+    Writer *writer = writer_new(format);
+    writer_bare_document(writer, "r");
+    return writer;
+}
+
+TEST(writer, names_a_subtype)
+{
+    g_autoptr(Writer) json = bare(FORMAT_JSON);
+    g_autoptr(Writer) xml = bare(FORMAT_XML);
+    writer_typed_object(json, "info", "leaf");
+    writer_typed_object(xml, "info", "leaf");
+    g_assert_cmpstr(finished(json), ==, "{\"info\":{\"type\":\"leaf\"}}");
+    assert_contains(finished(xml), "XMLSchema-instance\" xsi:type=\"leaf\"></info></r>");
+}
+
+static void assert_text(Format format, const char *text, const char *expected)
+{
+    g_autoptr(Writer) writer = bare(format);
+    writer_string(writer, "t", text);
+    g_autofree char *member =
+        g_strdup_printf(format == FORMAT_JSON ? "\"t\":\"%s\"}" : "<t>%s</t>", expected);
+    assert_contains(finished(writer), member);
+}
+
+TEST(writer, keeps_text_as_text)
+{
+    assert_text(FORMAT_JSON, "\"\\\n\x1b<é>", "\\\"\\\\\\n\\u001b<é>");
+    assert_text(FORMAT_XML, "<a>&]]>\"\r\né", "&lt;a&gt;&amp;]]&gt;\"&#13;\né");
+}
+
+TEST(writer, repairs_what_the_format_forbids)
+{
+    assert_text(FORMAT_JSON, "x\xffy\xe2\x82", "x" FFFD "y" FFFD FFFD);
+    assert_text(FORMAT_JSON, "\xed\xa0\x80", FFFD FFFD FFFD); /* a surrogate */
+    assert_text(FORMAT_JSON, "\xc0\x80", FFFD FFFD);          /* an overlong NUL */
+    assert_text(FORMAT_XML, "\x01\xef\xbf\xbf\xff", FFFD FFFD FFFD);
+}
+
+TEST(writer, writes_floats_as_java_does_and_never_nan)
+{
+    g_autoptr(Writer) writer = bare(FORMAT_JSON);
+    writer_list(writer, "f");
+    const double values[] = {100, 100.0 / 3, 0.1, NAN, -INFINITY, 1e300, 1e-9};
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
+        writer_float(writer, NULL, values[i]);
+    }
+    g_assert_cmpstr(finished(writer), ==, "{\"f\":[100.0,33.333332,0.1,0.0,0.0,0.0,1e-09]}");
+}
