@@ -6,6 +6,7 @@ generated_headers = []
 subdir('core')
 subdir('os')
 subdir('proto')
+subdir('http')
 subdir('cli')
 
 includes = include_directories('.')

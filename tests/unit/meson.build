@@ -3,6 +3,7 @@ unit_tests = {}
 
 subdir('core')
 subdir('os')
+subdir('http')
 subdir('cli')
 
 # Without always-malloc, GLib's slice allocator hides leaks from LeakSanitizer.

@@ -109,8 +109,9 @@ TEST(server, lets_no_page_of_another_site_change_anything)
         assert_reply(site, "POST /echo", foreign[i], "{}", STATUS_FORBIDDEN, "another site");
     }
     g_assert_cmpint(site->changes, ==, 0);
-    assert_reply(site, "POST /echo", JSON_TYPE "Host: rm.example:8\r\nOrigin: http://rm.example:8\r\n",
-                 "{}", STATUS_ACCEPTED, "{}");
+    assert_reply(site, "POST /echo",
+                 JSON_TYPE "Host: rm.example:8\r\nOrigin: http://rm.example:8\r\n", "{}",
+                 STATUS_ACCEPTED, "{}");
     assert_reply(site, "POST /echo", JSON_TYPE "Host: [::1]:8\r\nOrigin: http://[::1]:8\r\n", "{}",
                  STATUS_ACCEPTED, "{}");
 }

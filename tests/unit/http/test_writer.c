@@ -43,8 +43,9 @@ TEST(writer, nests_objects_and_lists)
                     "{\"tag\":[\"a\",\"b2\"]}]}}");
     g_autoptr(Writer) xml = sample(FORMAT_XML);
     g_assert_cmpstr(finished(xml), ==,
-                    XML_DECLARATION "<apps><app><id>-9223372036854775808</id><kept>true</kept></app>"
-                                    "<app><tag>a</tag><tag>b2</tag></app></apps>");
+                    XML_DECLARATION
+                    "<apps><app><id>-9223372036854775808</id><kept>true</kept></app>"
+                    "<app><tag>a</tag><tag>b2</tag></app></apps>");
 }
 
 static Writer *bare(Format format)
