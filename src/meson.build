@@ -4,6 +4,8 @@ generated_headers = []
 
 # From the bottom of the house to its top: see docs/architecture.md.
 subdir('core')
+subdir('model')
+subdir('sched')
 subdir('os')
 subdir('proto')
 subdir('http')

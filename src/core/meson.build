@@ -1,8 +1,10 @@
 sources += files(
+  'alarm.c',
   'arena.c',
   'error.c',
   'hash.c',
   'host_port.c',
+  'heap.c',
   'ids.c',
   'resource.c',
   'resource_types.c',

@@ -1,0 +1,47 @@
+/* Room on one node, granted to one application. Read-only outside `sched`. */
+#pragma once
+
+#include "model/node.h"
+
+typedef enum {
+    CONTAINER_GRANTED,   /* its master does not know of it yet */
+    CONTAINER_DELIVERED, /* its node has not reported it yet */
+    CONTAINER_RUNNING,
+    CONTAINER_ENDED, /* refunded; kept until its master has acknowledged the end */
+} ContainerState;
+
+typedef enum {
+    CONTAINER_ON_DELIVER,
+    CONTAINER_ON_SEEN,
+    CONTAINER_ON_END,
+} ContainerEvent;
+
+typedef struct Container {
+    ContainerId id;
+    struct App *app;
+    Node *node;
+    const Resource *size; /* shared by the containers of one ask */
+    int64_t request_id;
+    int32_t priority;
+    ContainerState state;
+    bool is_master;
+    int32_t exit_status; /* once ENDED */
+    char *diagnostics;   /* once ENDED; may be NULL */
+    int64_t created;
+
+    struct Ask *ask;        /* while GRANTED: the ask that it meets */
+    int64_t delivered;      /* when it was */
+    uint32_t report_serial; /* the last report of its node that listed it */
+    Link on_node;
+    Link in_app;  /* in App.containers, and once ENDED in App.ended or App.told */
+    Link in_wait; /* GRANTED: in App.undelivered. DELIVERED: among those that may expire. */
+} Container;
+
+/* `size` is a counted box (g_rc_box); the container takes a reference to it and to `node`. */
+Container *container_new(ContainerId id, struct App *app, Node *node, const Resource *size);
+
+/* Also takes it out of every list. */
+void container_free(Container *container);
+
+/* Returns false, and changes nothing, if the event means nothing in the container's state. */
+bool container_step(Container *container, ContainerEvent event);

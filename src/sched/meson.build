@@ -1,0 +1,1 @@
+sources += files('queue_spec.c')

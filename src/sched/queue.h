@@ -1,0 +1,118 @@
+/*
+ * The live queue tree, and what each queue and user holds in each partition. Read-only outside
+ * `sched`; pointers into it hold until the next event.
+ */
+#pragma once
+
+#include "core/alarm.h"
+#include "core/list.h"
+#include "sched/queue_spec.h"
+
+typedef struct Queue Queue;
+typedef struct Partition Partition;
+
+/* Every partition has an index, from 0. */
+#define DEFAULT_PARTITION 0
+
+/* A place in the order of service; see engine/order.h. */
+typedef struct Contender {
+    HeapItem place; /* in its parent's `ready` */
+    Heap ready;     /* those beneath it that might be served now */
+    struct Contender *parent;
+    bool blocked; /* by a limit, until something beneath it changes */
+} Contender;
+
+/* One queue in one partition. Amounts include those of the queues beneath it. */
+typedef struct Share {
+    Contender contender;
+    Queue *queue;
+    struct Share *parent;
+    Partition *partition;
+    const ShareSpec *spec; /* NULL if none is configured */
+
+    Resource guarantee;
+    Resource maximum;
+    /* The same as fractions, from 0 to 1: of the parent's, and of the partition. */
+    double capacity;
+    double max_capacity;
+    double absolute_capacity;
+    double absolute_max_capacity;
+
+    Resource used; /* by containers and reservations */
+    Resource reserved;
+    Resource pending;
+    Resource masters; /* of active applications, started or not */
+    int container_count;
+    int reserved_count;
+    int64_t pending_count;
+
+    struct App *holder; /* while blocked: for whom its headroom is held */
+    /* For a leaf, what its user limit comes from. */
+    Resource asking_users_used;
+    int64_t users_load; /* the sum of UserShare.load */
+    Heap limited_users; /* of UserShare.among_limited */
+} Share;
+
+/* One user of one leaf, in one partition. */
+typedef struct UserShare {
+    Contender contender;
+    struct User *user;
+    Share *share;
+    Resource used; /* by containers and reservations */
+    Resource masters;
+    int64_t load; /* its largest fraction of the partition, in units of 1 / LOAD_ONE */
+    HeapItem among_limited;
+} UserShare;
+
+#define LOAD_ONE (INT64_C(1) << 40)
+
+/* Someone who has applications in a leaf. */
+typedef struct User {
+    char *name;
+    Queue *queue;
+    double weight;
+    int app_count;
+    int active_apps; /* past the master limits, so that their asks are served */
+    int asking_apps; /* active, and with something pending */
+    Link in_queue;
+    UserShare shares[]; /* by partition */
+} User;
+
+typedef enum {
+    QUEUE_RUNNING,
+    QUEUE_DRAINING, /* stopped, with applications left */
+    QUEUE_STOPPED,
+} QueueState;
+
+struct Queue {
+    const QueueSpec *spec;
+    Queue *parent;
+    List children; /* of Queue.in_parent */
+    int child_count;
+    bool is_dynamic; /* made on demand; it then owns its spec */
+    /* These three include the queues beneath it. */
+    int app_count;
+    int runnable_apps; /* past max-parallel-apps */
+    int active_apps;
+    List users; /* of User.in_queue */
+
+    List apps;    /* of SchedApp.in_queue */
+    List waiting; /* of SchedApp.in_wait: runnable and not active, by priority and then age */
+    GHashTable *users_by_name;
+    int asking_users;     /* with an asking application */
+    int inactive_users;   /* with no active application */
+    double asking_weight; /* of the asking users */
+    uint64_t serial;      /* breaks ties among siblings */
+    Link in_parent;
+    Link in_review; /* among the leaves whose masters wait */
+    Alarm idle;
+    Share shares[]; /* by partition */
+};
+
+QueueState queue_state(const Queue *queue);
+
+/* Hadoop's name for the state. */
+const char *queue_state_name(QueueState state);
+
+/* The queue after `queue` in a walk of the whole tree, parents first; NULL after the last. */
+Queue *queue_next(const Queue *queue);

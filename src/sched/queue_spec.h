@@ -1,0 +1,155 @@
+/*
+ * What the engine is told of queues: a tree that has been validated, with defaults and inheritance
+ * already applied. `queueconf` builds it from the operator's files. It never changes afterwards.
+ */
+#pragma once
+
+#include "core/error.h"
+#include "core/resource.h"
+
+enum {
+    QUEUE_MAX_DEPTH = 64,
+    QUEUE_MAX_COUNT = 100000, /* configured and made on demand, together */
+};
+
+#define NO_LIMIT INT32_MAX
+
+typedef enum {
+    PORTION_PERCENT,
+    PORTION_WEIGHT,
+    PORTION_ABSOLUTE,
+} PortionKind;
+
+typedef struct {
+    PortionKind kind;
+    double value; /* finite, and not negative */
+} Portion;
+
+/* A queue's part of one partition, for each resource type. */
+typedef struct {
+    char *partition; /* "" is the default one */
+    /* Of the parent's guarantee, siblings take absolute amounts first (scaled down together if they
+     * exceed it), then percentages of the rest, and divide what then remains by weight. */
+    Portion guarantee[RESOURCE_MAX_TYPES];
+    /* An amount, or a percentage of the parent's maximum, which it never exceeds. 0 means 0. */
+    Portion maximum[RESOURCE_MAX_TYPES];
+    double master_fraction; /* maximum-am-resource-percent, from 0 to 1 */
+} ShareSpec;
+
+typedef enum {
+    ORDER_FIFO,           /* a leaf: by priority, then by age */
+    ORDER_FAIR,           /* a leaf: whoever holds the least memory */
+    ORDER_FAIR_BY_SIZE,   /* a leaf: as ORDER_FAIR, with size-based weight */
+    ORDER_UTILIZATION,    /* a parent: the child that has least of its guarantee */
+    ORDER_QUEUE_PRIORITY, /* a parent: priority-utilization */
+} QueueOrder;
+
+typedef enum {
+    CREATE_NOTHING,
+    CREATE_MANAGED,  /* auto-create-child-queue: leaves, each with its guarantee or with none */
+    CREATE_FLEXIBLE, /* auto-queue-creation-v2: leaves and parents */
+} QueueCreation;
+
+typedef struct {
+    char *user;
+    double weight;
+} UserWeight;
+
+typedef struct {
+    char *acl; /* who, as an access control list */
+    int32_t max_priority;
+    int32_t default_priority;
+} PriorityAcl;
+
+typedef struct QueueSpec {
+    char *name;
+    char *path; /* "root.a.b" */
+    /* What the names of its settings begin with, up to and with the last dot. For a queue that is
+     * made on demand they are its template's. Reasons use it to say what to change. */
+    char *setting_prefix;
+    bool is_leaf;
+    bool stopped;
+    GPtrArray *children; /* of QueueSpec, in the file's order; empty in one made on demand */
+    GArray *shares;      /* of ShareSpec; a partition that is not listed gives no guarantee */
+    QueueOrder order;
+    int32_t priority; /* among its siblings, under ORDER_QUEUE_PRIORITY */
+    int32_t max_parallel_apps;
+    Resource largest_container;
+
+    /* For a leaf. */
+    double min_user_percent;    /* from 0 to 100 */
+    double user_limit_factor;   /* -1 lifts the limit */
+    GArray *user_weights;       /* of UserWeight, inherited ones included */
+    int32_t max_apps;           /* -1: its guaranteed fraction of QueuePlan.apps_to_divide */
+    int64_t default_lifetime_s; /* 0 or less for none, as is the next */
+    int64_t max_lifetime_s;
+    int32_t default_priority;
+
+    /* For a parent. */
+    QueueCreation creates;
+    int32_t max_children;          /* beyond which nothing is made on demand */
+    int32_t max_creation_depth;    /* how many levels CREATE_FLEXIBLE may add at once */
+    bool refuses_beyond_guarantee; /* CREATE_MANAGED: fail-on-exceeding-parent-capacity */
+
+    /* For a queue that is made on demand: how long it may stay empty; 0 for ever. */
+    int64_t idle_lifetime_ms;
+
+    /* The engine does not read the rest. The daemon checks rights, and reports all of it. */
+    char *submit_acl; /* this queue's own: a right on any ancestor is enough */
+    char *admin_acl;
+    GArray *priority_acls;    /* of PriorityAcl */
+    char **accessible_labels; /* may be NULL; "*" stands for all */
+    char *default_label;      /* may be NULL */
+    bool preemption_disabled;
+    bool intra_queue_preemption_disabled;
+} QueueSpec;
+
+/* The Capacity Scheduler's whole configuration. */
+typedef struct QueuePlan QueuePlan;
+struct QueuePlan {
+    QueueSpec *root;
+    bool counts_every_type; /* DominantResourceCalculator; otherwise memory alone counts */
+    bool legacy_mode;       /* legacy-queue-mode.enabled, which decides how shares are rounded */
+    int32_t max_apps;       /* in the whole cluster */
+    int32_t apps_to_divide; /* among the leaves that set no number of their own */
+    int32_t user_parallel_apps;        /* for a user who is not in the next */
+    GHashTable *parallel_apps_by_user; /* name -> GINT_TO_POINTER(limit) */
+    GHashTable *stopped_paths; /* a set: every path whose state is STOPPED, in the tree or not */
+
+    /* Locality delays, in missed heartbeats of nodes. */
+    int32_t node_locality_delay;
+    int32_t rack_locality_additional_delay; /* -1: by the number of places asked for */
+    bool rack_locality_full_reset;
+
+    /* How many containers a node may take between two heartbeats, or NO_LIMIT; and the full name
+     * (static) of the setting behind each. The second counts those that are not local to it. */
+    int32_t heartbeat_budget;
+    int32_t off_switch_budget;
+    const char *heartbeat_budget_setting;
+    const char *off_switch_budget_setting;
+
+    /* Builds, from the templates, the spec of a queue that is made on demand under `parent`.
+     * It does no I/O. It fails on a name that no queue may have. */
+    QueueSpec *(*derive)(const QueuePlan *plan, const QueueSpec *parent, const char *name,
+                         bool is_leaf, GError **error);
+    void *source; /* the builder's own: templates and placement rules */
+    GDestroyNotify free_source;
+};
+
+/* A leaf under `parent` (NULL for the root), with empty lists and with limits that do not bind.
+ * It is not added to the parent's children. Every pointer in a spec is owned, and freed with it. */
+QueueSpec *queue_spec_new(const QueueSpec *parent, const char *name);
+void queue_spec_free(QueueSpec *spec);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(QueueSpec, queue_spec_free)
+
+/* Adds a share with no guarantee, a maximum of 100% and a master fraction of 1. The pointer holds
+ * until the next is added. */
+ShareSpec *queue_spec_add_share(QueueSpec *spec, const char *partition);
+
+/* NULL if the queue has none in that partition. */
+const ShareSpec *queue_spec_find_share(const QueueSpec *spec, const char *partition);
+
+/* A plan with no root yet, empty tables, no locality delays, and limits that do not bind. */
+QueuePlan *queue_plan_new(void);
+void queue_plan_free(QueuePlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(QueuePlan, queue_plan_free)

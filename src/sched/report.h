@@ -1,0 +1,90 @@
+/*
+ * Reads the cluster. Pointers hold until the next event. Limits are worked out when they are first
+ * needed, which is why some of these take a cluster that is not const; none makes a decision.
+ */
+#pragma once
+
+#include "sched/cluster.h"
+#include "sched/wait.h"
+
+const ClusterConfig *cluster_config(const Cluster *cluster);
+const QueuePlan *cluster_plan(const Cluster *cluster);
+
+/* Each gives NULL for what it does not know. A container that has ended is not found. */
+App *cluster_find_app(const Cluster *cluster, AppId id);
+Attempt *cluster_find_attempt(const Cluster *cluster, AttemptId id);
+const Container *cluster_find_container(const Cluster *cluster, ContainerId id);
+Node *cluster_find_node(const Cluster *cluster, const char *host, int port);
+
+/* Of App.in_cluster, ended ones too, in the order of submission. */
+const List *cluster_apps(const Cluster *cluster);
+
+/* Every node, inactive ones too, in the order of their names. The caller frees the array, and may
+ * send events while it walks it: the array keeps its nodes in memory. */
+GPtrArray *cluster_list_nodes(const Cluster *cluster);
+
+typedef struct {
+    Resource capacity; /* of the nodes that count: RUNNING ones, and the work on draining ones */
+    Resource used;     /* by containers */
+    Resource reserved;
+    Resource pending;
+    int container_count;
+    int reserved_count;
+    int64_t pending_count;
+    int nodes[NODE_STATE_COUNT];
+    /* Live states count what is in them now; final ones, all that have reached them. */
+    int64_t apps[APP_STATE_COUNT];
+    int64_t apps_submitted;
+    int64_t containers_granted;
+} ClusterTotals;
+
+ClusterTotals cluster_totals(const Cluster *cluster);
+
+/* The largest container that may be asked for in `queue`, or, given NULL, in the cluster. */
+Resource cluster_largest_container(const Cluster *cluster, const Queue *queue, int64_t now);
+
+/* ---- Queues ---- */
+
+const Queue *cluster_root(Cluster *cluster);
+
+/* By full path or short name. Fails with ERROR_NOT_FOUND, or with ERROR_INVALID for a short name
+ * that several queues have. */
+const Queue *cluster_find_queue(Cluster *cluster, const char *name, GError **error);
+
+/* NULL once the application has ended. */
+const Queue *cluster_queue_of(Cluster *cluster, const App *app);
+
+/* What a queue uses, as a fraction of its guarantee (which it may pass), and of the partition. */
+double share_used_capacity(const Share *share);
+double share_absolute_used_capacity(const Share *share);
+
+/* What an application uses, in the same two ways; 0 once it has ended. Both are finite. */
+double cluster_app_queue_usage(Cluster *cluster, const App *app);
+double cluster_app_cluster_usage(Cluster *cluster, const App *app);
+
+/* A leaf's limits as they stand. */
+typedef struct {
+    int32_t max_apps;
+    int32_t max_apps_per_user;
+    Resource masters;
+    Resource user_masters; /* for a user of weight 1, as is the next */
+    Resource user;
+} LeafLimits;
+
+/* For `user`, or given NULL for a user of weight 1. */
+LeafLimits share_limits(const Share *leaf, const User *user);
+
+/* ---- Reasons ---- */
+
+/* Why the application's master waits, or each of its pending asks, most urgent first. It gives at
+ * most `limit` of them, in the arena, and returns how many. */
+size_t cluster_explain(Cluster *cluster, const App *app, size_t limit, Arena *arena, Wait **waits);
+
+/* What clients are to print: why it ended, or why it waits. Never NULL; in the arena. */
+const char *cluster_diagnostics(Cluster *cluster, const App *app, Arena *arena);
+
+/* ---- The audit ---- */
+
+/* Recomputes every total from the containers, nodes and asks, and fails at the first that is off.
+ */
+bool cluster_audit(Cluster *cluster, GError **error);
