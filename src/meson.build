@@ -6,6 +6,7 @@ generated_headers = []
 subdir('core')
 subdir('model')
 subdir('sched')
+subdir('conf')
 subdir('os')
 subdir('proto')
 subdir('http')

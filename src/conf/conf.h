@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "conf/findings.h"
+#include "conf/properties.h"
 #include "conf/settings.h"
 #include "core/resource_types.h"
 
@@ -49,7 +49,7 @@ bool conf_bool(const Conf *conf, Setting setting);
 int64_t conf_int(const Conf *conf, Setting setting); /* for both TYPE_INT and TYPE_LONG */
 double conf_real(const Conf *conf, Setting setting);
 
-/* For TYPE_TEXT, TYPE_ACL and TYPE_CHOICE. Never NULL. */
+/* For TYPE_TEXT, TYPE_ACL, TYPE_CHOICE and TYPE_HOST. Never NULL. */
 const char *conf_text(const Conf *conf, Setting setting);
 
 /* The items, trimmed, without empty ones, and then NULL. */
@@ -82,3 +82,9 @@ Resource conf_maximum_allocation(const Conf *conf);
  * Memory or vcores is -1 where the NodeManager is to work it out from the hardware.
  */
 Resource conf_node_resource(const Conf *conf);
+
+/* What the scheduler reads: capacity-scheduler.xml over the other files. */
+const Properties *conf_scheduler_properties(const Conf *conf);
+
+/* Whether the directory has a capacity-scheduler.xml, and it was read. */
+bool conf_has_scheduler_file(const Conf *conf);

@@ -42,3 +42,6 @@ size_t findings_error_count(const Findings *findings);
 
 /* True if there is no error. Otherwise fails with ERROR_CONFIG and the first errors, one a line. */
 bool findings_check(const Findings *findings, GError **error);
+
+/* Adds those of `more`. */
+void findings_merge(Findings *findings, const Findings *more);

@@ -22,3 +22,6 @@ const SettingRow *setting_row(Setting setting);
 
 /* The name in the files, for a message. */
 const char *setting_name(Setting setting);
+
+/* The present name of a setting that is called `name`, which may be an old name. */
+const char *setting_current_name(const char *name);

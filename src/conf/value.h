@@ -16,6 +16,7 @@ typedef enum {
     TYPE_ACL,    /* not trimmed, since its spaces have meaning */
     TYPE_CHOICE, /* one of the row's `choices`, in any case; read as the row spells it */
     TYPE_LIST,   /* separated by commas or line ends */
+    TYPE_HOST,   /* a host's name or number, with no port */
     TYPE_ADDRESS, /* HOST or HOST:PORT; the port's default is that of the row's default */
 } ValueType;
 
@@ -37,7 +38,7 @@ typedef struct {
     ValueType type;
     const char *default_text; /* may hold ${variables}; "" is false, 0, or empty */
     const char *help;
-    const char *old_name; /* counts where `name` is not set */
+    const char *old_name; /* means the same as `name` */
     const char *choices;  /* separated by "|" */
     int64_t min;
     int64_t max;  /* 0 for the type's own */
@@ -62,3 +63,14 @@ typedef union {
 /* Reads `text` as the row's type, into memory of `arena`. The error gives only the cause. */
 bool value_parse(const SettingRow *row, const char *text, Arena *arena, Value *value,
                  GError **error);
+
+/* The pieces of `text` between any of `separators`, trimmed, without empty ones, and then NULL. */
+const char *const *value_split(const char *text, const char *separators, Arena *arena);
+
+/* Reads a number as Java's Double.parseDouble() does, but refuses what is not finite. */
+bool value_parse_real(const char *text, double *real, GError **error);
+
+/* Reads a whole number with an optional unit, "4Gi", as an amount of `unit`. `bare_unit` is what a
+ * number alone counts. */
+bool value_parse_amount(const char *text, const char *bare_unit, const char *unit, int64_t *amount,
+                        GError **error);

@@ -1,0 +1,296 @@
+#include "conf/conf.h"
+
+#include "conf/gaps.h"
+#include "conf/resources.h"
+#include "conf/unread.h"
+#include "conf/xml_file.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct Conf {
+    Arena *arena;
+    Findings *findings;
+    const char *directory;
+    Properties *defaults;
+    Properties *site;      /* over `defaults` */
+    Properties *scheduler; /* over `site` */
+    bool has_scheduler_file;
+    Reading table[SETTING_COUNT];
+    Resources resources;
+};
+
+static void conf_clear(gpointer data)
+{
+    Conf *conf = data;
+    properties_free(conf->scheduler);
+    properties_free(conf->site);
+    properties_free(conf->defaults);
+    findings_free(conf->findings);
+    arena_free(conf->arena);
+}
+
+Conf *conf_ref(Conf *conf)
+{
+    return g_atomic_rc_box_acquire(conf);
+}
+
+void conf_unref(Conf *conf)
+{
+    g_atomic_rc_box_release_full(conf, conf_clear);
+}
+
+static void set_default(Conf *conf, const char *name, const char *text)
+{
+    properties_set(conf->defaults, (Property){.name = name, .text = text}, false, conf->findings);
+}
+
+/* The variables that Java and Hadoop's start-up scripts give a daemon. */
+static void set_system_variables(Conf *conf)
+{
+    set_default(conf, "user.name", g_get_user_name());
+    set_default(conf, "user.home", g_get_home_dir());
+    set_default(conf, "java.io.tmpdir", "/tmp");
+    set_default(conf, "hadoop.home.dir", "${env.HADOOP_HOME:-${hadoop.tmp.dir}}");
+    set_default(conf, "yarn.home.dir", "${env.HADOOP_YARN_HOME:-${hadoop.home.dir}}");
+    set_default(conf, "hadoop.log.dir", "${env.HADOOP_LOG_DIR:-${hadoop.home.dir}/logs}");
+    set_default(conf, "yarn.log.dir", "${env.YARN_LOG_DIR:-${hadoop.log.dir}}");
+}
+
+static Conf *conf_new(void)
+{
+    Conf *conf = g_atomic_rc_box_new0(Conf);
+    conf->arena = arena_new();
+    conf->findings = findings_new();
+    conf->defaults = properties_new(NULL);
+    conf->site = properties_new(conf->defaults);
+    conf->scheduler = properties_new(conf->site);
+    set_system_variables(conf);
+    for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
+        set_default(conf, setting_name(setting), setting_row(setting)->default_text);
+    }
+    return conf;
+}
+
+static bool read_file(Conf *conf, const char *directory, const char *name, Properties *layer)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    return xml_file_read(path, layer, conf->findings);
+}
+
+static void read_files(Conf *conf, const char *directory, Role roles)
+{
+    struct stat status;
+    int failure = stat(directory, &status) != 0 ? errno : 0;
+    if (failure != 0 || !S_ISDIR(status.st_mode)) {
+        findings_add(conf->findings, FINDING_ERROR, (Origin){directory, 0},
+                     "cannot read the configuration directory: %s",
+                     g_strerror(failure != 0 ? failure : ENOTDIR));
+        return;
+    }
+    g_autofree char *absolute = g_canonicalize_filename(directory, NULL);
+    conf->directory = arena_strdup(conf->arena, absolute);
+    read_file(conf, directory, "core-site.xml", conf->site);
+    read_file(conf, directory, "yarn-site.xml", conf->site);
+    read_file(conf, directory, "resource-types.xml", conf->site);
+    if (roles & ROLE_NODEMANAGER) {
+        read_file(conf, directory, "node-resources.xml", conf->site);
+    }
+    if (roles & ROLE_RESOURCEMANAGER) {
+        conf->has_scheduler_file =
+            read_file(conf, directory, "capacity-scheduler.xml", conf->scheduler);
+    }
+}
+
+static void read_table(Conf *conf, Role roles)
+{
+    /* One daemon's bad value must not stop the other, which never uses it. */
+    g_autoptr(Findings) unheard = findings_new();
+    for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
+        const SettingRow *row = setting_row(setting);
+        const Reader reader = {conf->site, conf->arena,
+                               row->roles & roles ? conf->findings : unheard};
+        conf->table[setting] = reader_read(&reader, row, row->name);
+    }
+}
+
+static bool has_resourcemanager_address(const Conf *conf)
+{
+    for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
+        const SettingRow *row = setting_row(setting);
+        if ((row->type == TYPE_HOST || row->type == TYPE_ADDRESS) &&
+            g_str_has_prefix(row->name, "yarn.resourcemanager.") && conf_is_set(conf, setting)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Nothing is authenticated, so a cluster that nobody has placed on a network stays off it. */
+static void keep_to_loopback(Conf *conf)
+{
+    for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
+        ValueType type = setting_row(setting)->type;
+        Value *value = &conf->table[setting].value;
+        const char **host = type == TYPE_ADDRESS ? &value->address.host : &value->text;
+        if ((type == TYPE_ADDRESS || type == TYPE_HOST) && strcmp(*host, "0.0.0.0") == 0) {
+            *host = "127.0.0.1";
+        }
+    }
+}
+
+static void interpret(Conf *conf, Role roles)
+{
+    read_table(conf, roles);
+    if (!has_resourcemanager_address(conf)) {
+        keep_to_loopback(conf);
+    }
+    const Reader reader = {conf->site, conf->arena, conf->findings};
+    conf->resources = resources_read(&reader, conf->table, roles);
+    gaps_check(&reader, roles);
+    if (roles & ROLE_DAEMONS) {
+        unread_report(&reader, conf->scheduler, &conf->resources.types);
+    }
+}
+
+/* Takes `conf`. */
+static Conf *unless_wrong(Conf *conf, GError **error)
+{
+    if (!findings_check(conf->findings, error)) {
+        g_clear_pointer(&conf, conf_unref);
+    }
+    return conf;
+}
+
+const char *conf_choose_directory(const char *option)
+{
+    const char *directory = option != NULL ? option : g_getenv("HADOOP_CONF_DIR");
+    return directory != NULL && *directory != '\0' ? directory : NULL;
+}
+
+Conf *conf_examine(const char *directory, Role roles)
+{
+    Conf *conf = conf_new();
+    if (directory != NULL) {
+        read_files(conf, directory, roles);
+    }
+    interpret(conf, roles);
+    return conf;
+}
+
+Conf *conf_load(const char *directory, Role roles, GError **error)
+{
+    return unless_wrong(conf_examine(directory, roles), error);
+}
+
+Conf *conf_from_pairs(const char *const *pairs, Role roles, GError **error)
+{
+    Conf *conf = conf_new();
+    for (; pairs != NULL && pairs[0] != NULL; pairs += 2) {
+        Property property = {setting_current_name(pairs[0]), pairs[1], {"settings", 0}};
+        properties_set(conf->site, property, false, conf->findings);
+    }
+    interpret(conf, roles);
+    return unless_wrong(conf, error);
+}
+
+const Findings *conf_findings(const Conf *conf)
+{
+    return conf->findings;
+}
+
+const char *conf_directory(const Conf *conf)
+{
+    return conf->directory;
+}
+
+bool conf_is_set(const Conf *conf, Setting setting)
+{
+    return conf->table[setting].property != NULL;
+}
+
+/* `types` has a bit for each ValueType that the caller can take. */
+static Value value_of(const Conf *conf, Setting setting, unsigned types)
+{
+    g_assert(types & 1U << setting_row(setting)->type);
+    return conf->table[setting].value;
+}
+
+bool conf_bool(const Conf *conf, Setting setting)
+{
+    return value_of(conf, setting, 1U << TYPE_BOOL).flag;
+}
+
+int64_t conf_int(const Conf *conf, Setting setting)
+{
+    return value_of(conf, setting, 1U << TYPE_INT | 1U << TYPE_LONG).integer;
+}
+
+double conf_real(const Conf *conf, Setting setting)
+{
+    return value_of(conf, setting, 1U << TYPE_REAL).real;
+}
+
+const char *conf_text(const Conf *conf, Setting setting)
+{
+    unsigned types = 1U << TYPE_TEXT | 1U << TYPE_ACL | 1U << TYPE_CHOICE | 1U << TYPE_HOST;
+    return value_of(conf, setting, types).text;
+}
+
+const char *const *conf_list(const Conf *conf, Setting setting)
+{
+    return value_of(conf, setting, 1U << TYPE_LIST).list;
+}
+
+HostPort conf_address(const Conf *conf, Setting setting)
+{
+    return value_of(conf, setting, 1U << TYPE_ADDRESS).address;
+}
+
+HostPort conf_listen_address(const Conf *conf, Setting setting)
+{
+    HostPort address = conf_address(conf, setting);
+    bool is_nodes = setting_row(setting)->roles == ROLE_NODEMANAGER;
+    const char *bind_host = conf_text(conf, is_nodes ? SETTING_NM_BIND_HOST : SETTING_RM_BIND_HOST);
+    if (*bind_host != '\0') {
+        address.host = bind_host;
+    }
+    return address;
+}
+
+char *conf_lookup(const Conf *conf, const char *name)
+{
+    const Property *property = properties_find(conf->site, name);
+    return property != NULL ? properties_expand(conf->site, property->text, NULL) : NULL;
+}
+
+const ResourceTypes *conf_resource_types(const Conf *conf)
+{
+    return &conf->resources.types;
+}
+
+Resource conf_minimum_allocation(const Conf *conf)
+{
+    return conf->resources.minimum;
+}
+
+Resource conf_maximum_allocation(const Conf *conf)
+{
+    return conf->resources.maximum;
+}
+
+Resource conf_node_resource(const Conf *conf)
+{
+    return conf->resources.node;
+}
+
+const Properties *conf_scheduler_properties(const Conf *conf)
+{
+    return conf->scheduler;
+}
+
+bool conf_has_scheduler_file(const Conf *conf)
+{
+    return conf->has_scheduler_file;
+}

@@ -1,0 +1,94 @@
+#include "conf/unread.h"
+
+#include "conf/gaps.h"
+#include "conf/resources.h"
+#include "conf/spelling.h"
+
+#include <string.h>
+
+static bool has_any_prefix(const char *name, const char *const *prefixes)
+{
+    while (*prefixes != NULL && !g_str_has_prefix(name, *prefixes)) {
+        prefixes++;
+    }
+    return *prefixes != NULL;
+}
+
+/* The same files serve HDFS, MapReduce, Hadoop's clients, and the operator's own variables. */
+static bool is_for_a_yarn_daemon(const char *name)
+{
+    static const char *const OURS[] = {"yarn.", "weft.", NULL};
+    static const char *const OTHERS[] = {"yarn.app.",     "yarn.application.classpath",
+                                         "yarn.client.",  "yarn.log.dir",
+                                         "yarn.service.", NULL};
+    return has_any_prefix(name, OURS) && !has_any_prefix(name, OTHERS);
+}
+
+/* Every name that is read, but for those of queues. */
+static GPtrArray *known_names(const ResourceTypes *types)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
+        g_ptr_array_add(names, g_strdup(setting_name(setting)));
+    }
+    for (const Gap *gap = GAPS; gap->name != NULL; gap++) {
+        g_ptr_array_add(names, g_strdup(gap->name));
+    }
+    for (int place = 0; place < types->count; place++) {
+        for (int row = 0; row < RESOURCE_SETTING_COUNT; row++) {
+            g_ptr_array_add(names, g_strconcat(RESOURCE_TYPE_PREFIX, types->type[place].name, ".",
+                                               RESOURCE_SETTINGS[row].name, NULL));
+        }
+    }
+    return names;
+}
+
+/* Whether the name is right but for the start that every name of the Capacity Scheduler has. */
+static bool misspells_capacity_prefix(const char *name)
+{
+    for (size_t length = strlen(CAPACITY_PREFIX) - 2; length <= strlen(CAPACITY_PREFIX) + 2;
+         length++) {
+        g_autofree char *start = g_strndup(name, length);
+        Spelling spelling = {.typed = start};
+        spelling_offer(&spelling, CAPACITY_PREFIX);
+        if (spelling.nearest != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void report_property(const Reader *reader, const Property *property, const GPtrArray *known)
+{
+    Spelling spelling = {.typed = property->name};
+    for (guint i = 0; i < known->len; i++) {
+        spelling_offer(&spelling, known->pdata[i]);
+    }
+    if (g_strcmp0(spelling.nearest, property->name) == 0) {
+        if (properties_find(reader->properties, property->name) != property) {
+            reader_report(reader, FINDING_WARNING, property,
+                          "has no effect in this file: move it to yarn-site.xml");
+        }
+    } else if (spelling.nearest != NULL) {
+        reader_report(reader, FINDING_WARNING, property, "no such setting; did you mean %s?",
+                      spelling.nearest);
+    } else if (misspells_capacity_prefix(property->name)) {
+        reader_report(reader, FINDING_WARNING, property,
+                      "no such setting; did you mean it to begin with " CAPACITY_PREFIX "?");
+    } else if (is_for_a_yarn_daemon(property->name)) {
+        reader_report(reader, FINDING_ADVICE, property, "Weft ignores this setting");
+    }
+}
+
+void unread_report(const Reader *reader, const Properties *scheduler, const ResourceTypes *types)
+{
+    static const char *const READ_ELSEWHERE[] = {CAPACITY_PREFIX, NODE_RESOURCE_PREFIX, NULL};
+    g_autoptr(GPtrArray) known = known_names(types);
+    g_autoptr(GPtrArray) all = properties_list(scheduler);
+    for (guint i = 0; i < all->len; i++) {
+        const Property *property = all->pdata[i];
+        if (!has_any_prefix(property->name, READ_ELSEWHERE)) {
+            report_property(reader, property, known);
+        }
+    }
+}

@@ -1,0 +1,208 @@
+#include "conf/value.h"
+
+#include "core/resource_types.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+
+enum {
+    MAX_HOST_LENGTH = 255
+};
+
+static bool parse_bool(const char *text, bool *flag, GError **error)
+{
+    *flag = g_ascii_strcasecmp(text, "true") == 0;
+    if (!*flag && g_ascii_strcasecmp(text, "false") != 0) {
+        return fail(error, ERROR_INVALID, "\"%.80s\" is neither true nor false", text);
+    }
+    return true;
+}
+
+static bool read_whole_number(const char *text, int64_t *integer)
+{
+    bool negative = text[0] == '-';
+    if (g_ascii_strncasecmp(text + negative, "0x", 2) != 0) {
+        return g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, integer, NULL);
+    }
+    guint64 size = 0;
+    bool valid = g_ascii_string_to_unsigned(text + negative + 2, 16, 0, INT64_MAX, &size, NULL);
+    *integer = negative ? -(int64_t)size : (int64_t)size;
+    return valid;
+}
+
+static bool parse_integer(const SettingRow *row, const char *text, int64_t *integer, GError **error)
+{
+    if (!read_whole_number(text, integer)) {
+        return fail(error, ERROR_INVALID, "\"%.80s\" is not a whole number of at most 64 bits",
+                    text);
+    }
+    int64_t widest = row->type == TYPE_INT ? INT32_MAX : INT64_MAX;
+    int64_t max = row->max != 0 ? row->max : widest;
+    if (*integer < row->min) {
+        return fail(error, ERROR_INVALID, "%.80s is below the least, %" PRId64, text, row->min);
+    }
+    if (*integer > max) {
+        return fail(error, ERROR_INVALID, "%.80s is above the most, %" PRId64, text, max);
+    }
+    *integer = CLAMP(*integer, -LONG_CEILING, LONG_CEILING);
+    return true;
+}
+
+bool value_parse_real(const char *text, double *real, GError **error)
+{
+    char *end = NULL;
+    *real = g_ascii_strtod(text, &end);
+    bool has_digits = end != text;
+    if (*end != '\0' && strchr("fFdD", *end) != NULL) {
+        end++;
+    }
+    /* Java counts most of these as floats. */
+    if (!has_digits || *end != '\0' || !(fabs(*real) <= FLT_MAX)) {
+        return fail(error, ERROR_INVALID, "\"%.80s\" is not a number", text);
+    }
+    return true;
+}
+
+static bool parse_real(const SettingRow *row, const char *text, double *real, GError **error)
+{
+    if (!value_parse_real(text, real, error)) {
+        return false;
+    }
+    if (*real < (double)row->min) {
+        return fail(error, ERROR_INVALID, "%.80s is below the least, %" PRId64, text, row->min);
+    }
+    if (row->max != 0 && *real > (double)row->max) {
+        return fail(error, ERROR_INVALID, "%.80s is above the most, %" PRId64, text, row->max);
+    }
+    return true;
+}
+
+bool value_parse_amount(const char *text, const char *bare_unit, const char *unit, int64_t *amount,
+                        GError **error)
+{
+    g_autofree char *number = g_strndup(text, strspn(text, DIGITS));
+    const char *given_unit = text + strlen(number);
+    given_unit += strspn(given_unit, " ");
+    int64_t count = 0;
+    if (!g_ascii_string_to_signed(number, 10, 0, INT64_MAX, &count, NULL) ||
+        (*given_unit != '\0' && !g_ascii_isalpha(*given_unit))) {
+        return fail(error, ERROR_INVALID, "\"%.80s\" is not an amount such as 512 or 4Gi", text);
+    }
+    return resource_convert(count, *given_unit != '\0' ? given_unit : bare_unit, unit, amount,
+                            error);
+}
+
+const char *const *value_split(const char *text, const char *separators, Arena *arena)
+{
+    size_t most = 1;
+    for (const char *at = text; (at = strpbrk(at, separators)) != NULL; at++) {
+        most++;
+    }
+    const char **pieces = arena_array(arena, const char *, most + 1);
+    size_t count = 0;
+    for (char *rest = arena_strdup(arena, text); rest != NULL;) {
+        char *piece = strsep(&rest, separators);
+        if (*g_strstrip(piece) != '\0') {
+            pieces[count++] = piece;
+        }
+    }
+    return pieces;
+}
+
+static bool parse_choice(const SettingRow *row, const char *text, Arena *arena, const char **choice,
+                         GError **error)
+{
+    g_auto(GStrv) choices = g_strsplit(row->choices, "|", -1);
+    for (char **each = choices; *each != NULL; each++) {
+        if (g_ascii_strcasecmp(*each, text) == 0) {
+            *choice = arena_strdup(arena, *each);
+            return true;
+        }
+    }
+    g_autofree char *list = g_strjoinv(", ", choices);
+    return fail(error, ERROR_INVALID, "\"%.200s\" is not one of: %s", text, list);
+}
+
+/* `text` is ours to change. */
+static bool parse_host(char *text, const char **host, GError **error)
+{
+    size_t length = strlen(text);
+    if (length > 2 && text[0] == '[' && text[length - 1] == ']') {
+        text[length - 1] = '\0';
+        text++;
+    }
+    /* One colon is a port's; an IPv6 address has more. */
+    bool is_ipv6 = strchr(text, ':') != strrchr(text, ':');
+    bool valid = length <= MAX_HOST_LENGTH;
+    for (const char *at = text; *at != '\0' && valid; at++) {
+        valid = g_ascii_isalnum(*at) || strchr(is_ipv6 ? ".-_:%" : ".-_", *at) != NULL;
+    }
+    if (!valid) {
+        return fail(error, ERROR_INVALID, "\"%.80s\" is not a host's name or number", text);
+    }
+    *host = text;
+    return true;
+}
+
+/* `text` is ours to change. Hadoop also takes a URL, and uses only its host and port. */
+static bool parse_address(const SettingRow *row, char *text, HostPort *address, GError **error)
+{
+    char *scheme_end = strstr(text, "://");
+    if (scheme_end != NULL) {
+        text = scheme_end + strlen("://");
+        *strchrnul(text, '/') = '\0';
+    }
+    const char *port_text = strrchr(row->default_text, ':') + 1;
+    char *colon = strrchr(text, ':');
+    if (colon != NULL && strchr(colon, ']') == NULL) {
+        *colon = '\0';
+        port_text = colon + 1;
+    }
+    guint64 port = 0;
+    if (!g_ascii_string_to_unsigned(port_text, 10, 0, UINT16_MAX, &port, NULL)) {
+        return fail(error, ERROR_INVALID, "\"%.80s\" is not a port from 0 to 65535", port_text);
+    }
+    if (*text == '\0') {
+        return fail(error, ERROR_INVALID, "there is no host before the port");
+    }
+    address->port = (uint16_t)port;
+    return parse_host(text, &address->host, error);
+}
+
+bool value_parse(const SettingRow *row, const char *text, Arena *arena, Value *value,
+                 GError **error)
+{
+    char *copy = arena_strdup(arena, text);
+    if (row->type != TYPE_ACL) {
+        g_strstrip(copy);
+    }
+    bool empty = *copy == '\0';
+    *value = (Value){.address = {NULL, 0}};
+    switch (row->type) {
+    case TYPE_BOOL:
+        return empty || parse_bool(copy, &value->flag, error);
+    case TYPE_INT:
+    case TYPE_LONG:
+        return empty || parse_integer(row, copy, &value->integer, error);
+    case TYPE_REAL:
+        return empty || parse_real(row, copy, &value->real, error);
+    case TYPE_TEXT:
+    case TYPE_ACL:
+        value->text = copy;
+        return true;
+    case TYPE_CHOICE:
+        value->text = copy;
+        return empty || parse_choice(row, copy, arena, &value->text, error);
+    case TYPE_LIST:
+        value->list = value_split(copy, ",\n", arena);
+        return true;
+    case TYPE_HOST:
+        return parse_host(copy, &value->text, error);
+    case TYPE_ADDRESS:
+        return parse_address(row, copy, &value->address, error);
+    }
+    g_assert_not_reached();
+}
