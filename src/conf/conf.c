@@ -17,6 +17,7 @@ struct Conf {
     Properties *site;      /* over `defaults` */
     Properties *scheduler; /* over `site` */
     bool has_scheduler_file;
+    bool loopback_only;
     Reading table[SETTING_COUNT];
     Resources resources;
 };
@@ -127,25 +128,10 @@ static bool has_resourcemanager_address(const Conf *conf)
     return false;
 }
 
-/* Nothing is authenticated, so a cluster that nobody has placed on a network stays off it. */
-static void keep_to_loopback(Conf *conf)
-{
-    for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
-        ValueType type = setting_row(setting)->type;
-        Value *value = &conf->table[setting].value;
-        const char **host = type == TYPE_ADDRESS ? &value->address.host : &value->text;
-        if ((type == TYPE_ADDRESS || type == TYPE_HOST) && strcmp(*host, "0.0.0.0") == 0) {
-            *host = "127.0.0.1";
-        }
-    }
-}
-
 static void interpret(Conf *conf, Role roles)
 {
     read_table(conf, roles);
-    if (!has_resourcemanager_address(conf)) {
-        keep_to_loopback(conf);
-    }
+    conf->loopback_only = !has_resourcemanager_address(conf);
     const Reader reader = {conf->site, conf->arena, conf->findings};
     conf->resources = resources_read(&reader, conf->table, roles);
     gaps_check(&reader, roles);
@@ -245,7 +231,12 @@ const char *const *conf_list(const Conf *conf, Setting setting)
 
 HostPort conf_address(const Conf *conf, Setting setting)
 {
-    return value_of(conf, setting, 1U << TYPE_ADDRESS).address;
+    HostPort address = *value_of(conf, setting, 1U << TYPE_ADDRESS).address;
+    /* Nothing is authenticated, so a cluster that nobody has placed on a network stays off it. */
+    if (conf->loopback_only && strcmp(address.host, "0.0.0.0") == 0) {
+        g_strlcpy(address.host, "127.0.0.1", sizeof address.host);
+    }
+    return address;
 }
 
 HostPort conf_listen_address(const Conf *conf, Setting setting)
@@ -253,8 +244,8 @@ HostPort conf_listen_address(const Conf *conf, Setting setting)
     HostPort address = conf_address(conf, setting);
     bool is_nodes = setting_row(setting)->roles == ROLE_NODEMANAGER;
     const char *bind_host = conf_text(conf, is_nodes ? SETTING_NM_BIND_HOST : SETTING_RM_BIND_HOST);
-    if (*bind_host != '\0') {
-        address.host = bind_host;
+    if (*bind_host != '\0' && !conf->loopback_only) {
+        g_strlcpy(address.host, bind_host, sizeof address.host);
     }
     return address;
 }

@@ -57,7 +57,7 @@ const char *const *conf_list(const Conf *conf, Setting setting);
 
 /*
  * An address as configured: the one to call, or to advertise. Where no address of the
- * ResourceManager is configured, the default host of every address is 127.0.0.1, not 0.0.0.0.
+ * ResourceManager is configured, the host 0.0.0.0 becomes 127.0.0.1 and bind-host does not count.
  */
 HostPort conf_address(const Conf *conf, Setting setting);
 

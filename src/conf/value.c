@@ -8,10 +8,6 @@
 
 #define DIGITS "0123456789"
 
-enum {
-    MAX_HOST_LENGTH = 255
-};
-
 static bool parse_bool(const char *text, bool *flag, GError **error)
 {
     *flag = g_ascii_strcasecmp(text, "true") == 0;
@@ -126,50 +122,36 @@ static bool parse_choice(const SettingRow *row, const char *text, Arena *arena, 
     return fail(error, ERROR_INVALID, "\"%.200s\" is not one of: %s", text, list);
 }
 
-/* `text` is ours to change. */
-static bool parse_host(char *text, const char **host, GError **error)
+static bool parse_host(const char *text, Arena *arena, const char **host, GError **error)
 {
-    size_t length = strlen(text);
-    if (length > 2 && text[0] == '[' && text[length - 1] == ']') {
-        text[length - 1] = '\0';
-        text++;
+    HostPort address;
+    if (!host_port_parse(text, 0, &address, error)) {
+        return false;
     }
-    /* One colon is a port's; an IPv6 address has more. */
-    bool is_ipv6 = strchr(text, ':') != strrchr(text, ':');
-    bool valid = length <= MAX_HOST_LENGTH;
-    for (const char *at = text; *at != '\0' && valid; at++) {
-        valid = g_ascii_isalnum(*at) || strchr(is_ipv6 ? ".-_:%" : ".-_", *at) != NULL;
+    if (address.port != 0) {
+        return fail(error, ERROR_INVALID, "\"%s\" has a port, but must be a host alone", text);
     }
-    if (!valid) {
-        return fail(error, ERROR_INVALID, "\"%.80s\" is not a host's name or number", text);
-    }
-    *host = text;
+    *host = arena_strdup(arena, address.host);
     return true;
 }
 
-/* `text` is ours to change. Hadoop also takes a URL, and uses only its host and port. */
-static bool parse_address(const SettingRow *row, char *text, HostPort *address, GError **error)
+static bool parse_address(const SettingRow *row, const char *text, HostPort *address,
+                          GError **error)
 {
-    char *scheme_end = strstr(text, "://");
-    if (scheme_end != NULL) {
-        text = scheme_end + strlen("://");
-        *strchrnul(text, '/') = '\0';
+    /* Hadoop also takes a URL, and uses only its host and port. */
+    const char *scheme_end = strstr(text, "://");
+    const char *start = scheme_end != NULL ? scheme_end + strlen("://") : text;
+    g_autofree char *plain =
+        g_strndup(start, scheme_end != NULL ? strcspn(start, "/") : strlen(start));
+    /* "${host}:port" has no brackets, even where the host is an IPv6 address. */
+    const char *last_colon = strrchr(plain, ':');
+    if (plain[0] != '[' && strchr(plain, ':') != last_colon) {
+        g_autofree char *bracketed =
+            g_strdup_printf("[%.*s]%s", (int)(last_colon - plain), plain, last_colon);
+        return host_port_parse(bracketed, NET_PORT_REQUIRED, address, error);
     }
-    const char *port_text = strrchr(row->default_text, ':') + 1;
-    char *colon = strrchr(text, ':');
-    if (colon != NULL && strchr(colon, ']') == NULL) {
-        *colon = '\0';
-        port_text = colon + 1;
-    }
-    guint64 port = 0;
-    if (!g_ascii_string_to_unsigned(port_text, 10, 0, UINT16_MAX, &port, NULL)) {
-        return fail(error, ERROR_INVALID, "\"%.80s\" is not a port from 0 to 65535", port_text);
-    }
-    if (*text == '\0') {
-        return fail(error, ERROR_INVALID, "there is no host before the port");
-    }
-    address->port = (uint16_t)port;
-    return parse_host(text, &address->host, error);
+    int default_port = (int)g_ascii_strtoll(strrchr(row->default_text, ':') + 1, NULL, 10);
+    return host_port_parse(plain, default_port, address, error);
 }
 
 bool value_parse(const SettingRow *row, const char *text, Arena *arena, Value *value,
@@ -180,7 +162,7 @@ bool value_parse(const SettingRow *row, const char *text, Arena *arena, Value *v
         g_strstrip(copy);
     }
     bool empty = *copy == '\0';
-    *value = (Value){.address = {NULL, 0}};
+    *value = (Value){.integer = 0};
     switch (row->type) {
     case TYPE_BOOL:
         return empty || parse_bool(copy, &value->flag, error);
@@ -200,9 +182,13 @@ bool value_parse(const SettingRow *row, const char *text, Arena *arena, Value *v
         value->list = value_split(copy, ",\n", arena);
         return true;
     case TYPE_HOST:
-        return parse_host(copy, &value->text, error);
-    case TYPE_ADDRESS:
-        return parse_address(row, copy, &value->address, error);
+        value->text = copy;
+        return empty || parse_host(copy, arena, &value->text, error);
+    case TYPE_ADDRESS: {
+        HostPort *address = arena_array(arena, HostPort, 1);
+        value->address = address;
+        return parse_address(row, copy, address, error);
+    }
     }
     g_assert_not_reached();
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/arena.h"
-#include "core/error.h"
+#include "core/host_port.h"
 
 #include <stdint.h>
 
@@ -46,18 +46,13 @@ typedef struct {
     Role roles;   /* whose start a bad value stops */
 } SettingRow;
 
-typedef struct {
-    const char *host; /* a name or a number, without an IPv6 address's brackets */
-    uint16_t port;
-} HostPort;
-
 typedef union {
     bool flag;
     int64_t integer;
     double real;
     const char *text;
     const char *const *list;
-    HostPort address;
+    const HostPort *address;
 } Value;
 
 /* Reads `text` as the row's type, into memory of `arena`. The error gives only the cause. */
