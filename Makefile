@@ -1,0 +1,51 @@
+# The way in. Meson does the building, and the scripts do the rest: see docs/testing.md.
+FUZZ_SECONDS ?= 60
+SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Dc_args=-fno-sanitize-recover=all
+
+.PHONY: all demo test sanitize test-sanitize fuzz lint format interop bench clean
+
+all: build/build.ninja
+	ninja -C build
+
+build/build.ninja:
+	scripts/install-packages build
+	meson setup build
+
+demo: all
+	examples/demo
+
+test: all
+	scripts/install-packages test
+	scripts/run-tests build
+
+# One build with clang serves the sanitizers and the fuzzer.
+sanitize: build-sanitize/build.ninja
+	ninja -C build-sanitize
+
+build-sanitize/build.ninja:
+	scripts/install-packages build sanitize
+	CC=clang meson setup build-sanitize -Doptimization=1 -Dfuzz=true $(SANITIZE)
+
+test-sanitize: sanitize
+	scripts/install-packages test
+	scripts/watch-sanitizers scripts/run-tests build-sanitize
+
+fuzz: sanitize
+	scripts/fuzz build-sanitize $(FUZZ_SECONDS)
+
+lint: all
+	scripts/lint check
+
+format:
+	scripts/lint format
+
+interop: all
+	scripts/install-packages interop
+	tests/interop/run build/weft
+
+bench: all
+	scripts/install-packages interop
+	bench/compare build/weft
+
+clean:
+	rm -rf build build-sanitize
