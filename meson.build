@@ -40,6 +40,14 @@ libraries = [
   cc.find_library('m'),
 ]
 
+subdir('shim')
 subdir('src')
 weft = executable('weft', 'src/cli/main.c', dependencies: weft_dep, install: true)
+
+# The NodeManager looks for these two beside its own executable.
+node_programs = [
+  executable('weft-shim', shim_sources, install: true),
+  executable('weft-fetch', fetcher_sources, dependencies: weft_dep, install: true),
+]
+
 subdir('tests')

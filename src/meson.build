@@ -9,10 +9,12 @@ subdir('sched')
 subdir('conf')
 subdir('os')
 subdir('proto')
+subdir('fs')
 subdir('http')
+subdir('nm')
 subdir('cli')
 
-includes = include_directories('.')
+includes = include_directories('.', '..')
 libweft = static_library('weft', sources, generated_headers,
   include_directories: includes,
   dependencies: libraries,

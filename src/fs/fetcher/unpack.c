@@ -1,0 +1,183 @@
+#include "fs/fetcher/unpack.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <string.h>
+
+typedef struct archive Archive;
+typedef struct archive_entry Entry;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_free)
+
+enum {
+    BLOCK_SIZE = 256 * 1024,
+    EXTRACT_FLAGS = ARCHIVE_EXTRACT_TIME | ARCHIVE_EXTRACT_SECURE_NODOTDOT |
+                    ARCHIVE_EXTRACT_SECURE_SYMLINKS | ARCHIVE_EXTRACT_SECURE_NOABSOLUTEPATHS,
+};
+
+typedef struct {
+    Archive *reader;
+    Archive *writer;
+    Packing format;
+    Quota *quota;
+} Unpacking;
+
+Packing packing_of(const char *name)
+{
+    static const struct {
+        const char *suffix;
+        Packing format;
+    } suffixes[] = {
+        {".jar", PACKED_JAR}, {".zip", PACKED_ZIP},    {".tar", PACKED_TAR},
+        {".tgz", PACKED_TAR}, {".tar.gz", PACKED_TAR},
+    };
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        if (g_str_has_suffix(lower, suffixes[i].suffix)) {
+            return suffixes[i].format;
+        }
+    }
+    return PACKED_NONE;
+}
+
+static bool fail_archive(Archive *archive, GError **error)
+{
+    const char *message = archive_error_string(archive);
+    return fail(error, ERROR_INVALID, "%s", message != NULL ? message : "the archive is damaged");
+}
+
+/* Disk errors keep their cause in errno, apart from the message. */
+static bool fail_writing(Archive *writer, GError **error)
+{
+    const char *message = archive_error_string(writer);
+    int cause = archive_errno(writer);
+    return message != NULL && cause > 0
+               ? fail(error, ERROR_SYSTEM, "%s: %s", message, g_strerror(cause))
+               : fail_archive(writer, error);
+}
+
+static char *without_leading_slashes(const char *path)
+{
+    return g_strdup(path + strspn(path, "/"));
+}
+
+/* As tar does, reads absolute names as relative ones. Owners and modes are never the archive's. */
+static bool normalise(Entry *entry, GError **error)
+{
+    g_autofree char *name = without_leading_slashes(archive_entry_pathname(entry));
+    archive_entry_copy_pathname(entry, name[0] != '\0' ? name : ".");
+    if (archive_entry_hardlink(entry) != NULL) {
+        g_autofree char *original = without_leading_slashes(archive_entry_hardlink(entry));
+        archive_entry_copy_hardlink(entry, original);
+        archive_entry_set_filetype(entry, AE_IFREG);
+        archive_entry_set_size(entry, 0);
+    }
+    mode_t type = archive_entry_filetype(entry);
+    if (type != AE_IFREG && type != AE_IFDIR && type != AE_IFLNK) {
+        return fail(error, ERROR_INVALID, "it is not a file, directory or link");
+    }
+    archive_entry_set_perm(entry, type == AE_IFDIR ? LOCAL_DIRECTORY_MODE : LOCAL_FILE_MODE);
+    if (type == AE_IFDIR) {
+        /* A directory's times are set at the very end, when its name may have become a link. */
+        archive_entry_unset_atime(entry);
+        archive_entry_unset_mtime(entry);
+    }
+    return true;
+}
+
+static bool write_block(Unpacking *unpacking, const void *block, size_t size, la_int64_t offset,
+                        GError **error)
+{
+    return archive_write_data_block(unpacking->writer, block, size, offset) >= ARCHIVE_OK ||
+           fail_writing(unpacking->writer, error);
+}
+
+/* An entry of a zip need not state its size, so what comes past `charged` is charged as it comes.
+ */
+static bool copy_data(Unpacking *unpacking, int64_t charged, GError **error)
+{
+    const void *block;
+    size_t size;
+    la_int64_t offset;
+    int status;
+    while ((status = archive_read_data_block(unpacking->reader, &block, &size, &offset)) ==
+           ARCHIVE_OK) {
+        int64_t beyond = MAX(offset - charged + (int64_t)size, 0);
+        charged += beyond;
+        if (!quota_charge(unpacking->quota, 0, beyond, error) ||
+            (size > 0 && !write_block(unpacking, block, size, offset, error))) {
+            return false;
+        }
+    }
+    return status == ARCHIVE_EOF || fail_archive(unpacking->reader, error);
+}
+
+/* Java knows no links in a zip: Hadoop writes a file that holds the link's target. */
+static char *link_to_file(Entry *entry)
+{
+    char *target = g_strdup(archive_entry_symlink(entry) ? archive_entry_symlink(entry) : "");
+    archive_entry_set_symlink(entry, NULL);
+    archive_entry_set_filetype(entry, AE_IFREG);
+    archive_entry_set_size(entry, (la_int64_t)strlen(target));
+    return target;
+}
+
+static bool extract(Unpacking *unpacking, Entry *entry, GError **error)
+{
+    bool is_zip_link = unpacking->format != PACKED_TAR && archive_entry_filetype(entry) == AE_IFLNK;
+    g_autofree char *text = is_zip_link ? link_to_file(entry) : NULL;
+    if (!normalise(entry, error)) {
+        return false;
+    }
+    int64_t size = MAX(archive_entry_size(entry), 0);
+    if (!quota_charge(unpacking->quota, 1, size, error)) {
+        return false;
+    }
+    if (archive_write_header(unpacking->writer, entry) != ARCHIVE_OK) {
+        return fail_writing(unpacking->writer, error);
+    }
+    bool has_data = archive_entry_filetype(entry) == AE_IFREG && !archive_entry_hardlink(entry);
+    if (text != NULL ? !write_block(unpacking, text, strlen(text), 0, error)
+                     : has_data && !copy_data(unpacking, size, error)) {
+        return false;
+    }
+    return archive_write_finish_entry(unpacking->writer) == ARCHIVE_OK ||
+           fail_writing(unpacking->writer, error);
+}
+
+static bool extract_all(Unpacking *unpacking, const GRegex *only, GError **error)
+{
+    Entry *entry;
+    int status;
+    /* A warning is about a name's encoding or an attribute that is not restored anyway. */
+    while ((status = archive_read_next_header(unpacking->reader, &entry)) == ARCHIVE_OK ||
+           status == ARCHIVE_WARN) {
+        g_autofree char *name = g_strdup(archive_entry_pathname(entry));
+        if (name == NULL) {
+            return fail_archive(unpacking->reader, error);
+        }
+        bool wanted = only == NULL || (archive_entry_filetype(entry) != AE_IFDIR &&
+                                       g_regex_match(only, name, 0, NULL));
+        if (wanted && !extract(unpacking, entry, error)) {
+            g_prefix_error(error, "entry \"%.255s\": ", name);
+            return false;
+        }
+    }
+    return status == ARCHIVE_EOF || fail_archive(unpacking->reader, error);
+}
+
+bool unpack(int fd, Packing format, const GRegex *only, Quota *quota, GError **error)
+{
+    g_autoptr(Archive) reader = archive_read_new();
+    g_autoptr(Archive) writer = archive_write_disk_new();
+    archive_write_disk_set_options(writer, EXTRACT_FLAGS);
+    if (format == PACKED_TAR) {
+        archive_read_support_filter_gzip(reader);
+        archive_read_support_format_tar(reader);
+    } else {
+        archive_read_support_format_zip(reader);
+    }
+    if (archive_read_open_fd(reader, fd, BLOCK_SIZE) != ARCHIVE_OK) {
+        return fail_archive(reader, error);
+    }
+    return extract_all(&(Unpacking){reader, writer, format, quota}, only, error);
+}

@@ -1,0 +1,1 @@
+sources += shim_shared_sources
