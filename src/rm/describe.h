@@ -1,0 +1,16 @@
+/* The texts that reports share, over RPC and HTTP alike. Each lies in `arena`, or is constant. */
+#pragma once
+
+#include "rm/context.h"
+
+/* Where to follow an application: its master's page, or else its own address in the REST API. */
+const char *describe_tracking_url(const ResourceManager *rm, const Attempt *attempt, const App *app,
+                                  Arena *arena);
+
+/* Where a node serves a container's logs. */
+const char *describe_log_url(const Node *node, ContainerId container, const char *user,
+                             Arena *arena);
+
+/* The end of its lifetime in ISO 8601, or "UNLIMITED"; and the seconds until then, or -1. */
+const char *describe_expiry(const App *app, Arena *arena);
+int64_t describe_seconds_left(const App *app, int64_t now);

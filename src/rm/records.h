@@ -1,0 +1,90 @@
+/* What the daemon keeps about applications, attempts and nodes beside the model: their `edge`. */
+#pragma once
+
+#include "model/app.h"
+
+/* Every string is set, if only to "". */
+typedef struct {
+    char *name;
+    char *type;
+    char **tags;
+    char *label;        /* the application's node label expression */
+    char *master_label; /* and its master's */
+    char *view_acl;
+    char *modify_acl;
+    GBytes *log_context; /* for its container tokens; may be NULL */
+    GBytes *spec;        /* the AppSpec as it came; NULL once the application has ended */
+} AppRecord;
+
+/* The last reply to a peer that numbers its calls, which it gets again if it repeats the call. */
+typedef struct {
+    int32_t id;    /* 0 from registration until the first reply */
+    GBytes *reply; /* NULL until then */
+} Exchange;
+
+typedef enum {
+    CALL_NEW,
+    CALL_REPEATED,
+    CALL_OUT_OF_SEQUENCE,
+} CallOrder;
+
+/* Places a call by the id that it quotes: that of the last reply which its sender received. */
+CallOrder exchange_place(const Exchange *exchange, int32_t quoted_id);
+int32_t exchange_next_id(const Exchange *exchange);
+
+/* Takes `reply`, which carries the next id. */
+void exchange_advance(Exchange *exchange, GBytes *reply);
+void exchange_reset(Exchange *exchange);
+
+/* Exists from the attempt's first use by the daemon until its end. */
+typedef struct {
+    Exchange exchange;
+    /* The registrations of the nodes for which its master has a token under `node_key_id`. */
+    GHashTable *node_logins;
+    int32_t node_key_id;
+    struct Launch *launch; /* while its master is being started */
+} AttemptRecord;
+
+typedef struct {
+    int32_t physical_mb;
+    int32_t virtual_mb;
+    float vcores;
+} Utilization;
+
+typedef struct {
+    ContainerId container;
+    int command; /* a Pb__SignalRequest__Command */
+} PendingSignal;
+
+typedef struct {
+    char *ip;
+    char *http_address;    /* "host:port" */
+    uint64_t registration; /* unique to each time that any node registers */
+    Exchange exchange;
+    GArray *signals; /* of PendingSignal, for its next heartbeat */
+    Utilization node_utilization;
+    Utilization containers_utilization;
+    int64_t drain_started; /* these two, while it is DECOMMISSIONING */
+    int32_t drain_seconds; /* negative for no limit */
+} NodeRecord;
+
+static inline AppRecord *app_record(const App *app)
+{
+    return app->edge;
+}
+
+static inline NodeRecord *node_record(const Node *node)
+{
+    return node->edge;
+}
+
+/* Of an attempt that has not ended. It is made when first asked for. */
+AttemptRecord *attempt_record(Attempt *attempt);
+
+NodeRecord *node_record_new(void);
+
+/* Each allows NULL. */
+void app_record_free(AppRecord *record);
+void attempt_record_free(AttemptRecord *record);
+void node_record_free(NodeRecord *record);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AppRecord, app_record_free)
