@@ -12,6 +12,7 @@ subdir('proto')
 subdir('fs')
 subdir('http')
 subdir('nm')
+subdir('client')
 subdir('cli')
 
 includes = include_directories('.', '..')

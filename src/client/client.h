@@ -1,0 +1,55 @@
+/*
+ * Calls to a ResourceManager, or to a NodeManager, at the configured address and with the
+ * configured patience. A call that gets no answer is sent again, after a pause that starts at 10 ms
+ * and doubles up to Hadoop's retry interval, until Hadoop's longest wait is over. So a peer may see
+ * it twice.
+ */
+#pragma once
+
+#include "conf/conf.h"
+#include "core/arena.h"
+#include "rpc/client.h"
+
+typedef struct Client Client;
+
+/* `resolver` outlives a client. Nothing of `conf` is kept, and tokens are copied. */
+
+/* The resource tracker, as a NodeManager calls it. */
+Client *client_for_tracker(Loop *loop, Resolver *resolver, const Conf *conf);
+
+/* The client protocol, for someone who is waiting at a terminal: it gives up at once. */
+Client *client_for_command(Loop *loop, Resolver *resolver, const Conf *conf);
+
+/* The scheduler, and one NodeManager, as an application's master calls them. */
+Client *client_for_master(Loop *loop, Resolver *resolver, const Conf *conf, const Pb__Token *token);
+Client *client_for_node(Loop *loop, Resolver *resolver, const Conf *conf, const HostPort *address,
+                        const Pb__Token *token);
+
+/* Unanswered calls get no callback. It may be called from a callback. NULL is allowed. */
+void client_free(Client *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
+
+/* The name under which this process calls: $HADOOP_USER_NAME, as in Hadoop, or else its user's. */
+const char *client_user(void);
+
+const HostPort *client_address(const Client *client);
+
+/* Replaces the token, for logins from now on. */
+void client_set_token(Client *client, const Pb__Token *token);
+
+/*
+ * As rpc_client_call(): `request` is not needed after this returns, and `done` runs later, from the
+ * loop. It gets ERROR_UNREACHABLE or ERROR_NODE_NOT_READY only once the client has given up.
+ */
+void client_call(Client *client, const char *method, const void *request, RpcReplyFunc done,
+                 void *data);
+
+/*
+ * For a command, outside any callback: runs the loop until the call is over. The reply, of the
+ * method's output type, lies in `arena`.
+ */
+void *client_call_and_wait(Client *client, Arena *arena, const char *method, const void *request,
+                           GError **error);
+
+/* Fails every unanswered call, at once, with ERROR_FAILED. Their callbacks must not free it. */
+void client_abort(Client *client);
