@@ -260,12 +260,12 @@ class Cluster:
             return probe.connect_ex((HOST, self.port(name))) == 0
 
     def node_state(self, name: str) -> str | None:
-        nodes = json.loads(self.weft("nodes", "--json").out)
+        nodes = json.loads(self.weft("nodes", "--json").out)["nodes"]
         return next((n["state"] for n in nodes if n["id"] == self.address(name)), None)
 
     def apps(self) -> list[dict[str, Any]]:
         """As `weft apps --all --json` gives them, the oldest first."""
-        return list(json.loads(self.weft("apps", "--all", "--json").out))
+        return list(json.loads(self.weft("apps", "--all", "--json").out)["apps"])
 
     def rest(self, daemon: str, path: str, method: str = "GET", body: object = None) -> Reply:
         """A request as this user, for a `path` below /ws/v1/."""

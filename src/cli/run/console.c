@@ -22,12 +22,15 @@ struct Console {
     size_t backlog;
     struct event *writable; /* while the first piece waits for its reader */
     int failure;
+    bool shares_terminal; /* standard output shows among the messages */
+    bool in_mid_line;     /* where the next message would show */
 };
 
 Console *console_new(Loop *loop)
 {
     Console *console = g_new0(Console, 1);
     console->loop = loop;
+    console->shares_terminal = isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
     return console;
 }
 
@@ -86,6 +89,9 @@ static void flush(Console *console)
 
 void console_write(Console *console, int fd, const char *bytes, size_t size)
 {
+    if (size > 0 && (fd == STDERR_FILENO || console->shares_terminal)) {
+        console->in_mid_line = bytes[size - 1] != '\n';
+    }
     Piece *piece = g_malloc(sizeof(Piece) + size);
     *piece = (Piece){.fd = fd, .size = size};
     memcpy(piece->bytes, bytes, size);
@@ -100,6 +106,9 @@ void console_say(Console *console, const char *format, ...)
     va_start(values, format);
     g_autofree char *text = message_text(format, values);
     va_end(values);
+    if (console->in_mid_line) {
+        console_write(console, STDERR_FILENO, "\n", 1);
+    }
     console_write(console, STDERR_FILENO, text, strlen(text));
 }
 

@@ -26,9 +26,9 @@ int64_t log_cursor_begin(LogCursor *cursor)
     return cursor->size;
 }
 
-bool log_cursor_has_length(const LogCursor *cursor)
+bool log_cursor_has_all(const LogCursor *cursor)
 {
-    return cursor->position >= 0;
+    return cursor->position == cursor->length;
 }
 
 bool log_cursor_missed(const LogCursor *cursor)
@@ -60,7 +60,7 @@ static void start_contents(LogCursor *cursor, int64_t length)
 
 static bool take_header(LogCursor *cursor, const char **bytes, size_t *size, GError **error)
 {
-    while (*size > 0 && !log_cursor_has_length(cursor)) {
+    while (*size > 0 && cursor->position < 0) {
         char byte = *(*bytes)++;
         (*size)--;
         if (byte == '\0' || cursor->header->len == LOG_HEADER_MAX_BYTES) {

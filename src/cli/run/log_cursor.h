@@ -40,8 +40,8 @@ int64_t log_cursor_begin(LogCursor *cursor);
  */
 bool log_cursor_take(LogCursor *cursor, const char **bytes, size_t *size, GError **error);
 
-/* Whether the reply has had its header, and so has told the file's length. */
-bool log_cursor_has_length(const LogCursor *cursor);
+/* Whether the reply has brought all that its header announced. */
+bool log_cursor_has_all(const LogCursor *cursor);
 
 /* Whether the reply starts too late, so that the rest of it is not worth reading. */
 bool log_cursor_missed(const LogCursor *cursor);

@@ -1,0 +1,47 @@
+#include "cli/daemon.h"
+
+#include "cli/subcommand.h"
+#include "os/log.h"
+#include "os/net.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+const Option DAEMON_OPTIONS[] = {
+    OPTION_CONFIG,
+    {"parent", 0, "PID", "stop when the parent process, PID, ends"},
+    {0},
+};
+
+static bool follow_parent(const Arguments *arguments, GError **error)
+{
+    int parent = 0;
+    if (!arguments_number(arguments, "parent", 1, INT32_MAX, &parent, error)) {
+        return false;
+    }
+    if (parent == 0) {
+        return true;
+    }
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    /* Looking only afterwards leaves no moment in which its end goes unnoticed. */
+    return getppid() == parent ||
+           fail(error, ERROR_FAILED, "process %d is not the parent, or has ended", parent);
+}
+
+Conf *daemon_prepare(const Arguments *arguments, Role role, GError **error)
+{
+    if (!follow_parent(arguments, error)) {
+        return NULL;
+    }
+    net_raise_descriptor_limit();
+    const char *directory = conf_choose_directory(arguments_text(arguments, "config", NULL));
+    Conf *conf = conf_load(directory, role, error);
+    for (size_t i = 0; conf != NULL && i < findings_count(conf_findings(conf)); i++) {
+        const Finding *finding = findings_at(conf_findings(conf), i);
+        if (finding->severity == FINDING_WARNING) {
+            log_warn("%s", finding->text);
+        }
+    }
+    return conf;
+}

@@ -1,0 +1,169 @@
+/* `weft local`: a cluster on this machine, for as long as the command runs. */
+#include "cli/local/daemons.h"
+#include "cli/local/place.h"
+#include "cli/local/site.h"
+#include "cli/remote.h"
+#include "cli/subcommand.h"
+#include "cli/units.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+enum {
+    MAX_NODES = 100,
+    MAX_VCORES = 1024 * 1024,
+    /* By default a node is never too small for Spark's default job: a master and two executors. */
+    LEAST_DEFAULT_MB = 4096,
+    LEAST_DEFAULT_VCORES = 8,
+    LEAST_MB = 64,
+    START_POLL_MS = 5,
+    START_WAIT_MS = 60 * 1000,
+};
+
+typedef struct {
+    SiteShape shape;
+    Site *site;
+    Remote *remote;
+    Daemons *daemons;
+    int signal_number;
+} Local;
+
+static bool read_shape(const Arguments *arguments, SiteShape *shape, GError **error)
+{
+    *shape = (SiteShape){.nodes = 1, .http_port = SITE_USUAL_PORT};
+    if (!arguments_number(arguments, "nodes", 1, MAX_NODES, &shape->nodes, error)) {
+        return false;
+    }
+    int64_t machine_gb = (get_phys_pages() * sysconf(_SC_PAGESIZE)) >> 30;
+    shape->node_mb = MAX(machine_gb / shape->nodes * 1024, LEAST_DEFAULT_MB);
+    shape->node_vcores = MAX((int)g_get_num_processors() / shape->nodes, LEAST_DEFAULT_VCORES);
+    return arguments_number(arguments, "port", 0, UINT16_MAX, &shape->http_port, error) &&
+           arguments_number(arguments, "vcores", 1, MAX_VCORES, &shape->node_vcores, error) &&
+           arguments_memory(arguments, "memory", &shape->node_mb, error) &&
+           (shape->node_mb >= LEAST_MB ||
+            fail_usage(error, "a node needs a --memory of at least %dM", LEAST_MB));
+}
+
+static void on_signal(int signal_number, void *data)
+{
+    Local *local = data;
+    local->signal_number = signal_number;
+}
+
+static bool goes_on(const Local *local)
+{
+    return local->signal_number == 0 && daemons_all_run(local->daemons);
+}
+
+static bool has_nodes(Remote *remote, int count)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Pb__NodeCountsReply *reply = remote_call(remote, arena, "getClusterMetrics", NULL, NULL);
+    return reply != NULL && reply->counts != NULL && reply->counts->total >= count;
+}
+
+/* It is false, with no error, if the cluster is not to go on. */
+static bool await_nodes(Local *local, int count, GError **error)
+{
+    int64_t deadline = loop_now(local->remote->loop) + START_WAIT_MS;
+    while (goes_on(local) && !has_nodes(local->remote, count)) {
+        if (loop_now(local->remote->loop) > deadline) {
+            return fail(error, ERROR_FAILED, "the cluster has not started in %s",
+                        duration_text(START_WAIT_MS).text);
+        }
+        remote_pause(local->remote, START_POLL_MS, &local->signal_number);
+    }
+    return goes_on(local);
+}
+
+static bool start(Local *local, GError **error)
+{
+    if (!daemons_start(local->daemons, "resourcemanager", site_conf(local->site), error) ||
+        !await_nodes(local, 0, error)) {
+        return false;
+    }
+    for (int node = 0; node < local->shape.nodes; node++) {
+        const char *conf = site_node_conf(local->site, node);
+        if (!daemons_start(local->daemons, "nodemanager", conf, error)) {
+            return false;
+        }
+    }
+    return await_nodes(local, local->shape.nodes, error);
+}
+
+static void print_welcome(const Local *local)
+{
+    const SiteShape *shape = &local->shape;
+    const char *conf = site_conf(local->site);
+    g_autofree char *word =
+        strpbrk(conf, " \t&|;<>()*?[#~!") ? g_shell_quote(conf) : g_strdup(conf);
+    HostPort http = conf_address(local->remote->conf, SETTING_RM_WEBAPP_ADDRESS);
+    printf("A cluster is ready, with %d node%s of %s and %d vcore%s. Ctrl-C stops it.\n\n",
+           shape->nodes, plural(shape->nodes), memory_text(shape->node_mb).text, shape->node_vcores,
+           plural(shape->node_vcores));
+    printf("  Run a command     weft run -n 2 -- echo hello\n"
+           "  Spark and Hadoop  export HADOOP_CONF_DIR=%s\n"
+           "  REST API          http://%s/ws/v1/cluster\n",
+           word, host_port_text(&http).text);
+    const char *other = conf_choose_directory(NULL);
+    if (other != NULL && !g_str_equal(other, conf)) {
+        puts("\nHADOOP_CONF_DIR is set here. Unset it for Weft's commands to use this cluster.");
+    }
+    fflush(stdout);
+}
+
+static bool serve(Local *local, const Place *place, GError **error)
+{
+    Loop *loop = local->remote->loop;
+    loop_on_termination(loop, on_signal, local);
+    g_autoptr(Daemons) daemons = local->daemons = daemons_new(loop);
+    bool started = start(local, error);
+    if (started) {
+        place_announce(place);
+        print_welcome(local);
+        while (goes_on(local)) {
+            loop_step(loop);
+        }
+    }
+    return daemons_stop(daemons) && local->signal_number != 0;
+}
+
+static int run(const Arguments *arguments, GError **error)
+{
+    Local local = {0};
+    if (!read_shape(arguments, &local.shape, error)) {
+        return STATUS_USAGE;
+    }
+    /* Freed last, so that its loop keeps a second Ctrl-C from cutting the clean-up short. */
+    g_autoptr(Remote) remote = NULL;
+    g_autoptr(Place) place = place_claim(error);
+    if (place == NULL) {
+        return STATUS_FAILED;
+    }
+    g_autoptr(Site) site = local.site = site_write(place_directory(place), &local.shape, error);
+    if (site == NULL) {
+        return STATUS_FAILED;
+    }
+    remote = local.remote = remote_open_directory(site_conf(site), error);
+    return remote != NULL && serve(&local, place, error) ? STATUS_OK : STATUS_FAILED;
+}
+
+const Subcommand SUBCOMMAND_LOCAL = {
+    .name = "local",
+    .summary = "run a cluster on this machine, with no configuration",
+    .details = "Runs a ResourceManager and NodeManagers on loopback until Ctrl-C, and then\n"
+               "removes all that they made. Weft's other commands find this cluster by\n"
+               "themselves; Spark and Hadoop need the HADOOP_CONF_DIR that it prints.\n"
+               "Anyone who is logged in to this machine can run commands in it, as you.",
+    .options =
+        (const Option[]){
+            {"nodes", 'n', "COUNT", "how many nodes (1)"},
+            {"memory", 0, "SIZE", "of each node (its share of the machine's, at least 4G)"},
+            {"vcores", 0, "COUNT", "of each node (its share of the machine's, at least 8)"},
+            {"port", 0, "PORT", "for HTTP; 0 for any (8088 if it is free)"},
+            {0},
+        },
+    .run = run,
+};

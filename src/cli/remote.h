@@ -1,0 +1,41 @@
+/* The cluster that a command works on, and blocking calls to its ResourceManager. */
+#pragma once
+
+#include "cli/arguments.h"
+#include "client/client.h"
+#include "core/ids.h"
+#include "proto/client.pb-c.h"
+
+typedef struct {
+    Conf *conf;
+    Loop *loop;
+    Resolver *resolver;
+    Client *client; /* of the client protocol */
+} Remote;
+
+/*
+ * The cluster is the first there is of: --config, $HADOOP_CONF_DIR, this user's `weft local`, and
+ * the default address on this machine.
+ */
+Remote *remote_open(const Arguments *arguments, GError **error);
+Remote *remote_open_directory(const char *directory, GError **error);
+void remote_free(Remote *remote);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Remote, remote_free)
+
+/* As client_call_and_wait(). If there is no answer, the error says what to do about it. */
+void *remote_call(Remote *remote, Arena *arena, const char *method, const void *request,
+                  GError **error);
+
+/* Runs the loop for a while, or until *interrupted is not 0. */
+void remote_pause(Remote *remote, int64_t milliseconds, const int *interrupted);
+
+const Pb__AppReport *remote_app_report(Remote *remote, Arena *arena, AppId app, GError **error);
+
+/* Returns once the ResourceManager says that the application is over. */
+bool remote_kill(Remote *remote, AppId app, const char *reason, GError **error);
+
+/*
+ * Reads an application's id in full, without "application_", or as its last number alone. That
+ * must then belong to just one of the applications that the ResourceManager knows.
+ */
+bool remote_find_app(Remote *remote, const char *text, AppId *app, GError **error);

@@ -1,0 +1,43 @@
+#include "cli/report.h"
+
+#include <glib.h>
+#include <string.h>
+
+/* Our .proto files spell each value as Hadoop does, after a prefix such as "APP_". */
+static const char *value_name(const ProtobufCEnumDescriptor *type, int value)
+{
+    const ProtobufCEnumValue *found = protobuf_c_enum_descriptor_get_value(type, value);
+    return found != NULL ? strchr(found->name, '_') + 1 : "UNKNOWN";
+}
+
+const char *app_state_name(const Pb__AppReport *report)
+{
+    return value_name(&pb__app_state__descriptor, report->state);
+}
+
+const char *app_final_status_name(const Pb__AppReport *report)
+{
+    return value_name(&pb__final_status__descriptor, report->final_status);
+}
+
+const char *node_state_name(const Pb__NodeReport *report)
+{
+    return value_name(&pb__node_state__descriptor, report->state);
+}
+
+bool app_is_over(const Pb__AppReport *report)
+{
+    return report->state == PB__APP_STATE__APP_FINISHED ||
+           report->state == PB__APP_STATE__APP_FAILED || report->state == PB__APP_STATE__APP_KILLED;
+}
+
+const char *app_diagnostics(const Pb__AppReport *report)
+{
+    return g_str_equal(report->diagnostics, "N/A") ? "" : report->diagnostics;
+}
+
+Resource reported_resource(const Pb__Resource *resource)
+{
+    return resource != NULL ? resource_of(MAX(resource->memory_mb, 0), MAX(resource->vcores, 0))
+                            : resource_of(0, 0);
+}

@@ -1,0 +1,39 @@
+/* `weft resourcemanager`: the daemon of src/rm, in the foreground. */
+#include "cli/daemon.h"
+#include "cli/subcommand.h"
+#include "os/log.h"
+#include "rm/rm.h"
+
+#include <string.h>
+
+static void on_signal(int signal_number, void *loop)
+{
+    log_info("stopping on SIG%s", sigabbrev_np(signal_number));
+    loop_stop(loop);
+}
+
+static int run(const Arguments *arguments, GError **error)
+{
+    g_autoptr(Conf) conf = daemon_prepare(arguments, ROLE_RESOURCEMANAGER, error);
+    if (conf == NULL) {
+        return STATUS_FAILED;
+    }
+    g_autoptr(Loop) loop = loop_new();
+    loop_on_termination(loop, on_signal, loop);
+    g_autoptr(ResourceManager) rm = rm_new(loop, conf, error);
+    if (rm == NULL) {
+        return STATUS_FAILED;
+    }
+    loop_run(loop);
+    return STATUS_OK;
+}
+
+const Subcommand SUBCOMMAND_RESOURCEMANAGER = {
+    .name = "resourcemanager",
+    .summary = "run a cluster's ResourceManager",
+    .details = "Runs the ResourceManager in the foreground, in place of `yarn resourcemanager`\n"
+               "and on the same configuration. It logs to standard error, at the level in\n"
+               "$WEFT_LOG_LEVEL (debug, info, warn or error), and stops on SIGTERM.",
+    .options = DAEMON_OPTIONS,
+    .run = run,
+};

@@ -1,0 +1,27 @@
+/* What `weft run` was asked to do, checked as far as it can be without the cluster. */
+#pragma once
+
+#include "cli/arguments.h"
+#include "core/arena.h"
+#include "proto/launch.pb-c.h"
+
+enum {
+    PLAN_MAX_COUNT = 1000 * 1000
+};
+
+typedef struct {
+    const char *name;
+    const char *queue;
+    int count;
+    int64_t memory_mb;
+    int vcores;
+    const Pb__LaunchSpec *launch; /* the command and the files, which every container shares */
+} Plan;
+
+/* What it points to lies in `arena` and `arguments`. */
+bool plan_read(const Arguments *arguments, Arena *arena, Plan *plan, GError **error);
+
+/* The launch of one container, which tells it its index. */
+Pb__LaunchSpec *plan_launch(const Plan *plan, int index, Arena *arena);
+
+Pb__Resource *plan_resource(const Plan *plan, Arena *arena);

@@ -1,0 +1,36 @@
+/*
+ * The containers of one `weft run`. Each grant becomes the task with the next index: it is started
+ * on its node, its output is copied, and it is over once it has ended and all of that has been
+ * read.
+ */
+#pragma once
+
+#include "cli/remote.h"
+#include "cli/run/console.h"
+#include "cli/run/plan.h"
+#include "proto/master.pb-c.h"
+
+typedef struct Tasks Tasks;
+
+typedef struct {
+    int waiting; /* for a grant */
+    int running;
+    int succeeded;
+    int failed;
+} Tally;
+
+/* The arguments outlive it. */
+Tasks *tasks_new(Remote *remote, Console *console, const Plan *plan);
+void tasks_free(Tasks *tasks);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tasks, tasks_free)
+
+/* Acts on the logins, grants and ends in a reply. Fails on a malformed one. */
+bool tasks_update(Tasks *tasks, const Pb__AllocateReply *reply, GError **error);
+
+/* Adds the containers to give back: surplus grants, and those that could not be started. */
+void tasks_add_releases(Tasks *tasks, Arena *arena, Pb__AllocateRequest *request);
+
+Tally tasks_tally(const Tasks *tasks);
+
+/* The exit status for the failed task with the lowest index; 0 if none has failed. */
+int tasks_status(const Tasks *tasks);
