@@ -15,3 +15,5 @@ foreach name : schema_names
   sources += generated[0]
   generated_headers += generated[1]
 endforeach
+
+sources += files('build.c', 'check.c', 'codec.c', 'convert.c')

@@ -10,7 +10,8 @@
  *     }
  *     static const RpcMethod METHODS[] = {{"getApplicationReport", RPC_BY_ACL, get_app}, {0}};
  *
- * A method that is not in the table is answered as unsupported, and clients do not retry it.
+ * A method that is not in the table is answered with ERROR_UNSUPPORTED, and clients do not retry
+ * it.
  */
 #pragma once
 

@@ -1,0 +1,209 @@
+#include "auth/groups.h"
+
+#include "auth/system_groups.h"
+#include "core/hash.h"
+#include "core/list.h"
+#include "os/worker.h"
+
+#include <string.h>
+
+enum {
+    MAX_THREADS = 4,
+    /* No groups may mean that the directory was down, so that answer is not kept as long. */
+    MAX_EMPTY_CACHE_MS = 30 * 1000,
+};
+
+struct Groups {
+    Loop *loop;
+    WorkerPool *workers;
+    int64_t cache_ms;
+    GHashTable *overrides; /* user -> names */
+    GHashTable *cache;     /* user -> Answer */
+    List answers;          /* oldest first */
+    GHashTable *pending;   /* user -> Question */
+};
+
+typedef struct {
+    Link link;
+    char *user;
+    char **names;
+    int64_t expiry;
+} Answer;
+
+/* One user whom the system is being asked about, for any number of callers. */
+typedef struct {
+    Groups *groups;
+    char *user;
+    char **names;
+    List lookups;
+} Question;
+
+struct GroupsLookup {
+    Link link;
+    GroupsFunc done;
+    void *data;
+};
+
+static void answer_free(void *data)
+{
+    Answer *answer = data;
+    link_remove(&answer->link);
+    g_free(answer->user);
+    g_strfreev(answer->names);
+    g_free(answer);
+}
+
+static void remember(Groups *groups, const char *user, char **names)
+{
+    g_hash_table_remove(groups->cache, user);
+    if (g_hash_table_size(groups->cache) == GROUPS_MAX_CACHED) {
+        g_hash_table_remove(groups->cache, list_first(&groups->answers, Answer, link)->user);
+    }
+    Answer *answer = g_new0(Answer, 1);
+    answer->user = g_strdup(user);
+    answer->names = g_strdupv(names);
+    answer->expiry = loop_now(groups->loop) +
+                     MIN(groups->cache_ms, names[0] != NULL ? INT64_MAX / 2 : MAX_EMPTY_CACHE_MS);
+    list_append(&groups->answers, &answer->link);
+    g_hash_table_insert(groups->cache, answer->user, answer);
+}
+
+static void ask_system(void *data)
+{
+    Question *question = data;
+    question->names = system_groups_of(question->user);
+}
+
+static void on_answer(void *data)
+{
+    Question *question = data;
+    g_hash_table_remove(question->groups->pending, question->user);
+    remember(question->groups, question->user, question->names);
+    while (!list_is_empty(&question->lookups)) { /* a callback may cancel the others */
+        g_autofree GroupsLookup *lookup = list_first(&question->lookups, GroupsLookup, link);
+        link_remove(&lookup->link);
+        lookup->done((const char *const *)question->names, lookup->data);
+    }
+}
+
+static void question_free(void *data)
+{
+    Question *question = data;
+    list_for_each (&question->lookups, GroupsLookup, link, lookup) {
+        groups_lookup_cancel(lookup);
+    }
+    g_strfreev(question->names);
+    g_free(question->user);
+    g_free(question);
+}
+
+static char **split_names(const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit(text, ",", -1);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (char **part = parts; *part != NULL; part++) {
+        if (*g_strstrip(*part) != '\0') {
+            g_strv_builder_add(names, *part);
+        }
+    }
+    return g_strv_builder_end(names);
+}
+
+static bool add_override(Groups *groups, const char *entry, GError **error)
+{
+    g_auto(GStrv) sides = g_strsplit(entry, "=", -1);
+    if (g_strv_length(sides) > 2 || *g_strstrip(sides[0]) == '\0') {
+        return fail(error, ERROR_CONFIG,
+                    "hadoop.user.group.static.mapping.overrides: \"%s\" is not USER=GROUP,GROUP",
+                    entry);
+    }
+    g_hash_table_insert(groups->overrides, g_strdup(sides[0]),
+                        split_names(sides[1] != NULL ? sides[1] : ""));
+    return true;
+}
+
+Groups *groups_new(Loop *loop, const char *overrides, int64_t cache_ms, GError **error)
+{
+    g_autoptr(Groups) groups = g_new0(Groups, 1);
+    groups->loop = loop;
+    groups->workers = worker_pool_new(loop, MAX_THREADS);
+    groups->cache_ms = cache_ms;
+    groups->overrides = string_table_new(g_free, (GDestroyNotify)g_strfreev);
+    groups->cache = string_table_new(NULL, answer_free);
+    groups->pending = string_table_new(NULL, NULL);
+    list_init(&groups->answers);
+
+    g_auto(GStrv) entries = g_strsplit(overrides != NULL ? overrides : "", ";", -1);
+    for (char **entry = entries; *entry != NULL; entry++) {
+        if (*g_strstrip(*entry) != '\0' && !add_override(groups, *entry, error)) {
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&groups);
+}
+
+void groups_free(Groups *groups)
+{
+    if (groups != NULL) {
+        worker_pool_free(groups->workers);
+        g_hash_table_unref(groups->pending);
+        g_hash_table_unref(groups->cache);
+        g_hash_table_unref(groups->overrides);
+        g_free(groups);
+    }
+}
+
+void groups_forget(Groups *groups)
+{
+    g_hash_table_remove_all(groups->cache);
+}
+
+const char *const *groups_known(Groups *groups, const char *user)
+{
+    const char *const *fixed = g_hash_table_lookup(groups->overrides, user);
+    if (fixed != NULL) {
+        return fixed;
+    }
+    const Answer *answer = g_hash_table_lookup(groups->cache, user);
+    bool fresh = answer != NULL && loop_now(groups->loop) < answer->expiry;
+    return fresh ? (const char *const *)answer->names : NULL;
+}
+
+static Question *question_start(Groups *groups, const char *user)
+{
+    static const JobSteps STEPS = {.work = ask_system, .done = on_answer, .release = question_free};
+    Question *question = g_new0(Question, 1);
+    question->groups = groups;
+    question->user = g_strdup(user);
+    list_init(&question->lookups);
+    g_hash_table_insert(groups->pending, question->user, question);
+    worker_submit(groups->workers, &STEPS, question);
+    return question;
+}
+
+GroupsLookup *groups_lookup(Groups *groups, const char *user, GroupsFunc done, void *data,
+                            GError **error)
+{
+    Question *question = g_hash_table_lookup(groups->pending, user);
+    if (question == NULL && g_hash_table_size(groups->pending) == GROUPS_MAX_PENDING) {
+        g_set_error(error, WEFT_ERROR, ERROR_LIMIT,
+                    "cannot look up the groups of %s: those of %d other users are awaited", user,
+                    GROUPS_MAX_PENDING);
+        return NULL;
+    }
+    if (question == NULL) {
+        question = question_start(groups, user);
+    }
+    GroupsLookup *lookup = g_new(GroupsLookup, 1);
+    *lookup = (GroupsLookup){.done = done, .data = data};
+    list_append(&question->lookups, &lookup->link);
+    return lookup;
+}
+
+void groups_lookup_cancel(GroupsLookup *lookup)
+{
+    if (lookup != NULL) {
+        link_remove(&lookup->link);
+        g_free(lookup);
+    }
+}

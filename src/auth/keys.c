@@ -1,0 +1,228 @@
+#include "auth/keys.h"
+
+#include "auth/random.h"
+#include "proto/build.h"
+
+#include <inttypes.h>
+#include <openssl/core_names.h>
+#include <openssl/evp.h>
+
+enum {
+    SECRET_SIZE = 20,
+    MAX_SECRET_SIZE = 1024,
+};
+
+typedef struct {
+    int32_t id;
+    int pins;
+    GBytes *secret;
+    EVP_MAC_CTX *hmac; /* keyed once: setting it up costs more than a signature */
+} Key;
+
+struct KeyRing {
+    GPtrArray *keys;    /* oldest first */
+    bool has_announced; /* the newest does not sign yet */
+    Timer *roll_timer;
+    Timer *activation_timer;
+    int64_t activation_delay_ms;
+};
+
+static void key_free(void *data)
+{
+    Key *key = data;
+    EVP_MAC_CTX_free(key->hmac);
+    g_bytes_unref(key->secret);
+    g_free(key);
+}
+
+static Key *key_new(int32_t id, Blob secret)
+{
+    Key *key = g_new(Key, 1);
+    EVP_MAC *algorithm = EVP_MAC_fetch(NULL, OSSL_MAC_NAME_HMAC, NULL);
+    *key = (Key){.id = id, .secret = g_bytes_new(secret.data, secret.len)};
+    key->hmac = algorithm != NULL ? EVP_MAC_CTX_new(algorithm) : NULL;
+    EVP_MAC_free(algorithm);
+
+    char digest[] = OSSL_DIGEST_NAME_SHA1;
+    OSSL_PARAM parameters[] = {
+        OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest, 0),
+        OSSL_PARAM_construct_end(),
+    };
+    if (key->hmac == NULL || !EVP_MAC_init(key->hmac, secret.data, secret.len, parameters)) {
+        g_error("OpenSSL does not provide HMAC-SHA1, with which YARN's tokens are signed");
+    }
+    return key;
+}
+
+static Key *nth_newest(const KeyRing *ring, guint n)
+{
+    g_assert(n < ring->keys->len);
+    return ring->keys->pdata[ring->keys->len - 1 - n];
+}
+
+static Key *find_key(const KeyRing *ring, int32_t id)
+{
+    for (guint n = 0; n < ring->keys->len; n++) {
+        if (nth_newest(ring, n)->id == id) {
+            return nth_newest(ring, n);
+        }
+    }
+    return NULL;
+}
+
+/* Keeps the signing key, the one before it, any announced one, and those that are pinned. */
+static void drop_old_keys(KeyRing *ring)
+{
+    guint recent = ring->has_announced ? 3 : 2;
+    for (guint i = 0; i + recent < ring->keys->len;) {
+        const Key *key = ring->keys->pdata[i];
+        if (key->pins == 0) {
+            g_ptr_array_remove_index(ring->keys, i);
+        } else {
+            i++;
+        }
+    }
+}
+
+static void add_random_key(KeyRing *ring, int32_t id)
+{
+    uint8_t secret[SECRET_SIZE];
+    random_fill(secret, sizeof secret);
+    g_ptr_array_add(ring->keys, key_new(id, blob_of(secret, sizeof secret)));
+}
+
+static void on_roll(void *data)
+{
+    KeyRing *ring = data;
+    key_ring_announce(ring);
+    timer_start(ring->activation_timer, ring->activation_delay_ms);
+}
+
+static void on_activation(void *ring)
+{
+    key_ring_activate(ring);
+}
+
+KeyRing *key_ring_new_follower(void)
+{
+    KeyRing *ring = g_new0(KeyRing, 1);
+    ring->keys = g_ptr_array_new_with_free_func(key_free);
+    return ring;
+}
+
+KeyRing *key_ring_new_issuer(Loop *loop, int64_t roll_interval_ms, int64_t activation_delay_ms)
+{
+    KeyRing *ring = key_ring_new_follower();
+    /* Nodes tell keys apart by id alone, so a restart must not begin with the same one. */
+    add_random_key(ring, g_random_int_range(1, INT32_MAX / 2));
+    ring->activation_delay_ms = activation_delay_ms;
+    ring->activation_timer = timer_new(loop, on_activation, ring);
+    ring->roll_timer = timer_new(loop, on_roll, ring);
+    timer_repeat(ring->roll_timer, roll_interval_ms);
+    return ring;
+}
+
+void key_ring_free(KeyRing *ring)
+{
+    if (ring != NULL) {
+        timer_free(ring->roll_timer);
+        timer_free(ring->activation_timer);
+        g_ptr_array_unref(ring->keys);
+        g_free(ring);
+    }
+}
+
+void key_ring_announce(KeyRing *ring)
+{
+    add_random_key(ring, key_ring_newest_id(ring) % INT32_MAX + 1);
+    ring->has_announced = true;
+    drop_old_keys(ring);
+}
+
+void key_ring_activate(KeyRing *ring)
+{
+    ring->has_announced = false;
+    drop_old_keys(ring);
+}
+
+bool key_ring_follow(KeyRing *ring, const Pb__MasterKey *key, GError **error)
+{
+    if (key == NULL) {
+        return true;
+    }
+    if (key->secret.len == 0 || key->secret.len > MAX_SECRET_SIZE) {
+        return fail(error, ERROR_INVALID, "a master key has %zu bytes, but must have from 1 to %d",
+                    key->secret.len, MAX_SECRET_SIZE);
+    }
+    Key *fresh = key_new(key->id, key->secret);
+    Key *known = find_key(ring, key->id);
+    if (known != NULL) {
+        fresh->pins = known->pins;
+        g_ptr_array_remove(ring->keys, known);
+    }
+    g_ptr_array_add(ring->keys, fresh);
+    drop_old_keys(ring);
+    return true;
+}
+
+bool key_ring_is_empty(const KeyRing *ring)
+{
+    return ring->keys->len == 0;
+}
+
+int32_t key_ring_signing_id(const KeyRing *ring)
+{
+    return nth_newest(ring, ring->has_announced ? 1 : 0)->id;
+}
+
+int32_t key_ring_newest_id(const KeyRing *ring)
+{
+    return nth_newest(ring, 0)->id;
+}
+
+Pb__MasterKey *key_ring_newest(const KeyRing *ring, Arena *arena)
+{
+    if (key_ring_is_empty(ring)) {
+        return NULL;
+    }
+    const Key *key = nth_newest(ring, 0);
+    Pb__MasterKey *message = proto_new(arena, master_key);
+    proto_set(message, id, key->id);
+    proto_set(message, secret, blob_copy(arena, blob_of_bytes(key->secret)));
+    return message;
+}
+
+bool key_ring_pin(KeyRing *ring, int32_t key_id)
+{
+    Key *key = find_key(ring, key_id);
+    if (key != NULL) {
+        key->pins++;
+    }
+    return key != NULL;
+}
+
+void key_ring_unpin(KeyRing *ring, int32_t key_id)
+{
+    Key *key = find_key(ring, key_id);
+    g_assert(key != NULL && key->pins > 0);
+    key->pins--;
+    drop_old_keys(ring);
+}
+
+bool key_ring_sign(KeyRing *ring, int32_t key_id, Blob identifier, Password *password,
+                   GError **error)
+{
+    const Key *key = find_key(ring, key_id);
+    if (key == NULL) {
+        return fail(error, ERROR_BAD_TOKEN,
+                    "the token is signed with key %" PRId32 ", which is unknown or too old",
+                    key_id);
+    }
+    size_t size = 0;
+    if (!EVP_MAC_init(key->hmac, NULL, 0, NULL) ||
+        !EVP_MAC_update(key->hmac, identifier.data, identifier.len) ||
+        !EVP_MAC_final(key->hmac, password->bytes, &size, sizeof password->bytes)) {
+        g_error("OpenSSL failed to compute an HMAC");
+    }
+    return true;
+}

@@ -1,0 +1,9 @@
+sources += files(
+  'acl.c',
+  'credentials.c',
+  'digest.c',
+  'groups.c',
+  'keys.c',
+  'system_groups.c',
+  'tokens.c',
+)

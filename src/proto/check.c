@@ -1,0 +1,202 @@
+#include "proto/check.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/*
+ * Each level of the walk puts its field's name in front of an error, so messages here start with
+ * ": " or with ".field", and come out as "AllocateRequest.asks.count: has the wrong type".
+ */
+
+enum {
+    MAX_VARINT_SIZE = 10,
+    MAX_FIELD_NUMBER = (1 << 29) - 1,
+};
+
+typedef struct {
+    unsigned number;
+    ProtobufCWireType wire_type;
+    uint64_t value; /* of a varint */
+    Blob bytes;     /* of anything else */
+} WireField;
+
+static bool check_message(const ProtobufCMessageDescriptor *type, Blob rest, int depth,
+                          GError **error);
+
+bool proto_take_varint(Blob *rest, uint64_t *value)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < MIN(rest->len, MAX_VARINT_SIZE); i++) {
+        sum |= (uint64_t)(rest->data[i] & 0x7f) << (7 * i);
+        if (rest->data[i] < 0x80) {
+            *rest = blob_of(rest->data + i + 1, rest->len - i - 1);
+            *value = sum;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool proto_take_bytes(Blob *rest, uint64_t size, Blob *taken)
+{
+    if (size > rest->len) {
+        return false;
+    }
+    *taken = blob_of(rest->data, size);
+    *rest = blob_of(rest->data + size, rest->len - size);
+    return true;
+}
+
+static bool take_value(Blob *rest, WireField *field)
+{
+    uint64_t size = 0;
+    switch (field->wire_type) {
+    case PROTOBUF_C_WIRE_TYPE_VARINT:
+        return proto_take_varint(rest, &field->value);
+    case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED:
+        return proto_take_varint(rest, &size) && proto_take_bytes(rest, size, &field->bytes);
+    case PROTOBUF_C_WIRE_TYPE_32BIT:
+        return proto_take_bytes(rest, 4, &field->bytes);
+    case PROTOBUF_C_WIRE_TYPE_64BIT:
+        return proto_take_bytes(rest, 8, &field->bytes);
+    default:
+        return false;
+    }
+}
+
+static bool take_field(Blob *rest, WireField *field, GError **error)
+{
+    uint64_t key = 0;
+    if (!proto_take_varint(rest, &key) || key >> 3 == 0 || key >> 3 > MAX_FIELD_NUMBER) {
+        return fail(error, ERROR_INVALID, ": holds bytes that are no field");
+    }
+    *field = (WireField){.number = key >> 3, .wire_type = key & 7};
+    if (!take_value(rest, field)) {
+        return fail(error, ERROR_INVALID, ": field %u is cut short or malformed", field->number);
+    }
+    return true;
+}
+
+static ProtobufCWireType wire_type_of(ProtobufCType type)
+{
+    switch (type) {
+    case PROTOBUF_C_TYPE_STRING:
+    case PROTOBUF_C_TYPE_BYTES:
+    case PROTOBUF_C_TYPE_MESSAGE:
+        return PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED;
+    case PROTOBUF_C_TYPE_FLOAT:
+    case PROTOBUF_C_TYPE_FIXED32:
+    case PROTOBUF_C_TYPE_SFIXED32:
+        return PROTOBUF_C_WIRE_TYPE_32BIT;
+    case PROTOBUF_C_TYPE_DOUBLE:
+    case PROTOBUF_C_TYPE_FIXED64:
+    case PROTOBUF_C_TYPE_SFIXED64:
+        return PROTOBUF_C_WIRE_TYPE_64BIT;
+    default:
+        return PROTOBUF_C_WIRE_TYPE_VARINT;
+    }
+}
+
+/* A NUL that one container printed must not make every heartbeat of its node fail. */
+static bool quotes_programs(const ProtobufCFieldDescriptor *field)
+{
+    static const char *const NAMES[] = {"diagnostics", "health_report", "message",
+                                        "report",      "trace",         NULL};
+    return g_strv_contains(NAMES, field->name);
+}
+
+static bool check_value(const ProtobufCFieldDescriptor *field, const WireField *wire, int depth,
+                        GError **error)
+{
+    if (field->type == PROTOBUF_C_TYPE_MESSAGE) {
+        return check_message(field->descriptor, wire->bytes, depth + 1, error);
+    }
+    if (field->type == PROTOBUF_C_TYPE_ENUM &&
+        protobuf_c_enum_descriptor_get_value(field->descriptor, (int32_t)wire->value) == NULL) {
+        return fail(error, ERROR_INVALID, ": has the unknown value %" PRId32, (int32_t)wire->value);
+    }
+    if (field->type == PROTOBUF_C_TYPE_STRING && wire->bytes.len > 0 &&
+        memchr(wire->bytes.data, '\0', wire->bytes.len) != NULL && !quotes_programs(field)) {
+        return fail(error, ERROR_INVALID, ": holds a NUL character");
+    }
+    return true;
+}
+
+/* Repeated numbers may come as one run of values. */
+static bool check_packed(const ProtobufCFieldDescriptor *field, Blob rest, GError **error)
+{
+    while (rest.len > 0) {
+        WireField item = {.wire_type = wire_type_of(field->type)};
+        if (!take_value(&rest, &item)) {
+            return fail(error, ERROR_INVALID, ": is cut short");
+        }
+        if (!check_value(field, &item, 0, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_field(const ProtobufCFieldDescriptor *field, const WireField *wire,
+                        bool seen_before, int depth, GError **error)
+{
+    bool repeated = field->label == PROTOBUF_C_LABEL_REPEATED;
+    if (seen_before && !repeated && field->type == PROTOBUF_C_TYPE_MESSAGE) {
+        /* No encoder writes this, and protobuf-c would merge the parts in quadratic time. */
+        return fail(error, ERROR_INVALID, ": is given twice");
+    }
+    if (wire->wire_type == wire_type_of(field->type)) {
+        return check_value(field, wire, depth, error);
+    }
+    if (repeated && wire->wire_type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED) {
+        return check_packed(field, wire->bytes, error);
+    }
+    return fail(error, ERROR_INVALID, ": has the wrong type");
+}
+
+static bool check_required(const ProtobufCMessageDescriptor *type, uint64_t seen, GError **error)
+{
+    for (unsigned i = 0; i < type->n_fields; i++) {
+        if (type->fields[i].label == PROTOBUF_C_LABEL_REQUIRED && (seen >> i & 1) == 0) {
+            return fail(error, ERROR_INVALID, ".%s: is missing", type->fields[i].name);
+        }
+    }
+    return true;
+}
+
+static bool check_message(const ProtobufCMessageDescriptor *type, Blob rest, int depth,
+                          GError **error)
+{
+    uint64_t seen = 0; /* a bit for each of type->fields */
+    g_assert(type->n_fields <= 64);
+    if (depth > PROTO_MAX_DEPTH) {
+        return fail(error, ERROR_LIMIT, ": is nested more than %d deep", PROTO_MAX_DEPTH);
+    }
+    while (rest.len > 0) {
+        WireField wire;
+        if (!take_field(&rest, &wire, error)) {
+            return false;
+        }
+        const ProtobufCFieldDescriptor *field =
+            protobuf_c_message_descriptor_get_field(type, wire.number);
+        if (field == NULL) {
+            continue; /* protobuf-c does not look inside it either */
+        }
+        uint64_t bit = UINT64_C(1) << (field - type->fields);
+        if (!check_field(field, &wire, (seen & bit) != 0, depth, error)) {
+            g_prefix_error(error, ".%s", field->name);
+            return false;
+        }
+        seen |= bit;
+    }
+    return check_required(type, seen, error);
+}
+
+bool proto_check(const ProtobufCMessageDescriptor *type, Blob bytes, GError **error)
+{
+    if (!check_message(type, bytes, 1, error)) {
+        g_prefix_error(error, "%s", type->short_name);
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,51 @@
+/*
+ * A socket with its unread input and unsent output, for either role. The buffers exist only while
+ * they hold something, so a quiet connection costs little more than its event.
+ *
+ * libevent's bufferevents are not used: they read 4 KiB a call, and write on the loop's next turn.
+ */
+#pragma once
+
+#include "os/loop.h"
+#include "proto/codec.h"
+
+#include <event2/event.h>
+
+/* All zero while it is closed. */
+typedef struct {
+    struct event *event;
+    GByteArray *input;
+    size_t taken;
+    GByteArray *output;
+    size_t sent;
+} Channel;
+
+/* Takes over `fd`. Nothing is watched yet. */
+void channel_open(Channel *channel, Loop *loop, int fd, event_callback_fn on_ready, void *data);
+
+/* Drops what is buffered. A closed one is left as it is. */
+void channel_close(Channel *channel);
+
+/* From now on calls back for EV_READ, EV_WRITE, both or neither. No change costs nothing. */
+void channel_watch(Channel *channel, short events);
+
+/* Calls back with EV_WRITE before the loop next waits. */
+void channel_wake(Channel *channel);
+
+/* One read. Fails with ERROR_UNREACHABLE, at the end of the stream too. */
+bool channel_receive(Channel *channel, GError **error);
+
+/* The next `size` bytes, if they have come. They are valid until channel_flush(). */
+bool channel_take(Channel *channel, size_t size, Blob *bytes);
+
+/* The same for a frame's contents. False sets `error` only if the frame is larger than `limit`. */
+bool channel_take_frame(Channel *channel, size_t limit, Blob *frame, GError **error);
+
+/* To append to. */
+GByteArray *channel_output(Channel *channel);
+
+/* At most one write; and frees what has been taken or sent. Fails with ERROR_UNREACHABLE. */
+bool channel_flush(Channel *channel, GError **error);
+
+size_t channel_unread(const Channel *channel);
+size_t channel_unsent(const Channel *channel);

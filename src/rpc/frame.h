@@ -1,0 +1,46 @@
+/*
+ * The framing of Hadoop IPC. A client opens with a preamble. After it, in both directions, come
+ * frames: a 4-byte big-endian length, and then messages that each have a varint length in front.
+ */
+#pragma once
+
+#include "proto/codec.h"
+#include "proto/ipc.pb-c.h"
+
+#define IPC_MAGIC "hrpc"
+
+/* Hadoop's name for logging in with a token. */
+#define IPC_LOGIN_TOKEN "TOKEN"
+
+enum {
+    IPC_VERSION = 9,
+    IPC_PROTOCOL_VERSION = 1, /* of every protocol of YARN's */
+    IPC_LOGIN_NONE = 0x00,
+    IPC_LOGIN_SASL = 0xdf,
+    IPC_LENGTH_SIZE = 4,
+    IPC_CLIENT_ID_SIZE = 16,
+};
+
+/* The ids of frames that are not calls. */
+enum {
+    IPC_ID_INVALID = -2,
+    IPC_ID_CONTEXT = -3,
+    IPC_ID_PING = -4,
+    IPC_ID_SASL = -33,
+};
+
+typedef struct {
+    char magic[sizeof IPC_MAGIC - 1];
+    uint8_t version;
+    uint8_t service_class;
+    uint8_t login;
+} IpcPreamble;
+
+/* Appends a frame of `messages`, which end with NULL, and then of `encoded` unless that is NULL. */
+void frame_put(GByteArray *out, const void *const *messages, const Blob *encoded);
+
+/* Decodes the next message of a frame, as proto_decode() does. */
+#define frame_take(arena, name, frame, error) \
+    ((proto_type(name) *)frame_take_as((arena), &pb__##name##__descriptor, (frame), (error)))
+void *frame_take_as(Arena *arena, const ProtobufCMessageDescriptor *type, Blob *frame,
+                    GError **error);

@@ -1,0 +1,217 @@
+/* One call on a server: its method, its request, the access rule, the handler and the answer. */
+#include "proto/build.h"
+#include "rpc/server_parts.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* It lies in its own arena. */
+typedef struct {
+    RpcCall visible;        /* first, so that a handler's pointer is also one to the whole */
+    Connection *connection; /* NULL once that has closed */
+    int32_t id;
+    RpcService service;
+    const RpcMethod *method;
+    Blob encoded_reply; /* counts if visible.reply is NULL */
+
+    bool is_waiting; /* it has outlived its frame, and owns its arena */
+    Link link;       /* in Connection.waiting_calls */
+    GroupsLookup *lookup;
+    bool is_deferred;
+} Call;
+
+static const char *const NO_GROUPS[] = {NULL};
+
+static void answer(Call *call, const GError *error)
+{
+    Connection *connection = call->connection;
+    if (connection != NULL && error != NULL) {
+        connection_reply_error(connection, call->id, error);
+    } else if (connection != NULL) {
+        connection_reply(connection, call->id, call->visible.reply, call->encoded_reply);
+    }
+    if (call->is_waiting) {
+        if (connection != NULL) {
+            link_remove(&call->link);
+            connection->waiting_count--;
+        }
+        arena_free(call->visible.arena);
+    }
+}
+
+static void start_waiting(Call *call)
+{
+    Connection *connection = call->connection;
+    if (!call->is_waiting) {
+        call->is_waiting = true;
+        connection->server->arena = arena_new();
+        list_append(&connection->waiting_calls, &call->link);
+        connection->waiting_count++;
+    }
+}
+
+static bool check_admin(const Call *call, GError **error)
+{
+    const RpcCaller *caller = &call->visible.caller;
+    if ((call->method->access & RPC_ADMINS) != 0 &&
+        !call->service.is_admin(caller, call->service.data)) {
+        return fail(error, ERROR_DENIED, "%s may not call %s, which is for yarn.admin.acl",
+                    caller->user, call->method->name);
+    }
+    return true;
+}
+
+static void run(Call *call)
+{
+    g_autoptr(GError) error = NULL;
+    bool succeeded = check_admin(call, &error) && call->method->handler(&call->visible, &error);
+    g_assert(succeeded == (error == NULL));
+    if (!succeeded || !call->is_deferred) {
+        answer(call, error);
+    }
+}
+
+static void run_with_groups(const char *const *names, void *data)
+{
+    Call *call = data;
+    size_t count = g_strv_length((char **)names);
+    const char **copies = arena_array(call->visible.arena, const char *, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        copies[i] = arena_strdup(call->visible.arena, names[i]);
+    }
+    call->visible.caller.groups = copies;
+    call->lookup = NULL;
+    run(call);
+}
+
+static void find_groups_and_run(Call *call)
+{
+    Groups *groups = call->connection->server->options.groups;
+    const char *user = call->visible.caller.user;
+    const char *const *names = groups_known(groups, user);
+    if (names != NULL) {
+        run_with_groups(names, call);
+        return;
+    }
+    g_autoptr(GError) error = NULL;
+    call->lookup = groups_lookup(groups, user, run_with_groups, call, &error);
+    if (call->lookup == NULL) {
+        answer(call, error);
+        return;
+    }
+    call->visible.request_bytes = blob_copy(call->visible.arena, call->visible.request_bytes);
+    start_waiting(call);
+}
+
+static const RpcService *find_service(const RpcServer *server, const char *protocol)
+{
+    for (guint i = 0; i < server->services->len; i++) {
+        const RpcService *service = &g_array_index(server->services, RpcService, i);
+        if (strcmp(service->protocol->name, protocol) == 0) {
+            return service;
+        }
+    }
+    return NULL;
+}
+
+static bool find_method(Call *call, const Pb__IpcMethod *wanted, GError **error)
+{
+    const RpcService *service = find_service(call->connection->server, wanted->protocol);
+    if (service == NULL || wanted->protocol_version != IPC_PROTOCOL_VERSION) {
+        return fail(error, ERROR_NO_SUCH_METHOD,
+                    "this port does not serve version %" PRIu64 " of the protocol %.200s",
+                    wanted->protocol_version, wanted->protocol);
+    }
+    for (const RpcMethod *method = service->methods; method->name != NULL; method++) {
+        if (strcmp(method->name, wanted->name) == 0) {
+            call->service = *service;
+            call->method = method;
+            return true;
+        }
+    }
+    /* Not ERROR_NO_SUCH_METHOD: its class is an IOException, on which a client would fail over. */
+    return fail(error, ERROR_UNSUPPORTED, "Weft does not support the method %.200s of %s",
+                wanted->name, wanted->protocol);
+}
+
+static bool read_request(Call *call, Blob body, GError **error)
+{
+    RpcCall *visible = &call->visible;
+    const Pb__IpcMethod *wanted = frame_take(visible->arena, ipc_method, &body, error);
+    if (wanted == NULL || !find_method(call, wanted, error) ||
+        !proto_take_delimited(&body, &visible->request_bytes, error)) {
+        return false;
+    }
+    const ProtobufCMethodDescriptor *types =
+        rpc_protocol_method(call->service.protocol, call->method->name);
+    visible->data = call->service.data;
+    visible->reply = proto_new_as(visible->arena, types->output);
+    if ((call->method->access & RPC_UNDECODED) != 0) {
+        return true;
+    }
+    visible->request = proto_decode_as(visible->arena, types->input, visible->request_bytes, error);
+    return visible->request != NULL;
+}
+
+/* A copy, since the call may outlive the connection. */
+static RpcCaller caller_of(const Connection *connection, Arena *arena)
+{
+    RpcCaller caller = {
+        .user = arena_strdup(arena, connection->user),
+        .groups = NO_GROUPS,
+        .token = connection->token,
+        .address = connection->address,
+    };
+    caller.token.user = arena_strdup(arena, connection->token.user);
+    caller.token.node = arena_strdup(arena, connection->token.node);
+    return caller;
+}
+
+void call_start(Connection *connection, int32_t call_id, Blob body)
+{
+    Arena *arena = connection->server->arena;
+    Call *call = arena_alloc(arena, sizeof *call);
+    *call = (Call){
+        .visible = {.arena = arena, .caller = caller_of(connection, arena)},
+        .connection = connection,
+        .id = call_id,
+    };
+    g_autoptr(GError) error = NULL;
+    if (!read_request(call, body, &error)) {
+        answer(call, error);
+    } else if ((call->method->access & (RPC_BY_ACL | RPC_ADMINS)) != 0) {
+        find_groups_and_run(call);
+    } else {
+        run(call);
+    }
+}
+
+void calls_abandon(Connection *connection)
+{
+    list_for_each (&connection->waiting_calls, Call, link, call) {
+        link_remove(&call->link);
+        call->connection = NULL;
+        if (call->lookup != NULL) { /* no handler has seen it, so no one else will free it */
+            groups_lookup_cancel(call->lookup);
+            arena_free(call->visible.arena);
+        }
+    }
+}
+
+void rpc_call_reply_encoded(RpcCall *call, Blob reply)
+{
+    call->reply = NULL;
+    ((Call *)call)->encoded_reply = reply;
+}
+
+void rpc_call_defer(RpcCall *call)
+{
+    ((Call *)call)->is_deferred = true;
+    start_waiting((Call *)call);
+}
+
+void rpc_call_finish(RpcCall *call, const GError *error)
+{
+    g_assert(((Call *)call)->is_deferred);
+    answer((Call *)call, error);
+}

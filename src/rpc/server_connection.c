@@ -1,0 +1,186 @@
+/* One connection of a server: its bytes into frames, and replies into bytes. */
+#include "os/log.h"
+#include "proto/build.h"
+#include "rpc/errors.h"
+#include "rpc/server_parts.h"
+
+#include <sys/socket.h>
+
+enum {
+    MAX_LOGIN_FRAME = 16 * 1024,
+    /* At either of these a connection's further requests wait, unread. */
+    MAX_UNSENT = 64 * 1024,
+    MAX_WAITING_CALLS = 64,
+};
+
+static Pb__IpcReply reply_header(int32_t call_id, Pb__IpcReply__Status status)
+{
+    Pb__IpcReply header = PB__IPC_REPLY__INIT;
+    header.call_id = (uint32_t)call_id;
+    header.status = status;
+    proto_set(&header, ipc_version, IPC_VERSION);
+    return header;
+}
+
+static void send_frame(Connection *connection, const void *const *messages, const Blob *encoded)
+{
+    if (connection->phase != PHASE_REFUSED) {
+        frame_put(channel_output(&connection->channel), messages, encoded);
+    }
+    if (!connection->is_serving) {
+        channel_wake(&connection->channel);
+    }
+}
+
+static void send_error(Connection *connection, int32_t call_id, Pb__IpcReply__Status status,
+                       Pb__IpcReply__Detail detail, const GError *error)
+{
+    Pb__IpcReply header = reply_header(call_id, status);
+    proto_set(&header, detail, detail);
+    header.java_class = rpc_error_class(error_code(error));
+    header.message = error->message;
+    send_frame(connection, (const void *[]){&header, NULL}, NULL);
+}
+
+void connection_reply(Connection *connection, int32_t call_id, const void *message, Blob encoded)
+{
+    Pb__IpcReply header = reply_header(call_id, PB__IPC_REPLY__STATUS__SUCCESS);
+    send_frame(connection, (const void *[]){&header, message, NULL},
+               message == NULL ? &encoded : NULL);
+}
+
+void connection_reply_error(Connection *connection, int32_t call_id, const GError *error)
+{
+    send_error(connection, call_id, PB__IPC_REPLY__STATUS__ERROR,
+               PB__IPC_REPLY__DETAIL__APPLICATION, error);
+}
+
+/* The connection stays until the peer hangs up: closing on unread bytes would lose the reason. */
+static void refuse(Connection *connection, const GError *error)
+{
+    HostPort peer = socket_address_numeric(&connection->address);
+    log_warn("refusing the connection from %s: %s", host_port_text(&peer).text, error->message);
+    bool unauthorized = error_code(error) == ERROR_BAD_TOKEN || error_code(error) == ERROR_DENIED;
+    send_error(connection, IPC_ID_INVALID, PB__IPC_REPLY__STATUS__FATAL,
+               unauthorized ? PB__IPC_REPLY__DETAIL__UNAUTHORIZED
+                            : PB__IPC_REPLY__DETAIL__INVALID_RPC_HEADER,
+               error);
+    connection->phase = PHASE_REFUSED;
+}
+
+static bool serve_frame(Connection *connection, Blob frame, GError **error)
+{
+    const Pb__IpcRequest *header =
+        frame_take(connection->server->arena, ipc_request, &frame, error);
+    if (header == NULL) {
+        return false;
+    }
+    if (header->call_id == IPC_ID_PING) {
+        return true;
+    }
+    if (connection->phase != PHASE_CALLS) {
+        return login_take_frame(connection, header->call_id, frame, error);
+    }
+    if (header->call_id < 0 || header->kind != PB__IPC_REQUEST__KIND__PROTOCOL_BUFFER ||
+        header->operation != PB__IPC_REQUEST__OPERATION__FINAL_PACKET) {
+        return fail(error, ERROR_INVALID, "frame %d is not a whole protobuf call", header->call_id);
+    }
+    call_start(connection, header->call_id, frame);
+    return true;
+}
+
+/* False if nothing whole has come, and also, with `error` set, if it cannot be accepted. */
+static bool serve_next(Connection *connection, GError **error)
+{
+    RpcServer *server = connection->server;
+    Blob bytes;
+    if (connection->phase == PHASE_PREAMBLE) {
+        return channel_take(&connection->channel, sizeof(IpcPreamble), &bytes) &&
+               login_take_preamble(connection, (const IpcPreamble *)bytes.data, error);
+    }
+    size_t limit =
+        connection->phase == PHASE_CALLS ? server->options.limits.request_size : MAX_LOGIN_FRAME;
+    if (!channel_take_frame(&connection->channel, limit, &bytes, error)) {
+        return false;
+    }
+    bool served = serve_frame(connection, bytes, error);
+    arena_reset(server->arena);
+    return served;
+}
+
+static bool has_room(const Connection *connection)
+{
+    return channel_unsent(&connection->channel) < MAX_UNSENT &&
+           connection->waiting_count < MAX_WAITING_CALLS;
+}
+
+/* Whether any request was finished. */
+static bool serve(Connection *connection)
+{
+    g_autoptr(GError) error = NULL;
+    bool finished_request = false;
+    connection->is_serving = true;
+    while (connection->phase != PHASE_REFUSED && has_room(connection) &&
+           serve_next(connection, &error)) {
+        finished_request = connection->phase == PHASE_CALLS;
+    }
+    if (error != NULL) {
+        refuse(connection, error);
+    }
+    if (connection->phase == PHASE_REFUSED) {
+        channel_take(&connection->channel, channel_unread(&connection->channel), &(Blob){0});
+    }
+    connection->is_serving = false;
+    return finished_request;
+}
+
+static void on_ready(int fd, short events, void *data)
+{
+    Connection *connection = data;
+    Channel *channel = &connection->channel;
+    if ((events & EV_READ) != 0 && !channel_receive(channel, NULL)) {
+        connection_close(connection);
+        return;
+    }
+    bool finished_request = serve(connection);
+    /* Even if it can all be sent now, other connections get their turn before the next request. */
+    bool held_back = channel_unsent(channel) >= MAX_UNSENT && channel_unread(channel) > 0;
+    if (!channel_flush(channel, NULL)) {
+        connection_close(connection);
+        return;
+    }
+    if (held_back || channel_unsent(channel) > 0) {
+        channel_watch(channel, EV_WRITE);
+    } else if (connection->phase == PHASE_REFUSED) {
+        shutdown(fd, SHUT_WR);
+        channel_watch(channel, EV_READ);
+    } else {
+        channel_watch(channel, has_room(connection) ? EV_READ : 0);
+    }
+    server_account(connection, finished_request);
+}
+
+void connection_open(RpcServer *server, int fd, const SocketAddress *address)
+{
+    Connection *connection = g_new0(Connection, 1);
+    connection->server = server;
+    connection->address = *address;
+    list_init(&connection->waiting_calls);
+    channel_open(&connection->channel, server->loop, fd, on_ready, connection);
+    channel_watch(&connection->channel, EV_READ);
+    server->connection_count++;
+    server_account(connection, false);
+}
+
+void connection_close(Connection *connection)
+{
+    g_assert(!connection->is_serving);
+    calls_abandon(connection);
+    channel_close(&connection->channel);
+    link_remove(&connection->link);
+    connection->server->connection_count--;
+    connection->server->buffered -= connection->buffered;
+    g_free(connection->user);
+    g_free(connection->node);
+    g_free(connection);
+}
