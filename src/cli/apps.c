@@ -30,7 +30,7 @@ static int containers_of(const Pb__AppReport *app)
 
 static Resource use_of(const Pb__AppReport *app)
 {
-    return reported_resource(app->usage != NULL ? app->usage->used : NULL);
+    return report_resource(app->usage != NULL ? app->usage->used : NULL);
 }
 
 static int64_t elapsed_ms(const Pb__AppReport *app)
@@ -52,7 +52,7 @@ static void print_table(const Pb__AppsReply *reply)
         bool judged = app->state == PB__APP_STATE__APP_FINISHED &&
                       app->final_status != PB__FINAL_STATUS__FINAL_UNDEFINED;
         table_add(table, app_id_text(id_of(app)).text);
-        table_add(table, judged ? app_final_status_name(app) : app_state_name(app));
+        table_add(table, judged ? report_final_status(app) : report_app_state(app));
         table_add(table, app->user);
         table_add(table, app->queue);
         table_addf(table, "%.0f%%", 100 * app->progress);
@@ -75,8 +75,8 @@ static void write_app(Writer *writer, const Pb__AppReport *app)
     writer_string(writer, "applicationType", proto_text(app->type));
     writer_string(writer, "user", proto_text(app->user));
     writer_string(writer, "queue", proto_text(app->queue));
-    writer_string(writer, "state", app_state_name(app));
-    writer_string(writer, "finalStatus", app_final_status_name(app));
+    writer_string(writer, "state", report_app_state(app));
+    writer_string(writer, "finalStatus", report_final_status(app));
     writer_float(writer, "progress", 100 * app->progress);
     writer_int(writer, "runningContainers", containers_of(app));
     writer_int(writer, "allocatedMB", use.amount[RESOURCE_MEMORY]);
@@ -84,7 +84,7 @@ static void write_app(Writer *writer, const Pb__AppReport *app)
     writer_int(writer, "startedTime", app->start_time);
     writer_int(writer, "finishedTime", app->finish_time);
     writer_string(writer, "trackingUrl", proto_text(app->tracking_url));
-    writer_string(writer, "diagnostics", app_diagnostics(app));
+    writer_string(writer, "diagnostics", report_diagnostics(app));
     writer_end(writer);
 }
 

@@ -17,8 +17,8 @@ static bool kill_app(Remote *remote, const char *text, GError **error)
     if (report == NULL) {
         return false;
     }
-    if (app_is_over(report)) {
-        printf("%s had already ended: %s\n", app_id_text(app).text, app_state_name(report));
+    if (report_app_is_over(report)) {
+        printf("%s had already ended: %s\n", app_id_text(app).text, report_app_state(report));
         return true;
     }
     if (!remote_kill(remote, app, NULL, error)) {

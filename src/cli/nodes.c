@@ -40,10 +40,10 @@ static void print_table(const Pb__NodesReply *reply)
     g_autoptr(Table) table = table_new(COLUMNS);
     for (size_t i = 0; i < reply->n_nodes; i++) {
         const Pb__NodeReport *node = reply->nodes[i];
-        Resource used = reported_resource(node->used);
-        Resource total = reported_resource(node->total);
+        Resource used = report_resource(node->used);
+        Resource total = report_resource(node->total);
         table_addf(table, "%s:%d", host_of(node), port_of(node));
-        table_add(table, node_state_name(node));
+        table_add(table, report_node_state(node));
         table_addf(table, "%d", node->containers);
         table_addf(table, "%s of %s", memory_text(used.amount[RESOURCE_MEMORY]).text,
                    memory_text(total.amount[RESOURCE_MEMORY]).text);
@@ -59,11 +59,11 @@ static void print_table(const Pb__NodesReply *reply)
 /* The members are named as in Hadoop's REST API, but for the totals, which it nests. */
 static void write_node(Writer *writer, const Pb__NodeReport *node)
 {
-    Resource used = reported_resource(node->used);
-    Resource total = reported_resource(node->total);
+    Resource used = report_resource(node->used);
+    Resource total = report_resource(node->total);
     writer_object(writer, NULL);
     writer_printf(writer, "id", "%s:%d", host_of(node), port_of(node));
-    writer_string(writer, "state", node_state_name(node));
+    writer_string(writer, "state", report_node_state(node));
     writer_string(writer, "rack", proto_text(node->rack));
     writer_string(writer, "nodeHTTPAddress", proto_text(node->http_address));
     writer_int(writer, "numContainers", node->containers);

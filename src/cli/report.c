@@ -10,33 +10,33 @@ static const char *value_name(const ProtobufCEnumDescriptor *type, int value)
     return found != NULL ? strchr(found->name, '_') + 1 : "UNKNOWN";
 }
 
-const char *app_state_name(const Pb__AppReport *report)
+const char *report_app_state(const Pb__AppReport *report)
 {
     return value_name(&pb__app_state__descriptor, report->state);
 }
 
-const char *app_final_status_name(const Pb__AppReport *report)
+const char *report_final_status(const Pb__AppReport *report)
 {
     return value_name(&pb__final_status__descriptor, report->final_status);
 }
 
-const char *node_state_name(const Pb__NodeReport *report)
+const char *report_node_state(const Pb__NodeReport *report)
 {
     return value_name(&pb__node_state__descriptor, report->state);
 }
 
-bool app_is_over(const Pb__AppReport *report)
+bool report_app_is_over(const Pb__AppReport *report)
 {
     return report->state == PB__APP_STATE__APP_FINISHED ||
            report->state == PB__APP_STATE__APP_FAILED || report->state == PB__APP_STATE__APP_KILLED;
 }
 
-const char *app_diagnostics(const Pb__AppReport *report)
+const char *report_diagnostics(const Pb__AppReport *report)
 {
     return g_str_equal(report->diagnostics, "N/A") ? "" : report->diagnostics;
 }
 
-Resource reported_resource(const Pb__Resource *resource)
+Resource report_resource(const Pb__Resource *resource)
 {
     return resource != NULL ? resource_of(MAX(resource->memory_mb, 0), MAX(resource->vcores, 0))
                             : resource_of(0, 0);

@@ -5,14 +5,14 @@
 #include "proto/reports.pb-c.h"
 
 /* Hadoop's names, such as "RUNNING". */
-const char *app_state_name(const Pb__AppReport *report);
-const char *app_final_status_name(const Pb__AppReport *report);
-const char *node_state_name(const Pb__NodeReport *report);
+const char *report_app_state(const Pb__AppReport *report);
+const char *report_final_status(const Pb__AppReport *report);
+const char *report_node_state(const Pb__NodeReport *report);
 
-bool app_is_over(const Pb__AppReport *report);
+bool report_app_is_over(const Pb__AppReport *report);
 
 /* "" where the report says nothing. */
-const char *app_diagnostics(const Pb__AppReport *report);
+const char *report_diagnostics(const Pb__AppReport *report);
 
 /* Memory and vcores; 0 where they are absent, or negative as in a report that may not be read. */
-Resource reported_resource(const Pb__Resource *resource);
+Resource report_resource(const Pb__Resource *resource);

@@ -106,7 +106,7 @@ static bool become_master(Run *run, GError **error)
         if (report == NULL) {
             return false;
         }
-        if (app_is_over(report)) {
+        if (report_app_is_over(report)) {
             return fail(error, ERROR_FAILED, "the application has ended");
         }
         if (report->master_token != NULL) {
@@ -173,10 +173,10 @@ static int give_up(Run *run, const GError *cause)
     if (run->submitted && check_goes_on(run, NULL)) {
         g_autoptr(Arena) arena = arena_new();
         const Pb__AppReport *report = remote_app_report(run->remote, arena, run->app, NULL);
-        if (report != NULL && app_is_over(report)) {
+        if (report != NULL && report_app_is_over(report)) {
             bool killed = report->state == PB__APP_STATE__APP_KILLED;
             console_say(run->console, "%s %s\n%s", app_id_text(run->app).text,
-                        killed ? "was killed" : "failed", app_diagnostics(report));
+                        killed ? "was killed" : "failed", report_diagnostics(report));
             return killed ? STATUS_KILLED : STATUS_RUN_FAILED;
         }
     }

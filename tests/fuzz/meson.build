@@ -1,5 +1,6 @@
 # Each name stands for fuzz_NAME.c. Its first inputs, if it has any, are the files in seeds/NAME/.
 fuzz_targets = [
+  'log_cursor',
   'writer',
 ]
 

@@ -4,6 +4,7 @@ unit_tests = {}
 subdir('core')
 subdir('os')
 subdir('http')
+subdir('client')
 subdir('cli')
 
 # Without always-malloc, GLib's slice allocator hides leaks from LeakSanitizer.

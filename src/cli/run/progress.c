@@ -36,13 +36,13 @@ static void tell_reason(Progress *progress, int waiting)
 {
     g_autoptr(Arena) arena = arena_new();
     const Pb__AppReport *report = remote_app_report(progress->remote, arena, progress->app, NULL);
-    if (report == NULL || app_is_over(report)) {
+    if (report == NULL || report_app_is_over(report)) {
         return;
     }
-    g_autofree char *reason = without_figures(app_diagnostics(report));
+    g_autofree char *reason = without_figures(report_diagnostics(report));
     if (g_strcmp0(reason, progress->told_reason) != 0) {
         console_say(progress->console, "waiting for %d container%s\n%s", waiting, plural(waiting),
-                    app_diagnostics(report));
+                    report_diagnostics(report));
         g_free(progress->told_reason);
         progress->told_reason = g_steal_pointer(&reason);
     }

@@ -10,6 +10,10 @@
 
 #include <unistd.h>
 
+enum {
+    LOG_COUNT = 2 /* stdout and stderr */
+};
+
 typedef struct {
     Tasks *tasks;
     ContainerId id;
@@ -20,9 +24,9 @@ typedef struct {
     bool ended;
     int exit_status;
     char *diagnostics;
-    Stream *streams[2];
+    Stream *streams[LOG_COUNT];
     int open_streams;
-    bool ran;           /* it got as far as creating its logs */
+    int missing_logs;   /* both, if it never ran */
     char *output_error; /* why some of its output is missing */
 } Task;
 
@@ -80,15 +84,14 @@ static int judge(const Task *task)
 {
     Console *console = task->tasks->console;
     int status = outcome_status(task->exit_status);
+    bool ran = status == 0 || task->missing_logs < LOG_COUNT;
     if (status != 0) {
-        bool ran = task->ran || task->output_error != NULL;
         g_autofree char *text = outcome_text(task->exit_status, ran, task->diagnostics);
         console_say(console, "%sthe container on %s %s", task->label, task->node.text, text);
     }
-    if (task->output_error != NULL || (status == 0 && !task->ran)) {
+    if (ran && task->output_error != NULL) {
         console_say(console, "%soutput of %s may be missing: %s", task->label,
-                    container_id_text(task->id).text,
-                    task->output_error != NULL ? task->output_error : "its node has no such log");
+                    container_id_text(task->id).text, task->output_error);
         return status != 0 ? status : STATUS_RUN_FAILED;
     }
     return status;
@@ -113,9 +116,9 @@ static void retire_if_over(Task *task)
 static void on_stream_done(const GError *error, void *data)
 {
     Task *task = data;
-    if (error == NULL) {
-        task->ran = true;
-    } else if (error_code(error) != ERROR_NOT_FOUND && task->output_error == NULL) {
+    if (error != NULL) {
+        task->missing_logs += error_code(error) == ERROR_NOT_FOUND;
+        g_free(task->output_error);
         task->output_error = g_strdup(error->message);
     }
     task->open_streams--;

@@ -1,0 +1,1 @@
+unit_tests += {'client': files('test_client.c')}
