@@ -133,6 +133,12 @@ class Weft:
         """Runs a command to its end."""
         return self.start(*args, **options).finish(status)
 
+    def start_sleeper(self, *options: object) -> tuple[Process, int]:
+        """A `weft run` whose container is running, and the pid of that container's program."""
+        run = self.start("run", *options, "sh", "-c", "echo $$; exec sleep 120")
+        run.wait_for("a pid", lambda: run.out)
+        return run, int(run.out)
+
     def close(self) -> None:
         """Ends what still runs, the newest first, and looks for signs of a crash in all."""
         for process in reversed(self.processes):
@@ -299,6 +305,9 @@ class Cluster:
         self.daemons.pop(name).stop(signal.SIGKILL, -signal.SIGKILL)
 
     def close(self) -> None:
+        for process in self.weft.processes:
+            if process not in self.daemons.values():
+                process.stop(status=None)
         for name in reversed(list(self.daemons)):
             assert self.daemons[name].poll() is None, f"{name} ended: {self.daemons[name].err}"
             self.stop(name)

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import functools
 import json
+import os
 import re
+import signal
+import subprocess
+import sys
 import tarfile
 import urllib.error
 import urllib.request
@@ -461,10 +465,52 @@ def rest(c: Cluster) -> None:
     rm("GET", "cluster/apps?states=BOGUS", 400)
 
 
+def weft_run(c: Cluster) -> None:
+    """Weft's own commands as the clients. $WEFT names the program; by default it is build/weft."""
+    weft = Path(os.environ.get("WEFT", Path(__file__).parents[3] / "build/weft")).absolute()
+    c.start(nodes=2, settings={"yarn.nodemanager.container-monitor.interval-ms": 500})
+    expect("nodes", len(json.loads(c.run(weft, "nodes", "--json"))["nodes"]), 2)
+
+    words = ["", "a  b", "$HOME `id`", "'\"\\", '{"a":{{"b":1}}}', "<LOG_DIR><CPS>", "é\t*"]
+    text = c.run(weft, "run", "printf", r"(%s)\n", *words)
+    expect("arguments", re.findall(r"^\((.*)\)$", text, re.MULTILINE), words)
+
+    (c.work / "count.sh").write_text("seq 20000; sleep 1; seq 20001 40000\n")
+    text = c.run(weft, "run", "-n", 5, "--memory=3G", "--file=count.sh", "sh", "count.sh")
+    for index in range(5):  # two fit at a time
+        lines = re.findall(rf"^\[{index}\] (\d+)$", text, re.MULTILINE)
+        expect(f"the output of container {index}", list(map(int, lines)), list(range(1, 40001)))
+    expect_final(c, text)
+
+    hog = "import time; held = b'x' * (400 << 20); time.sleep(120)"
+    for arguments, code, complaint in (
+        (["sh", "-c", "echo why >&2; exit 3"], 3, r"^why\n.* exited with status 3$"),
+        (["--queue=nowhere", "true"], 125, "nowhere"),
+        (["--memory=256M", sys.executable, "-c", hog], 137, "too much memory"),
+    ):
+        client = c.launch(weft, "run", *arguments)
+        find("the complaint", complaint, c.finish(client, succeeds=False))
+        expect("exit status", client.returncode, code)
+
+    def start_sleeper() -> tuple[subprocess.Popen[bytes], int]:
+        client = c.launch(weft, "run", "sh", "-c", "echo pid $$; exec sleep 600")
+        c.wait("live output", lambda: "\npid " in c.outputs[client.pid].read_text())
+        return client, int(find("the pid", r"^pid (\d+)", c.outputs[client.pid].read_text())[1])
+
+    (interrupted, first), (killed, second) = start_sleeper(), start_sleeper()
+    interrupted.send_signal(signal.SIGINT)
+    c.finish(interrupted, succeeds=False)
+    (running,) = json.loads(c.run(weft, "apps", "--json"))["apps"]
+    c.run(weft, "kill", running["id"].rsplit("_", 1)[1])
+    find("the news of the kill", "was killed", c.finish(killed, succeeds=False))
+    c.wait("the death of the containers", lambda: not {first, second} & live_processes().keys(), 30)
+
+
 JOBS: dict[str, Callable[[Cluster], None]] = {
     "shell": shell,
     "cli": cli,
     "rest": rest,
+    "weft-run": weft_run,
     "spark-cluster": lambda c: spark(c, "cluster"),
     "spark-client": lambda c: spark(c, "client"),
     "spark-hdfs": lambda c: spark(c, "cluster", hdfs=True),
