@@ -28,6 +28,8 @@ struct HttpRequest {
     GArray *query;    /* of Parameter */
     GArray *captures; /* of Parameter: the segments that the route's pattern names */
     const char *user;
+    GStrv groups;
+    const char *peer;
     const char *origin;
     const char *content_type;
     GBytes *body;
@@ -35,6 +37,11 @@ struct HttpRequest {
     Format format;
     Writer *writer;
     Slices slices;
+
+    /* While it waits at the gate. */
+    const HttpService *service;
+    const HttpRoute *route;
+    GroupsLookup *lookup;
 };
 
 /* Sets *holder, and clears it when the request is freed. */
@@ -47,7 +54,7 @@ bool request_decode(HttpRequest *request, const HttpService *service, GError **e
 /* A header of the request, or NULL. Only while the request has its connection. */
 const char *request_header(const HttpRequest *request, const char *name);
 
-/* The connection is closing. Frees a request that its handler has finished with. */
+/* The connection is closing. Frees a request that no handler is going to answer. */
 void request_disconnect(HttpRequest *request);
 
 /* Takes the request through the gate to its handler, or replies with the reason why not. */

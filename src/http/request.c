@@ -76,6 +76,8 @@ void request_free(HttpRequest *request)
         request->slices.free_state(request->slices.state);
     }
     timer_free(request->slices.timer);
+    groups_lookup_cancel(request->lookup);
+    g_strfreev(request->groups);
     writer_free(request->writer);
     json_decref(request->json);
     g_bytes_unref(request->body);
@@ -94,7 +96,7 @@ void request_disconnect(HttpRequest *request)
     }
     request->wire = NULL;
     request->holder = NULL;
-    if (request->slices.timer != NULL) {
+    if (request->slices.timer != NULL || request->lookup != NULL) {
         request_free(request);
     }
 }
@@ -174,10 +176,19 @@ static void decode_origin(HttpRequest *request)
     request->origin = arena_printf(request->arena, "http://%s", host_port_text(&address).text);
 }
 
+static void decode_peer(HttpRequest *request)
+{
+    char *address = NULL;
+    uint16_t port = 0;
+    evhttp_connection_get_peer(evhttp_request_get_connection(request->wire), &address, &port);
+    request->peer = arena_strdup(request->arena, address);
+}
+
 bool request_decode(HttpRequest *request, const HttpService *service, GError **error)
 {
     const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(request->wire);
     decode_origin(request);
+    decode_peer(request);
     return decode_path(request, evhttp_uri_get_path(uri), error) &&
            decode_query(request, evhttp_uri_get_query(uri), error) &&
            decode_user(request, service->static_user, error);
@@ -199,6 +210,17 @@ static const char *find_parameter(const GArray *parameters, const char *name)
 const char *http_user(const HttpRequest *request)
 {
     return request->user;
+}
+
+const char *const *http_groups(const HttpRequest *request)
+{
+    static const char *const none[] = {NULL};
+    return request->groups != NULL ? (const char *const *)request->groups : none;
+}
+
+const char *http_peer(const HttpRequest *request)
+{
+    return request->peer;
 }
 
 const char *http_origin(const HttpRequest *request)
@@ -247,6 +269,24 @@ GStrv http_query_list(const HttpRequest *request, const char *name)
         }
     }
     return g_strv_builder_end(list);
+}
+
+bool http_query_choices(const HttpRequest *request, const char *name, const char *const *choices,
+                        unsigned *chosen, GError **error)
+{
+    g_auto(GStrv) values = http_query_list(request, name);
+    for (char **value = values; *value != NULL; value++) {
+        unsigned i = 0;
+        while (choices[i] != NULL && g_ascii_strcasecmp(*value, choices[i]) != 0) {
+            i++;
+        }
+        if (choices[i] == NULL) {
+            g_autofree char *known = g_strjoinv(", ", (char **)choices);
+            return fail(error, ERROR_INVALID, "%s: '%s' is not one of %s", name, *value, known);
+        }
+        *chosen |= 1U << i;
+    }
+    return true;
 }
 
 static bool parse_body(HttpRequest *request, GError **error)

@@ -30,6 +30,12 @@ typedef enum {
 /* The caller: the parameter user.name, or else the service's static user. Never NULL. */
 const char *http_user(const HttpRequest *request);
 
+/* The caller's groups, and then NULL. There are none if the service has no Groups. */
+const char *const *http_groups(const HttpRequest *request);
+
+/* The numeric address that the request came from. */
+const char *http_peer(const HttpRequest *request);
+
 /* The decoded segment that matched {name} in the route's pattern. It may hold "/", or be "..". */
 const char *http_segment(const HttpRequest *request, const char *name);
 
@@ -42,6 +48,13 @@ bool http_query_int(const HttpRequest *request, const char *name, int64_t min, i
 
 /* All the values of a parameter, split at commas and trimmed, without empty ones. Never NULL. */
 GStrv http_query_list(const HttpRequest *request, const char *name);
+
+/*
+ * For each value in that list, sets bit i of *chosen if it is choices[i], in any letter case.
+ * `choices` ends with NULL. Fails with ERROR_INVALID on any other value.
+ */
+bool http_query_choices(const HttpRequest *request, const char *name, const char *const *choices,
+                        unsigned *chosen, GError **error);
 
 /* "http://host:port" as the caller reached this server, for links. */
 const char *http_origin(const HttpRequest *request);

@@ -105,16 +105,41 @@ static bool check_origin(const HttpService *service, const HttpRequest *request,
                 origin);
 }
 
+static void admit(const char *const *groups, void *data)
+{
+    HttpRequest *request = data;
+    const HttpRoute *route = request->route;
+    void *context = request->service->context;
+    request->lookup = NULL;
+    request->groups = g_strdupv((char **)groups);
+    g_autoptr(GError) error = NULL;
+    if (!route->access(request, context, &error) || !route->handle(request, context, &error)) {
+        http_reply_error(request, error);
+    }
+}
+
+/* Admits the request now, or once the system has named the caller's groups. */
+static bool identify(Groups *groups, HttpRequest *request, GError **error)
+{
+    const char *const *known = groups != NULL ? groups_known(groups, request->user) : NULL;
+    if (groups == NULL || known != NULL) {
+        admit(known, request);
+        return true;
+    }
+    request->lookup = groups_lookup(groups, request->user, admit, request, error);
+    return request->lookup != NULL;
+}
+
 static bool pass_gate(const HttpService *service, HttpRequest *request, GError **error)
 {
     if (!request_decode(request, service, error)) {
         return false;
     }
-    const HttpRoute *route = find_route(service, request, error);
-    return route != NULL &&
-           (route->method == METHOD_GET || check_origin(service, request, error)) &&
-           route->access(request, service->context, error) &&
-           route->handle(request, service->context, error);
+    request->service = service;
+    request->route = find_route(service, request, error);
+    return request->route != NULL &&
+           (request->route->method == METHOD_GET || check_origin(service, request, error)) &&
+           identify(service->groups, request, error);
 }
 
 void router_serve(const HttpService *service, HttpRequest *request)

@@ -2,10 +2,12 @@
  * An HTTP/1.1 server that is driven by a table of routes.
  *
  * Every request passes one gate: a route is found, a browser's request from another site is refused
- * unless it only reads, the route's access rule is asked, and only then does the handler run.
+ * unless it only reads, the caller's groups are looked up, the route's access rule is asked, and
+ * only then does the handler run.
  */
 #pragma once
 
+#include "auth/groups.h"
 #include "http/request.h"
 #include "os/loop.h"
 #include "os/net.h"
@@ -44,11 +46,13 @@ bool http_anyone(HttpRequest *request, void *context, GError **error);
 /* The handler of a route of Hadoop's that Weft lacks: it fails with ERROR_UNSUPPORTED. */
 bool http_unsupported(HttpRequest *request, void *context, GError **error);
 
-/* What a server serves. It is copied, but the routes and the context must outlive the server. */
+/* What a server serves. It is copied, but the routes, the context and the groups must outlive the
+ * server. */
 typedef struct {
     const HttpRoute *routes; /* the first that matches is taken */
     size_t route_count;
     void *context;           /* for rules and handlers */
+    Groups *groups;          /* NULL if no rule needs them */
     const char *static_user; /* hadoop.http.staticuser.user; NULL for its default */
     const char *public_host; /* the name that links give for this server, or NULL */
     int max_connections;     /* 0 for HTTP_MAX_CONNECTIONS */

@@ -5,9 +5,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static bool only_alice(HttpRequest *request, void *context G_GNUC_UNUSED, GError **error)
+static bool only_staff(HttpRequest *request, void *context G_GNUC_UNUSED, GError **error)
 {
-    return strcmp(http_user(request), "alice") == 0 || fail(error, ERROR_DENIED, "only alice");
+    return g_strv_contains(http_groups(request), "staff") ||
+           fail(error, ERROR_DENIED, "only staff");
 }
 
 static bool get_thing(HttpRequest *request, void *context G_GNUC_UNUSED, GError **error)
@@ -104,7 +105,7 @@ static bool get_file(HttpRequest *request, void *context G_GNUC_UNUSED, GError *
 
 static const HttpRoute routes[] = {
     {METHOD_GET, "/things/{name}", http_anyone, get_thing},
-    {METHOD_GET, "/private/{name}", only_alice, get_thing},
+    {METHOD_GET, "/private/{name}", only_staff, get_thing},
     {METHOD_POST, "/echo", http_anyone, post_echo},
     {METHOD_GET, "/later", http_anyone, get_later},
     {METHOD_GET, "/numbers", http_anyone, get_numbers},
@@ -116,10 +117,12 @@ Site *site_new(int max_connections, int patience_ms)
 {
     Site *site = g_new(Site, 1);
     *site = (Site){.loop = loop_new(), .address = {.host = "127.0.0.1"}};
+    site->groups = groups_new(site->loop, "alice=ops,staff;dr.who=", INT32_MAX, NULL);
     HttpService service = {
         .routes = routes,
         .route_count = G_N_ELEMENTS(routes),
         .context = site,
+        .groups = site->groups,
         .public_host = "rm.example",
         .max_connections = max_connections,
         .patience_ms = patience_ms,
@@ -132,6 +135,7 @@ Site *site_new(int max_connections, int patience_ms)
 void site_free(Site *site)
 {
     http_server_free(site->server);
+    groups_free(site->groups);
     loop_free(site->loop);
     g_free(site);
 }

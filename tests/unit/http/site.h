@@ -8,6 +8,7 @@
 
 typedef struct {
     Loop *loop;
+    Groups *groups;
     HttpServer *server;
     HostPort address;
     int changes;           /* calls of the handler of POST /echo */

@@ -68,7 +68,7 @@ TEST(client, gives_the_servers_reason_and_no_body)
     g_auto(Outcome) outcome = {0};
     fetch(site, "/private/x", INT32_MAX, &outcome);
     g_assert_error(outcome.error, WEFT_ERROR, ERROR_DENIED);
-    g_assert_cmpstr(outcome.error->message, ==, "only alice");
+    g_assert_cmpstr(outcome.error->message, ==, "only staff");
     g_assert_cmpstr(outcome.body->str, ==, "");
 }
 

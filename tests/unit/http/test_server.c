@@ -47,10 +47,10 @@ TEST(server, names_the_cause_of_a_refusal)
     assert_get(site, "/someday", STATUS_NOT_IMPLEMENTED, "does not support /someday");
 }
 
-TEST(server, asks_the_access_rule)
+TEST(server, asks_the_access_rule_with_the_callers_groups)
 {
     g_autoptr(Site) site = site_new(0, 0);
-    assert_get(site, "/private/x?user.name=bob", STATUS_FORBIDDEN, "only alice");
+    assert_get(site, "/private/x?user.name=bob", STATUS_FORBIDDEN, "only staff");
     assert_get(site, "/private/x?user.name=alice", STATUS_OK, "\"name\":\"x\"");
 }
 
