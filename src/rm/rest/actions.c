@@ -1,0 +1,132 @@
+/* Submitting an application, and the three things about it that can be read and changed. */
+#include "rm/rest/amounts.h"
+#include "rm/rest/fields.h"
+#include "rm/rest/internal.h"
+#include "rm/rest/submission.h"
+
+bool rest_post_new_app(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
+{
+    ResourceManager *rm = context;
+    Resource largest = cluster_largest_container(rm->cluster, NULL, loop_now(rm->loop));
+    Writer *writer = http_writer(request);
+    writer_bare_document(writer, "NewApplication");
+    writer_string(writer, "application-id", app_id_text(rm_new_app_id(rm)).text);
+    write_resource(writer, rm->cluster, "maximum-resource-capability", &largest);
+    http_reply(request, STATUS_OK);
+    return true;
+}
+
+bool rest_post_app(HttpRequest *request, void *context, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const json_t *json = http_json_body(request, error);
+    const Pb__AppSpec *spec = json != NULL ? submission_from_json(arena, json, error) : NULL;
+    if (spec == NULL) {
+        return false;
+    }
+    Caller caller = rest_caller(request);
+    const App *app = rm_submit(context, &caller, proto_encode(arena, spec), error);
+    if (app == NULL) {
+        return false;
+    }
+    http_set_header(request, "Location",
+                    arena_printf(arena, "%s/ws/v1/cluster/apps/%s", http_origin(request),
+                                 app_id_text(app->id).text));
+    http_reply(request, STATUS_ACCEPTED);
+    return true;
+}
+
+bool rest_get_state(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
+{
+    const App *app = rest_app(request, context, NULL);
+    writer_bare_document(http_writer(request), "appstate");
+    writer_string(http_writer(request), "state", app_state_name(app->state));
+    http_reply(request, STATUS_OK);
+    return true;
+}
+
+bool rest_get_queue(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
+{
+    writer_bare_document(http_writer(request), "appqueue");
+    writer_string(http_writer(request), "queue", rest_app(request, context, NULL)->queue);
+    http_reply(request, STATUS_OK);
+    return true;
+}
+
+bool rest_get_priority(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
+{
+    writer_bare_document(http_writer(request), "applicationpriority");
+    writer_int(http_writer(request), "priority", rest_app(request, context, NULL)->priority);
+    http_reply(request, STATUS_OK);
+    return true;
+}
+
+/* Does what the body asks. As in Hadoop, to ask for what already holds is never an error. */
+typedef bool Change(ResourceManager *rm, const Caller *caller, App *app, Field root,
+                    GError **error);
+
+static bool change_state(ResourceManager *rm, const Caller *caller, App *app, Field root,
+                         GError **error)
+{
+    const char *state = field_text(field_required(field_member(root, "state")), "");
+    const char *reason = field_text(field_member(root, "diagnostics"), NULL);
+    if (!body_check(root.body, error)) {
+        return false;
+    }
+    if (g_ascii_strcasecmp(state, "KILLED") == 0) {
+        return rm_kill_app(rm, caller, app, reason, error);
+    }
+    return g_ascii_strcasecmp(state, app_state_name(app->state)) == 0 ||
+           fail(error, ERROR_INVALID, "state can only be changed to KILLED, not to '%s'", state);
+}
+
+static bool change_queue(ResourceManager *rm, const Caller *caller, App *app, Field root,
+                         GError **error)
+{
+    const char *queue = field_text(field_required(field_member(root, "queue")), "");
+    return body_check(root.body, error) &&
+           (g_str_equal(queue, app->queue) || rm_move_app(rm, caller, app, queue, error));
+}
+
+static bool change_priority(ResourceManager *rm, const Caller *caller, App *app, Field root,
+                            GError **error)
+{
+    Field field = field_required(field_member(root, "priority"));
+    int32_t priority = (int32_t)field_int(field, INT32_MIN, INT32_MAX, 0);
+    return body_check(root.body, error) &&
+           (priority == app->priority || rm_set_priority(rm, caller, app, priority, error));
+}
+
+static bool apply(HttpRequest *request, ResourceManager *rm, Change *change, GError **error)
+{
+    const json_t *json = http_json_body(request, error);
+    if (json == NULL) {
+        return false;
+    }
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GError) refusal = NULL;
+    Body body;
+    Caller caller = rest_caller(request);
+    if (change(rm, &caller, rest_app(request, rm, NULL), body_open(&body, arena, json), &refusal)) {
+        return true;
+    }
+    /* The application was found, so whatever else is wrong is wrong with the request. */
+    return fail(error, error_code(refusal) == ERROR_DENIED ? ERROR_DENIED : ERROR_INVALID, "%s",
+                refusal->message);
+}
+
+bool rest_put_state(HttpRequest *request, void *context, GError **error)
+{
+    return apply(request, context, change_state, error) && rest_get_state(request, context, error);
+}
+
+bool rest_put_queue(HttpRequest *request, void *context, GError **error)
+{
+    return apply(request, context, change_queue, error) && rest_get_queue(request, context, error);
+}
+
+bool rest_put_priority(HttpRequest *request, void *context, GError **error)
+{
+    return apply(request, context, change_priority, error) &&
+           rest_get_priority(request, context, error);
+}

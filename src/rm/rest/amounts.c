@@ -1,0 +1,45 @@
+#include "rm/rest/amounts.h"
+
+static void write_amount(Writer *writer, const ResourceType *type, int64_t amount)
+{
+    writer_object(writer, NULL);
+    writer_object(writer, "attributes");
+    writer_end(writer);
+    writer_int(writer, "maximumAllocation", INT64_MAX);
+    writer_int(writer, "minimumAllocation", 0);
+    writer_string(writer, "name", type->name);
+    writer_string(writer, "resourceType", "COUNTABLE");
+    writer_string(writer, "units", type->unit);
+    writer_int(writer, "value", amount);
+    writer_end(writer);
+}
+
+void write_resource(Writer *writer, const Cluster *cluster, const char *name,
+                    const Resource *resource)
+{
+    const ResourceTypes *types = &cluster_config(cluster)->types;
+    writer_object(writer, name);
+    writer_int(writer, "memory", resource->amount[RESOURCE_MEMORY]);
+    writer_int(writer, "vCores", resource->amount[RESOURCE_VCORES]);
+    writer_object(writer, "resourceInformations");
+    writer_list(writer, "resourceInformation");
+    for (int type = 0; type < types->count; type++) {
+        write_amount(writer, &types->type[type], resource->amount[type]);
+    }
+    writer_end(writer);
+    writer_end(writer);
+    writer_end(writer);
+}
+
+void write_partition_usage(Writer *writer, const Cluster *cluster, const PartitionUsage *usage)
+{
+    writer_object(writer, NULL);
+    writer_string(writer, "partitionName", usage->partition);
+    write_resource(writer, cluster, "used", &usage->used);
+    write_resource(writer, cluster, "reserved", &usage->reserved);
+    write_resource(writer, cluster, "pending", &usage->pending);
+    write_resource(writer, cluster, "amUsed", &usage->masters);
+    write_resource(writer, cluster, "amLimit", &usage->masters_limit);
+    write_resource(writer, cluster, "userAmLimit", &usage->user_masters_limit);
+    writer_end(writer);
+}

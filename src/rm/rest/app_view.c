@@ -1,0 +1,198 @@
+#include "rm/rest/app_view.h"
+
+#include "rm/describe.h"
+#include "rm/records.h"
+#include "rm/rest/amounts.h"
+
+#include <inttypes.h>
+
+static const char *http_address(const Node *node, Arena *arena)
+{
+    HostPort address = {.port = (uint16_t)node->http_port};
+    g_strlcpy(address.host, node->host, sizeof address.host);
+    return arena_strdup(arena, host_port_text(&address).text);
+}
+
+static void write_tracking(Writer *writer, const AppView *view, const App *app)
+{
+    if (app->state == APP_ACCEPTED) {
+        writer_string(writer, "trackingUI", "UNASSIGNED");
+        return;
+    }
+    writer_string(writer, "trackingUI", app->finished == 0 ? "ApplicationMaster" : "History");
+    writer_string(writer, "trackingUrl",
+                  describe_tracking_url(view->rm, app_attempt(app), app, view->arena));
+}
+
+void write_app_outline(Writer *writer, const AppView *view, const App *app)
+{
+    const AppRecord *record = app_record(app);
+    const Attempt *attempt = app_attempt(app);
+    g_autofree char *tags = g_strjoinv(",", record->tags);
+    bool is_over = app->state == APP_FINISHING || app_has_ended(app);
+    writer_string(writer, "id", app_id_text(app->id).text);
+    writer_string(writer, "user", app->user);
+    writer_string(writer, "name", record->name);
+    writer_string(writer, "queue", app->queue);
+    writer_string(writer, "state", app_state_name(app->state));
+    writer_string(writer, "finalStatus", app_result_name(app->result));
+    writer_float(writer, "progress", attempt == NULL ? 0 : is_over ? 100 : 100 * attempt->progress);
+    write_tracking(writer, view, app);
+    writer_string(writer, "diagnostics", cluster_diagnostics(view->rm->cluster, app, view->arena));
+    writer_int(writer, "clusterId", view->rm->cluster_time);
+    writer_string(writer, "applicationType", record->type);
+    writer_string(writer, "applicationTags", tags);
+    writer_int(writer, "priority", app->priority);
+}
+
+static void write_times(Writer *writer, const App *app, int64_t now)
+{
+    writer_int(writer, "startedTime", app->submitted);
+    writer_int(writer, "launchTime", app->launched);
+    writer_int(writer, "finishedTime", app->finished);
+    writer_int(writer, "elapsedTime", (app->finished != 0 ? app->finished : now) - app->submitted);
+}
+
+static void write_master(Writer *writer, const App *app, Arena *arena)
+{
+    const Attempt *attempt = app_attempt(app);
+    const Node *node = attempt != NULL ? attempt->master_node : NULL;
+    if (node != NULL) {
+        writer_string(writer, "amContainerLogs",
+                      describe_log_url(node, attempt->master_id, app->user, arena));
+        writer_string(writer, "amHostHttpAddress", http_address(node, arena));
+    }
+    if (attempt != NULL && attempt->host != NULL && attempt->rpc_port != -1) {
+        writer_printf(writer, "amRPCAddress", "%s:%d", attempt->host, attempt->rpc_port);
+    }
+    writer_string(writer, "masterNodeId", node != NULL ? node->name : "");
+}
+
+/* As in Hadoop, what an application holds reads -1 once it has ended. */
+static void write_holdings(Writer *writer, Cluster *cluster, const App *app)
+{
+    bool ended = app_has_ended(app);
+    writer_int(writer, "allocatedMB", ended ? -1 : app->used.amount[RESOURCE_MEMORY]);
+    writer_int(writer, "allocatedVCores", ended ? -1 : app->used.amount[RESOURCE_VCORES]);
+    writer_int(writer, "reservedMB", ended ? -1 : app->reserved.amount[RESOURCE_MEMORY]);
+    writer_int(writer, "reservedVCores", ended ? -1 : app->reserved.amount[RESOURCE_VCORES]);
+    writer_int(writer, "runningContainers", ended ? -1 : app->container_count);
+    writer_float(writer, "queueUsagePercentage", 100 * cluster_app_queue_usage(cluster, app));
+    writer_float(writer, "clusterUsagePercentage", 100 * cluster_app_cluster_usage(cluster, app));
+}
+
+static void write_seconds(Writer *writer, const ResourceTypes *types, const App *app, int64_t now)
+{
+    writer_int(writer, "memorySeconds", app_resource_seconds(app, RESOURCE_MEMORY, now));
+    writer_int(writer, "vcoreSeconds", app_resource_seconds(app, RESOURCE_VCORES, now));
+    /* Hadoop repeats the key in place of a list, and typed clients are made for that. */
+    writer_object(writer, "resourceSecondsMap");
+    for (int type = 0; type < types->count; type++) {
+        writer_object(writer, "entry");
+        writer_string(writer, "key", types->type[type].name);
+        writer_printf(writer, "value", "%" PRId64, app_resource_seconds(app, type, now));
+        writer_end(writer);
+    }
+    writer_end(writer);
+}
+
+/* Weft preempts nothing and aggregates no logs, but scripts add these up. */
+static void write_absent_features(Writer *writer)
+{
+    static const char *const counters[] = {
+        "preemptedResourceMB",     "preemptedResourceVCores", "numNonAMContainerPreempted",
+        "numAMContainerPreempted", "preemptedMemorySeconds",  "preemptedVcoreSeconds",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(counters); i++) {
+        writer_int(writer, counters[i], 0);
+    }
+    writer_object(writer, "preemptedResourceSecondsMap");
+    writer_end(writer);
+    writer_string(writer, "logAggregationStatus", "DISABLED");
+}
+
+static void write_requests(Writer *writer, const AppView *view, const App *app)
+{
+    Cluster *cluster = view->rm->cluster;
+    Wait *waits = NULL;
+    size_t count = cluster_explain(cluster, app, REST_MAX_ASKS_SHOWN, view->arena, &waits);
+    writer_list(writer, "resourceRequests");
+    for (size_t i = 0; i < count; i++) {
+        writer_object(writer, NULL);
+        writer_int(writer, "priority", waits[i].priority);
+        writer_int(writer, "allocationRequestId", waits[i].request_id);
+        writer_string(writer, "resourceName", "*");
+        write_resource(writer, cluster, "capability", &waits[i].size);
+        writer_int(writer, "numContainers", waits[i].count);
+        writer_end(writer);
+    }
+    writer_end(writer);
+}
+
+static void write_usage(Writer *writer, const Cluster *cluster, const App *app)
+{
+    PartitionUsage usage = {"", app->used, app->reserved, app->pending,
+                            .masters = app->master_size};
+    writer_object(writer, "resourceInfo");
+    writer_list(writer, "resourceUsagesByPartition");
+    write_partition_usage(writer, cluster, &usage);
+    writer_end(writer);
+    writer_end(writer);
+}
+
+static void write_timeouts(Writer *writer, const App *app, int64_t now, Arena *arena)
+{
+    writer_object(writer, "timeouts");
+    writer_list(writer, "timeout");
+    writer_object(writer, NULL);
+    writer_string(writer, "type", "LIFETIME");
+    writer_string(writer, "expiryTime", describe_expiry(app, arena));
+    writer_int(writer, "remainingTimeInSeconds", describe_seconds_left(app, now));
+    writer_end(writer);
+    writer_end(writer);
+    writer_end(writer);
+}
+
+void write_app_details(Writer *writer, const AppView *view, const App *app)
+{
+    const AppRecord *record = app_record(app);
+    int64_t now = loop_now(view->rm->loop);
+    write_times(writer, app, now);
+    write_master(writer, app, view->arena);
+    write_holdings(writer, view->rm->cluster, app);
+    write_seconds(writer, view->rm->types, app, now);
+    write_absent_features(writer);
+    writer_bool(writer, "unmanagedApplication", app->unmanaged);
+    if (!view->omits[PART_REQUESTS]) {
+        write_requests(writer, view, app);
+    }
+    if (!view->omits[PART_APP_LABEL]) {
+        writer_string(writer, "appNodeLabelExpression", record->label);
+    }
+    if (!view->omits[PART_MASTER_LABEL] && !app->unmanaged) {
+        writer_string(writer, "amNodeLabelExpression", record->master_label);
+    }
+    if (!view->omits[PART_USAGE] && !app_has_ended(app)) {
+        write_usage(writer, view->rm->cluster, app);
+    }
+    if (!view->omits[PART_TIMEOUTS]) {
+        write_timeouts(writer, app, now, view->arena);
+    }
+}
+
+void write_attempt(Writer *writer, const Attempt *attempt, Arena *arena)
+{
+    const Node *node = attempt->master_node;
+    const char *user = attempt->app->user;
+    writer_int(writer, "id", attempt->id.number);
+    writer_int(writer, "startTime", attempt->started);
+    writer_int(writer, "finishedTime", attempt->finished);
+    writer_string(writer, "containerId",
+                  node != NULL ? container_id_text(attempt->master_id).text : "");
+    writer_string(writer, "nodeHttpAddress", node != NULL ? http_address(node, arena) : "");
+    writer_string(writer, "nodeId", node != NULL ? node->name : "");
+    writer_string(writer, "logsLink",
+                  node != NULL ? describe_log_url(node, attempt->master_id, user, arena) : "");
+    writer_string(writer, "appAttemptId", attempt_id_text(attempt->id).text);
+    writer_string(writer, "appAttemptState", attempt_state_name(attempt->state));
+}

@@ -1,0 +1,33 @@
+/* An application and its attempts, in the fields that Hadoop reports. */
+#pragma once
+
+#include "http/writer.h"
+#include "rm/context.h"
+
+enum {
+    REST_MAX_ASKS_SHOWN = 1000 /* of one application; the most urgent come first */
+};
+
+/* The parts that a caller may do without, by Hadoop's parameter deSelects. */
+typedef enum {
+    PART_REQUESTS,
+    PART_TIMEOUTS,
+    PART_APP_LABEL,
+    PART_MASTER_LABEL,
+    PART_USAGE,
+    PART_COUNT,
+} AppPart;
+
+typedef struct {
+    ResourceManager *rm;
+    Arena *arena; /* for texts on their way to the writer */
+    bool omits[PART_COUNT];
+} AppView;
+
+/*
+ * Each writes members of an object that the caller has opened. The outline is what anyone may see;
+ * the details are for those who may view the application.
+ */
+void write_app_outline(Writer *writer, const AppView *view, const App *app);
+void write_app_details(Writer *writer, const AppView *view, const App *app);
+void write_attempt(Writer *writer, const Attempt *attempt, Arena *arena);

@@ -1,0 +1,39 @@
+/* The handlers of the routes, each an HttpStep whose context is the ResourceManager. */
+#pragma once
+
+#include "http/server.h"
+#include "rm/apps.h"
+
+Caller rest_caller(const HttpRequest *request);
+
+/* The application that {app} names. Once the route's access rule has passed, it exists. */
+App *rest_app(const HttpRequest *request, ResourceManager *rm, GError **error);
+
+/* overview.c */
+bool rest_get_info(HttpRequest *request, void *context, GError **error);
+bool rest_get_metrics(HttpRequest *request, void *context, GError **error);
+
+/* scheduler.c */
+bool rest_get_scheduler(HttpRequest *request, void *context, GError **error);
+
+/* nodes.c */
+bool rest_get_nodes(HttpRequest *request, void *context, GError **error);
+bool rest_get_node(HttpRequest *request, void *context, GError **error);
+
+/* apps.c */
+bool rest_get_apps(HttpRequest *request, void *context, GError **error);
+bool rest_get_app(HttpRequest *request, void *context, GError **error);
+bool rest_get_attempts(HttpRequest *request, void *context, GError **error);
+
+/* actions.c */
+bool rest_post_new_app(HttpRequest *request, void *context, GError **error);
+bool rest_post_app(HttpRequest *request, void *context, GError **error);
+bool rest_get_state(HttpRequest *request, void *context, GError **error);
+bool rest_put_state(HttpRequest *request, void *context, GError **error);
+bool rest_get_queue(HttpRequest *request, void *context, GError **error);
+bool rest_put_queue(HttpRequest *request, void *context, GError **error);
+bool rest_get_priority(HttpRequest *request, void *context, GError **error);
+bool rest_put_priority(HttpRequest *request, void *context, GError **error);
+
+/* why.c */
+bool rest_get_why(HttpRequest *request, void *context, GError **error);

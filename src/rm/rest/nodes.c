@@ -1,0 +1,120 @@
+/* The nodes, all or one. */
+#include "rm/rest/amounts.h"
+#include "rm/rest/internal.h"
+
+static void write_utilization(Writer *writer, const NodeRecord *record)
+{
+    const Utilization *node = &record->node_utilization;
+    const Utilization *containers = &record->containers_utilization;
+    writer_object(writer, "resourceUtilization");
+    writer_int(writer, "nodePhysicalMemoryMB", node->physical_mb);
+    writer_int(writer, "nodeVirtualMemoryMB", node->virtual_mb);
+    writer_float(writer, "nodeCPUUsage", node->vcores);
+    writer_int(writer, "aggregatedContainersPhysicalMemoryMB", containers->physical_mb);
+    writer_int(writer, "aggregatedContainersVirtualMemoryMB", containers->virtual_mb);
+    writer_float(writer, "containersCPUUsage", containers->vcores);
+    writer_end(writer);
+}
+
+/* A node that adds nothing to the cluster has nothing available. */
+static void write_room(Writer *writer, const Cluster *cluster, const Node *node)
+{
+    bool counts = node->state == NODE_RUNNING;
+    Resource available = counts ? resource_remainder(&node->capacity, &node->used) : (Resource){0};
+    writer_int(writer, "numContainers", node->container_count);
+    writer_int(writer, "usedMemoryMB", node->used.amount[RESOURCE_MEMORY]);
+    writer_int(writer, "availMemoryMB", available.amount[RESOURCE_MEMORY]);
+    writer_int(writer, "usedVirtualCores", node->used.amount[RESOURCE_VCORES]);
+    writer_int(writer, "availableVirtualCores", available.amount[RESOURCE_VCORES]);
+    write_resource(writer, cluster, "usedResource", &node->used);
+    write_resource(writer, cluster, "availableResource", &available);
+    write_resource(writer, cluster, "totalResource", &node->capacity);
+}
+
+static void write_node(Writer *writer, const Cluster *cluster, const Node *node)
+{
+    /* A list holds on to its nodes, but one that the cluster forgets meanwhile loses its record. */
+    const NodeRecord *record = node_is_active(node) ? node_record(node) : NULL;
+    writer_string(writer, "rack", node->rack);
+    writer_string(writer, "state", node_state_name(node->state));
+    writer_string(writer, "id", node->name);
+    writer_string(writer, "nodeHostName", node->host);
+    writer_string(writer, "nodeHTTPAddress", record != NULL ? record->http_address : "");
+    writer_int(writer, "lastHealthUpdate", node->health_time);
+    writer_string(writer, "version", node->version);
+    writer_string(writer, "healthReport", node->health_report != NULL ? node->health_report : "");
+    write_room(writer, cluster, node);
+    /* There are no opportunistic containers. */
+    writer_int(writer, "numRunningOpportContainers", 0);
+    writer_int(writer, "usedMemoryOpportGB", 0);
+    writer_int(writer, "usedVirtualCoresOpport", 0);
+    writer_int(writer, "numQueuedContainers", 0);
+    if (record != NULL) {
+        write_utilization(writer, record);
+    }
+}
+
+typedef struct {
+    const Cluster *cluster;
+    GPtrArray *nodes;
+    guint next;
+    unsigned states; /* a bit for each NodeState that is wanted; 0 for all */
+} NodeList;
+
+static void node_list_free(void *state)
+{
+    NodeList *list = state;
+    g_ptr_array_unref(list->nodes);
+    g_free(list);
+}
+
+static bool write_next_node(Writer *writer, void *state)
+{
+    NodeList *list = state;
+    if (list->next == list->nodes->len) {
+        return false;
+    }
+    const Node *node = list->nodes->pdata[list->next++];
+    if (list->states == 0 || (list->states & 1U << node->state) != 0) {
+        writer_object(writer, NULL);
+        write_node(writer, list->cluster, node);
+        writer_end(writer);
+    }
+    return true;
+}
+
+bool rest_get_nodes(HttpRequest *request, void *context, GError **error)
+{
+    const ResourceManager *rm = context;
+    NodeList list = {.cluster = rm->cluster};
+    const char *names[NODE_STATE_COUNT + 1] = {0};
+    for (NodeState state = 0; state < NODE_STATE_COUNT; state++) {
+        names[state] = node_state_name(state);
+    }
+    if (!http_query_choices(request, "states", names, &list.states, error)) {
+        return false;
+    }
+    list.nodes = cluster_list_nodes(rm->cluster);
+    writer_document(http_writer(request), "nodes");
+    writer_list(http_writer(request), "node");
+    http_reply_items(request, write_next_node, g_memdup2(&list, sizeof list), node_list_free);
+    return true;
+}
+
+bool rest_get_node(HttpRequest *request, void *context, GError **error)
+{
+    const ResourceManager *rm = context;
+    const char *name = http_segment(request, "node");
+    HostPort address;
+    if (!host_port_parse(name, NET_PORT_REQUIRED, &address, error)) {
+        return false;
+    }
+    const Node *node = cluster_find_node(rm->cluster, address.host, address.port);
+    if (node == NULL) {
+        return fail(error, ERROR_NOT_FOUND, "there is no node %s", name);
+    }
+    writer_document(http_writer(request), "node");
+    write_node(http_writer(request), rm->cluster, node);
+    http_reply(request, STATUS_OK);
+    return true;
+}

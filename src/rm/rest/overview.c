@@ -1,0 +1,90 @@
+/* The cluster as a whole: what runs it, and its totals. */
+#include "rm/rest/amounts.h"
+#include "rm/rest/internal.h"
+
+bool rest_get_info(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
+{
+    const ResourceManager *rm = context;
+    Writer *writer = http_writer(request);
+    writer_document(writer, "clusterInfo");
+    writer_int(writer, "id", rm->cluster_time);
+    writer_int(writer, "startedOn", rm->cluster_time);
+    writer_string(writer, "state", "STARTED");
+    writer_string(writer, "haState", "ACTIVE");
+    writer_string(writer, "rmStateStoreName",
+                  "org.apache.hadoop.yarn.server.resourcemanager.recovery.NullRMStateStore");
+    /* Clients compare the plain versions with Hadoop's to learn what they may ask for. */
+    writer_string(writer, "resourceManagerVersion", HADOOP_VERSION);
+    writer_string(writer, "resourceManagerBuildVersion", "Weft " WEFT_VERSION);
+    writer_string(writer, "hadoopVersion", HADOOP_VERSION);
+    writer_string(writer, "hadoopBuildVersion", "Weft " WEFT_VERSION);
+    writer_string(writer, "haZooKeeperConnectionState", "High availability is off.");
+    http_reply(request, STATUS_OK);
+    return true;
+}
+
+static void write_app_counts(Writer *writer, const ClusterTotals *totals)
+{
+    writer_int(writer, "appsSubmitted", totals->apps_submitted);
+    writer_int(writer, "appsCompleted", totals->apps[APP_FINISHED]);
+    writer_int(writer, "appsPending", totals->apps[APP_ACCEPTED]);
+    writer_int(writer, "appsRunning", totals->apps[APP_RUNNING] + totals->apps[APP_FINISHING]);
+    writer_int(writer, "appsFailed", totals->apps[APP_FAILED]);
+    writer_int(writer, "appsKilled", totals->apps[APP_KILLED]);
+}
+
+static void write_amounts(Writer *writer, const ClusterTotals *totals)
+{
+    Resource unused = resource_remainder(&totals->capacity, &totals->used);
+    Resource available = resource_remainder(&unused, &totals->reserved);
+    writer_int(writer, "reservedMB", totals->reserved.amount[RESOURCE_MEMORY]);
+    writer_int(writer, "availableMB", available.amount[RESOURCE_MEMORY]);
+    writer_int(writer, "allocatedMB", totals->used.amount[RESOURCE_MEMORY]);
+    writer_int(writer, "pendingMB", totals->pending.amount[RESOURCE_MEMORY]);
+    writer_int(writer, "reservedVirtualCores", totals->reserved.amount[RESOURCE_VCORES]);
+    writer_int(writer, "availableVirtualCores", available.amount[RESOURCE_VCORES]);
+    writer_int(writer, "allocatedVirtualCores", totals->used.amount[RESOURCE_VCORES]);
+    writer_int(writer, "pendingVirtualCores", totals->pending.amount[RESOURCE_VCORES]);
+    writer_int(writer, "containersAllocated", totals->container_count);
+    writer_int(writer, "containersReserved", totals->reserved_count);
+    writer_int(writer, "containersPending", totals->pending_count);
+    writer_int(writer, "totalMB", totals->capacity.amount[RESOURCE_MEMORY]);
+    writer_int(writer, "totalVirtualCores", totals->capacity.amount[RESOURCE_VCORES]);
+}
+
+static void write_node_counts(Writer *writer, const ClusterTotals *totals)
+{
+    int64_t all = 0;
+    for (int state = 0; state < NODE_STATE_COUNT; state++) {
+        all += totals->nodes[state];
+    }
+    writer_int(writer, "totalNodes", all);
+    writer_int(writer, "lostNodes", totals->nodes[NODE_LOST]);
+    writer_int(writer, "unhealthyNodes", totals->nodes[NODE_UNHEALTHY]);
+    writer_int(writer, "decommissioningNodes", totals->nodes[NODE_DECOMMISSIONING]);
+    writer_int(writer, "decommissionedNodes", totals->nodes[NODE_DECOMMISSIONED]);
+    writer_int(writer, "rebootedNodes", totals->nodes[NODE_REBOOTED]);
+    writer_int(writer, "activeNodes", totals->nodes[NODE_RUNNING]);
+    writer_int(writer, "shutdownNodes", totals->nodes[NODE_SHUTDOWN]);
+}
+
+bool rest_get_metrics(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
+{
+    const Cluster *cluster = ((const ResourceManager *)context)->cluster;
+    ClusterTotals totals = cluster_totals(cluster);
+    Writer *writer = http_writer(request);
+    writer_document(writer, "clusterMetrics");
+    write_app_counts(writer, &totals);
+    write_amounts(writer, &totals);
+    write_node_counts(writer, &totals);
+    write_resource(writer, cluster, "totalUsedResourcesAcrossPartition", &totals.used);
+    write_resource(writer, cluster, "totalClusterResourcesAcrossPartition", &totals.capacity);
+    write_resource(writer, cluster, "totalReservedResourcesAcrossPartition", &totals.reserved);
+    writer_int(writer, "totalAllocatedContainersAcrossPartition", totals.container_count);
+    writer_bool(writer, "crossPartitionMetricsAvailable", true);
+    /* Each event is handled as it arrives, so there are no queues of them. */
+    writer_int(writer, "rmEventQueueSize", 0);
+    writer_int(writer, "schedulerEventQueueSize", 0);
+    http_reply(request, STATUS_OK);
+    return true;
+}

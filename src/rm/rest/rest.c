@@ -1,0 +1,119 @@
+#include "rm/rest/rest.h"
+
+#include "rm/rest/internal.h"
+
+Caller rest_caller(const HttpRequest *request)
+{
+    return (Caller){http_user(request), http_groups(request), http_peer(request)};
+}
+
+App *rest_app(const HttpRequest *request, ResourceManager *rm, GError **error)
+{
+    AppId id;
+    return app_id_parse(http_segment(request, "app"), &id, error) ? rm_find_app(rm, id, error)
+                                                                  : NULL;
+}
+
+/* Access rules */
+
+static bool may_view(HttpRequest *request, void *rm, GError **error)
+{
+    Caller caller = rest_caller(request);
+    const App *app = rest_app(request, rm, error);
+    return app != NULL && access_check_view(rm, &caller, app, error);
+}
+
+/* Whoever would find the application in a list may read its outline. */
+static bool may_list(HttpRequest *request, void *context, GError **error)
+{
+    ResourceManager *rm = context;
+    return conf_bool(rm->conf, SETTING_FILTER_APPS_BY_USER) ? may_view(request, rm, error)
+                                                            : rest_app(request, rm, error) != NULL;
+}
+
+static bool may_modify(HttpRequest *request, void *rm, GError **error)
+{
+    Caller caller = rest_caller(request);
+    const App *app = rest_app(request, rm, error);
+    return app != NULL && access_check_modify(rm, &caller, app, error);
+}
+
+/* The queue's own list is asked later, when the submission has been placed. */
+static bool may_submit(HttpRequest *request G_GNUC_UNUSED, void *context, GError **error)
+{
+    ResourceManager *rm = context;
+    return conf_bool(rm->conf, SETTING_REST_SUBMISSIONS) ||
+           fail(error, ERROR_DENIED, "submission over HTTP is turned off by %s",
+                setting_name(SETTING_REST_SUBMISSIONS));
+}
+
+#define CLUSTER "/ws/v1/cluster"
+#define APP CLUSTER "/apps/{app}"
+#define UNSUPPORTED(method, pattern)                       \
+    {                                                      \
+        (method), (pattern), http_anyone, http_unsupported \
+    }
+
+static const HttpRoute routes[] = {
+    {METHOD_GET, CLUSTER, http_anyone, rest_get_info},
+    {METHOD_GET, CLUSTER "/info", http_anyone, rest_get_info},
+    {METHOD_GET, CLUSTER "/metrics", http_anyone, rest_get_metrics},
+    {METHOD_GET, CLUSTER "/scheduler", http_anyone, rest_get_scheduler},
+    {METHOD_GET, CLUSTER "/nodes", http_anyone, rest_get_nodes},
+    {METHOD_GET, CLUSTER "/nodes/{node}", http_anyone, rest_get_node},
+    {METHOD_GET, CLUSTER "/apps", http_anyone, rest_get_apps},
+    {METHOD_POST, CLUSTER "/apps", may_submit, rest_post_app},
+    {METHOD_POST, CLUSTER "/apps/new-application", may_submit, rest_post_new_app},
+    {METHOD_GET, APP, may_list, rest_get_app},
+    {METHOD_GET, APP "/appattempts", may_list, rest_get_attempts},
+    {METHOD_GET, APP "/state", may_list, rest_get_state},
+    {METHOD_PUT, APP "/state", may_modify, rest_put_state},
+    {METHOD_GET, APP "/queue", may_list, rest_get_queue},
+    {METHOD_PUT, APP "/queue", may_modify, rest_put_queue},
+    {METHOD_GET, APP "/priority", may_list, rest_get_priority},
+    {METHOD_PUT, APP "/priority", may_modify, rest_put_priority},
+    {METHOD_GET, "/ws/v1/weft/apps/{app}/why", may_view, rest_get_why},
+
+    UNSUPPORTED(METHOD_GET, CLUSTER "/userinfo"),
+    UNSUPPORTED(METHOD_GET, CLUSTER "/appstatistics"),
+    UNSUPPORTED(METHOD_GET, CLUSTER "/scheduler-overview"),
+    UNSUPPORTED(METHOD_GET, CLUSTER "/scheduler-conf"),
+    UNSUPPORTED(METHOD_GET, CLUSTER "/scheduler/{report}"),
+    UNSUPPORTED(METHOD_GET, CLUSTER "/scheduler/app-activities/{app}"),
+    UNSUPPORTED(METHOD_GET, CLUSTER "/get-node-labels"),
+    UNSUPPORTED(METHOD_GET, CLUSTER "/get-node-to-labels"),
+    UNSUPPORTED(METHOD_GET, CLUSTER "/label-mappings"),
+    UNSUPPORTED(METHOD_GET, CLUSTER "/nodes/{node}/get-labels"),
+    UNSUPPORTED(METHOD_GET, CLUSTER "/queues/{queue}/access"),
+    UNSUPPORTED(METHOD_GET, CLUSTER "/reservation/list"),
+    UNSUPPORTED(METHOD_GET, APP "/appattempts/{attempt}"),
+    UNSUPPORTED(METHOD_GET, APP "/appattempts/{attempt}/containers"),
+    UNSUPPORTED(METHOD_GET, APP "/appattempts/{attempt}/containers/{container}"),
+    UNSUPPORTED(METHOD_GET, APP "/timeouts"),
+    UNSUPPORTED(METHOD_GET, APP "/timeouts/{type}"),
+    UNSUPPORTED(METHOD_PUT, CLUSTER "/scheduler-conf"),
+    UNSUPPORTED(METHOD_PUT, APP "/timeout"),
+    UNSUPPORTED(METHOD_POST, CLUSTER "/add-node-labels"),
+    UNSUPPORTED(METHOD_POST, CLUSTER "/remove-node-labels"),
+    UNSUPPORTED(METHOD_POST, CLUSTER "/replace-node-to-labels"),
+    UNSUPPORTED(METHOD_POST, CLUSTER "/nodes/{node}/{change}"),
+    UNSUPPORTED(METHOD_POST, CLUSTER "/containers/{container}/signal/{command}"),
+    UNSUPPORTED(METHOD_POST, CLUSTER "/delegation-token"),
+    UNSUPPORTED(METHOD_POST, CLUSTER "/reservation/{change}"),
+    UNSUPPORTED(METHOD_GET, "/jmx"),
+    UNSUPPORTED(METHOD_GET, "/conf"),
+};
+
+HttpServer *rest_server_new(ResourceManager *rm, HostPort *address, GError **error)
+{
+    HostPort configured = conf_address(rm->conf, SETTING_RM_WEBAPP_ADDRESS);
+    HttpService service = {
+        .routes = routes,
+        .route_count = G_N_ELEMENTS(routes),
+        .context = rm,
+        .groups = rm->groups,
+        .static_user = conf_text(rm->conf, SETTING_HTTP_STATIC_USER),
+        .public_host = configured.host,
+    };
+    return http_server_new(rm->loop, address, &service, error);
+}

@@ -1,0 +1,62 @@
+/* Why an application waits: the scheduler's own refusals, one for each pending ask. */
+#include "rm/rest/app_view.h"
+#include "rm/rest/internal.h"
+
+/* Memory and vcores under their usual names, then any other types. */
+static void write_amounts(Writer *writer, const ResourceTypes *types, const char *name,
+                          const Resource *resource)
+{
+    writer_object(writer, name);
+    writer_int(writer, "memory", resource->amount[RESOURCE_MEMORY]);
+    writer_int(writer, "vCores", resource->amount[RESOURCE_VCORES]);
+    writer_list(writer, "others");
+    for (int type = RESOURCE_FIRST_CUSTOM; type < types->count; type++) {
+        if (resource->amount[type] != 0) {
+            writer_object(writer, NULL);
+            writer_string(writer, "name", types->type[type].name);
+            writer_string(writer, "units", types->type[type].unit);
+            writer_int(writer, "value", resource->amount[type]);
+            writer_end(writer);
+        }
+    }
+    writer_end(writer);
+    writer_end(writer);
+}
+
+static void write_wait(Writer *writer, const ResourceTypes *types, const Wait *wait)
+{
+    writer_object(writer, NULL);
+    writer_bool(writer, "master", wait->for_master);
+    writer_int(writer, "priority", wait->priority);
+    writer_int(writer, "allocationRequestId", wait->request_id);
+    writer_int(writer, "count", wait->count);
+    write_amounts(writer, types, "size", &wait->size);
+    writer_string(writer, "reason", wait_kind_name(wait->kind));
+    writer_string(writer, "text", wait->text);
+    writer_string(writer, "queue", wait->queue);
+    writer_string(writer, "setting", wait->setting);
+    if (wait->has_amounts) {
+        write_amounts(writer, types, "used", &wait->used);
+        write_amounts(writer, types, "limit", &wait->limit);
+    }
+    writer_end(writer);
+}
+
+bool rest_get_why(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(Arena) arena = arena_new();
+    AppView view = {.rm = context, .arena = arena};
+    const App *app = rest_app(request, context, NULL);
+    Wait *waits = NULL;
+    size_t count = cluster_explain(view.rm->cluster, app, REST_MAX_ASKS_SHOWN, arena, &waits);
+    Writer *writer = http_writer(request);
+    writer_document(writer, "app");
+    write_app_outline(writer, &view, app);
+    writer_int(writer, "pendingContainers", app->pending_count);
+    writer_array(writer, "waits");
+    for (size_t i = 0; i < count; i++) {
+        write_wait(writer, view.rm->types, &waits[i]);
+    }
+    http_reply(request, STATUS_OK);
+    return true;
+}
