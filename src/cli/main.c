@@ -9,7 +9,8 @@
 
 /* In the order of the help. */
 static const Subcommand *const SUBCOMMANDS[] = {
-    &SUBCOMMAND_LOCAL, &SUBCOMMAND_RUN, &SUBCOMMAND_APPS, &SUBCOMMAND_NODES, &SUBCOMMAND_KILL, NULL,
+    &SUBCOMMAND_LOCAL,  &SUBCOMMAND_RUN,   &SUBCOMMAND_APPS, &SUBCOMMAND_WHY,
+    &SUBCOMMAND_QUEUES, &SUBCOMMAND_NODES, &SUBCOMMAND_KILL, NULL,
 };
 
 static const Option HELP = {"help", 'h', NULL, "print this help"};

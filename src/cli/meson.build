@@ -11,9 +11,11 @@ sources += files(
   'message.c',
   'nodemanager.c',
   'nodes.c',
+  'queues.c',
   'remote.c',
   'report.c',
   'resourcemanager.c',
+  'rest.c',
   'run.c',
   'run/console.c',
   'run/launch_line.c',
@@ -26,4 +28,5 @@ sources += files(
   'run/tasks.c',
   'table.c',
   'units.c',
+  'why.c',
 )

@@ -37,5 +37,7 @@ extern const Subcommand SUBCOMMAND_KILL;
 extern const Subcommand SUBCOMMAND_LOCAL;
 extern const Subcommand SUBCOMMAND_NODEMANAGER;
 extern const Subcommand SUBCOMMAND_NODES;
+extern const Subcommand SUBCOMMAND_QUEUES;
 extern const Subcommand SUBCOMMAND_RESOURCEMANAGER;
 extern const Subcommand SUBCOMMAND_RUN;
+extern const Subcommand SUBCOMMAND_WHY;
