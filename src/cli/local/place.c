@@ -84,19 +84,19 @@ Place *place_claim(GError **error)
         return NULL;
     }
     g_autofree char *path = g_build_filename(root, LOCK, NULL);
-    g_auto(Fd) lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (lock < 0) {
         error_set_errno(error, "cannot create %s", path);
         return NULL;
     }
     if (!take_lock(root, lock, error)) {
+        close(lock);
         return NULL;
     }
     Place *place = g_new(Place, 1);
     place->directory = g_build_filename(root, CLUSTER, NULL);
     place->root = g_steal_pointer(&root);
     place->lock = lock;
-    lock = -1;
     return place;
 }
 

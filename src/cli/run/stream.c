@@ -147,7 +147,8 @@ static void on_reply_end(const GError *error, void *data)
     drop_request(stream);
     g_autoptr(GError) cut = NULL;
     if (error == NULL && !log_cursor_has_all(&stream->cursor)) {
-        error = cut = g_error_new(WEFT_ERROR, ERROR_UNREACHABLE, "the reply ends too soon");
+        cut = g_error_new(WEFT_ERROR, ERROR_UNREACHABLE, "the reply ends too soon");
+        error = cut;
     }
     if (error != NULL) {
         after_failure(stream, error);

@@ -142,7 +142,8 @@ static void on_started(const void *message, const GError *error, void *data)
     Task *task = data;
     g_autoptr(GError) refusal = NULL;
     if (error == NULL && reply->n_failures > 0) {
-        error = refusal = rpc_error_from_proto(reply->failures[0]->exception);
+        refusal = rpc_error_from_proto(reply->failures[0]->exception);
+        error = refusal;
     }
     task->starting = false;
     if (error != NULL) {

@@ -468,7 +468,11 @@ def rest(c: Cluster) -> None:
 def weft_run(c: Cluster) -> None:
     """Weft's own commands as the clients. $WEFT names the program; by default it is build/weft."""
     weft = Path(os.environ.get("WEFT", Path(__file__).parents[3] / "build/weft")).absolute()
-    c.start(nodes=2, settings={"yarn.nodemanager.container-monitor.interval-ms": 500})
+    polling = {
+        "yarn.nodemanager.container-monitor.interval-ms": 500,
+        "yarn.nodemanager.resource.memory.enforced": "false",  # or Hadoop leaves it to cgroups
+    }
+    c.start(nodes=2, settings=polling)
     expect("nodes", len(json.loads(c.run(weft, "nodes", "--json"))["nodes"]), 2)
 
     words = ["", "a  b", "$HOME `id`", "'\"\\", '{"a":{{"b":1}}}', "<LOG_DIR><CPS>", "é\t*"]
@@ -482,7 +486,7 @@ def weft_run(c: Cluster) -> None:
         expect(f"the output of container {index}", list(map(int, lines)), list(range(1, 40001)))
     expect_final(c, text)
 
-    hog = "import time; held = b'x' * (400 << 20); time.sleep(120)"
+    hog = "import time; held = b'x' * (400 << 20); time.sleep(30)"
     for arguments, code, complaint in (
         (["sh", "-c", "echo why >&2; exit 3"], 3, r"^why\n.* exited with status 3$"),
         (["--queue=nowhere", "true"], 125, "nowhere"),

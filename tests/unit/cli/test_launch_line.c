@@ -43,8 +43,7 @@ TEST(launch_line, every_word_arrives_as_it_was)
                                 "<LOG_DIR><CPS><ADD_OPENS>",
                                 "$(false) `false` $HOME ~ * !!",
                                 "\\x41\\",
-                                "\x01"
-                                "a\n",
+                                "\001a\n",
                                 NULL};
     g_autoptr(GString) wanted = g_string_new(NULL);
     for (const char *const *word = argv + 2; *word != NULL; word++) {
