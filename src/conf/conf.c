@@ -16,7 +16,7 @@ struct Conf {
     Properties *defaults;
     Properties *site;      /* over `defaults` */
     Properties *scheduler; /* over `site` */
-    bool has_scheduler_file;
+    const char *scheduler_file;
     bool loopback_only;
     Reading table[SETTING_COUNT];
     Resources resources;
@@ -74,10 +74,11 @@ static Conf *conf_new(void)
     return conf;
 }
 
-static bool read_file(Conf *conf, const char *directory, const char *name, Properties *layer)
+/* The file's path, or NULL if there is no such file. */
+static const char *read_file(Conf *conf, const char *directory, const char *name, Properties *layer)
 {
     g_autofree char *path = g_build_filename(directory, name, NULL);
-    return xml_file_read(path, layer, conf->findings);
+    return xml_file_read(path, layer, conf->findings) ? arena_strdup(conf->arena, path) : NULL;
 }
 
 static void read_files(Conf *conf, const char *directory, Role roles)
@@ -99,7 +100,7 @@ static void read_files(Conf *conf, const char *directory, Role roles)
         read_file(conf, directory, "node-resources.xml", conf->site);
     }
     if (roles & ROLE_RESOURCEMANAGER) {
-        conf->has_scheduler_file =
+        conf->scheduler_file =
             read_file(conf, directory, "capacity-scheduler.xml", conf->scheduler);
     }
 }
@@ -110,7 +111,7 @@ static void read_table(Conf *conf, Role roles)
     g_autoptr(Findings) unheard = findings_new();
     for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
         const SettingRow *row = setting_row(setting);
-        const Reader reader = {conf->site, conf->arena,
+        const Reader reader = {row->in_scheduler_file ? conf->scheduler : conf->site, conf->arena,
                                row->roles & roles ? conf->findings : unheard};
         conf->table[setting] = reader_read(&reader, row, row->name);
     }
@@ -194,6 +195,11 @@ const char *conf_directory(const Conf *conf)
 bool conf_is_set(const Conf *conf, Setting setting)
 {
     return conf->table[setting].property != NULL;
+}
+
+const Property *conf_property(const Conf *conf, Setting setting)
+{
+    return conf->table[setting].property;
 }
 
 /* `types` has a bit for each ValueType that the caller can take. */
@@ -281,7 +287,7 @@ const Properties *conf_scheduler_properties(const Conf *conf)
     return conf->scheduler;
 }
 
-bool conf_has_scheduler_file(const Conf *conf)
+const char *conf_scheduler_file(const Conf *conf)
 {
-    return conf->has_scheduler_file;
+    return conf->scheduler_file;
 }

@@ -45,6 +45,9 @@ const char *conf_directory(const Conf *conf);
 /* Whether a file gave the setting a value. If not, the getters give its default. */
 bool conf_is_set(const Conf *conf, Setting setting);
 
+/* What gave the setting its value, for a message about it; NULL if it has its default. */
+const Property *conf_property(const Conf *conf, Setting setting);
+
 bool conf_bool(const Conf *conf, Setting setting);
 int64_t conf_int(const Conf *conf, Setting setting); /* for both TYPE_INT and TYPE_LONG */
 double conf_real(const Conf *conf, Setting setting);
@@ -86,5 +89,5 @@ Resource conf_node_resource(const Conf *conf);
 /* What the scheduler reads: capacity-scheduler.xml over the other files. */
 const Properties *conf_scheduler_properties(const Conf *conf);
 
-/* Whether the directory has a capacity-scheduler.xml, and it was read. */
-bool conf_has_scheduler_file(const Conf *conf);
+/* The path of capacity-scheduler.xml, or NULL if there is none or it was not asked for. */
+const char *conf_scheduler_file(const Conf *conf);

@@ -1,5 +1,6 @@
 sources += files(
   'conf.c',
+  'file.c',
   'findings.c',
   'gaps.c',
   'properties.c',

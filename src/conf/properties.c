@@ -48,6 +48,11 @@ const Property *properties_find(const Properties *properties, const char *name)
     return found;
 }
 
+const Properties *properties_base(const Properties *properties)
+{
+    return properties->below != NULL ? properties_base(properties->below) : properties;
+}
+
 static bool is_final(const Properties *properties, const char *name)
 {
     for (; properties != NULL; properties = properties->below) {

@@ -28,6 +28,9 @@ void properties_set(Properties *properties, Property property, bool final, Findi
 /* The value in force, or NULL. */
 const Property *properties_find(const Properties *properties, const char *name);
 
+/* The lowest layer, which has the defaults. */
+const Properties *properties_base(const Properties *properties);
+
 /* Every Property in force that a file gave, in the order written. The caller frees the array. */
 GPtrArray *properties_list(const Properties *properties);
 

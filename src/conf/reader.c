@@ -12,22 +12,29 @@ void reader_report(const Reader *reader, Severity severity, const Property *prop
     findings_add(reader->findings, severity, property->origin, "%.400s: %s", property->name, cause);
 }
 
-/* A default may be made of other settings. If one of those is bad, it has its own finding. */
-static Value default_value(const Reader *reader, const SettingRow *row)
-{
-    Value value;
-    g_autofree char *text = properties_expand(reader->properties, row->default_text, NULL);
-    if (text != NULL && value_parse(row, text, reader->arena, &value, NULL)) {
-        return value;
-    }
-    value_parse(row, row->type == TYPE_ADDRESS ? "127.0.0.1" : "", reader->arena, &value, NULL);
-    return value;
-}
-
 /* Whether a value of nothing but spaces says something, as an empty list or an ACL does. */
 static bool blank_is_a_value(ValueType type)
 {
     return type == TYPE_TEXT || type == TYPE_ACL || type == TYPE_LIST;
+}
+
+static bool says_nothing(const SettingRow *row, const char *text)
+{
+    return text[strspn(text, " \t\r\n")] == '\0' && !blank_is_a_value(row->type);
+}
+
+/* A default may be made of other settings. One that is blank or bad counts with its own default. */
+static Value default_value(const Reader *reader, const SettingRow *row)
+{
+    Value value;
+    g_autofree char *text = properties_expand(reader->properties, row->default_text, NULL);
+    if (text == NULL || says_nothing(row, text) ||
+        !value_parse(row, text, reader->arena, &value, NULL)) {
+        g_autofree char *plain =
+            properties_expand(properties_base(reader->properties), row->default_text, NULL);
+        value_parse(row, plain != NULL ? plain : "", reader->arena, &value, NULL);
+    }
+    return value;
 }
 
 static bool parse_property(const Reader *reader, const SettingRow *row, const Property *property,
@@ -44,7 +51,7 @@ static bool parse_property(const Reader *reader, const SettingRow *row, const Pr
         reader_report(reader, FINDING_ERROR, property, "%s", error->message);
         return false;
     }
-    if (text[strspn(text, " \t\r\n")] == '\0' && !blank_is_a_value(row->type)) {
+    if (says_nothing(row, text)) {
         return false;
     }
     const char *variable = strstr(text, "${");

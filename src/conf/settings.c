@@ -10,17 +10,20 @@ static const SettingRow ROWS[SETTING_COUNT] = {
     [SETTING_##id] = {.name = (name_),            \
                       .type = TYPE_##type_,       \
                       .default_text = (default_), \
-                      .roles = ROLES,             \
+                      AREA,                       \
                       .help = __VA_ARGS__},
-#define ROLES ROLE_ALL
+#define AREA .roles = ROLE_ALL
 #include "conf/settings/common.def"
-#undef ROLES
-#define ROLES ROLE_NODEMANAGER
+#undef AREA
+#define AREA .roles = ROLE_NODEMANAGER
 #include "conf/settings/nodemanager.def"
-#undef ROLES
-#define ROLES ROLE_RESOURCEMANAGER
+#undef AREA
+#define AREA .roles = ROLE_RESOURCEMANAGER
 #include "conf/settings/resourcemanager.def"
-#undef ROLES
+#undef AREA
+#define AREA .roles = ROLE_RESOURCEMANAGER, .refresh = true, .in_scheduler_file = true
+#include "conf/settings/scheduler.def"
+#undef AREA
 #undef SETTING
 };
 
@@ -43,4 +46,14 @@ const char *setting_current_name(const char *name)
         }
     }
     return name;
+}
+
+const SettingRow *setting_find(const char *name)
+{
+    for (const SettingRow *row = ROWS; row < ROWS + SETTING_COUNT; row++) {
+        if (strcmp(row->name, name) == 0) {
+            return row;
+        }
+    }
+    return NULL;
 }

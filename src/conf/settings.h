@@ -9,11 +9,15 @@
 
 #include "conf/value.h"
 
+/* The start of the Capacity Scheduler's names. */
+#define CAPACITY_PREFIX "yarn.scheduler.capacity."
+
 typedef enum {
 #define SETTING(id, ...) SETTING_##id,
 #include "conf/settings/common.def"
 #include "conf/settings/nodemanager.def"
 #include "conf/settings/resourcemanager.def"
+#include "conf/settings/scheduler.def"
 #undef SETTING
     SETTING_COUNT,
 } Setting;
@@ -25,3 +29,6 @@ const char *setting_name(Setting setting);
 
 /* The present name of a setting that is called `name`, which may be an old name. */
 const char *setting_current_name(const char *name);
+
+/* The row that has this name now, or NULL. */
+const SettingRow *setting_find(const char *name);

@@ -58,6 +58,12 @@ static bool misspells_capacity_prefix(const char *name)
     return false;
 }
 
+static bool belongs_in_scheduler_file(const char *name)
+{
+    const SettingRow *row = setting_find(name);
+    return row != NULL && row->in_scheduler_file;
+}
+
 static void report_property(const Reader *reader, const Property *property, const GPtrArray *known)
 {
     Spelling spelling = {.typed = property->name};
@@ -65,7 +71,8 @@ static void report_property(const Reader *reader, const Property *property, cons
         spelling_offer(&spelling, known->pdata[i]);
     }
     if (g_strcmp0(spelling.nearest, property->name) == 0) {
-        if (properties_find(reader->properties, property->name) != property) {
+        if (properties_find(reader->properties, property->name) != property &&
+            !belongs_in_scheduler_file(property->name)) {
             reader_report(reader, FINDING_WARNING, property,
                           "has no effect in this file: move it to yarn-site.xml");
         }

@@ -4,9 +4,6 @@
 #include "conf/reader.h"
 #include "core/resource_types.h"
 
-/* The start of the Capacity Scheduler's names, which queueconf answers for. */
-#define CAPACITY_PREFIX "yarn.scheduler.capacity."
-
 /* `reader` has the site's files, and `scheduler` is the layer of capacity-scheduler.xml over them.
  */
 void unread_report(const Reader *reader, const Properties *scheduler, const ResourceTypes *types);

@@ -41,9 +41,10 @@ typedef struct {
     const char *old_name; /* means the same as `name` */
     const char *choices;  /* separated by "|" */
     int64_t min;
-    int64_t max;  /* 0 for the type's own */
-    bool refresh; /* whether `yarn rmadmin` can change it in a running ResourceManager */
-    Role roles;   /* whose start a bad value stops */
+    int64_t max;            /* 0 for the type's own */
+    bool refresh;           /* whether `yarn rmadmin` can change it in a running ResourceManager */
+    bool in_scheduler_file; /* whether capacity-scheduler.xml may set it too */
+    Role roles;             /* whose start a bad value stops */
 } SettingRow;
 
 typedef union {

@@ -1,5 +1,6 @@
 #include "conf/xml_file.h"
 
+#include "conf/file.h"
 #include "conf/settings.h"
 
 #include <errno.h>
@@ -185,6 +186,8 @@ static void read_include(Document *document, const xmlNode *element)
                      "cannot include %s: includes form a cycle, are nested more than %d deep, or "
                      "number more than %d",
                      href, XML_MAX_INCLUDE_DEPTH, XML_MAX_INCLUDES);
+    } else if (load->bytes_left < 0) {
+        return;
     } else if (!is_missing(path)) {
         load->includes_left--;
         read_document(load, path, document->depth + 1);
@@ -249,21 +252,12 @@ static void parse_document(Document *document, const char *bytes, size_t size)
 static void read_document(Load *load, const char *path, int depth)
 {
     Document document = {.load = load, .path = path, .depth = depth};
-    Origin origin = {path, 0};
-    struct stat status;
-    g_autofree char *bytes = NULL;
-    gsize size = 0;
     g_autoptr(GError) error = NULL;
-    if (stat(path, &status) != 0) {
-        findings_add(load->findings, FINDING_ERROR, origin, "%s", g_strerror(errno));
-    } else if (!S_ISREG(status.st_mode)) {
-        findings_add(load->findings, FINDING_ERROR, origin, "not a regular file");
-    } else if (!spend(&document, status.st_size)) {
-        return;
-    } else if (!g_file_get_contents(path, &bytes, &size, &error)) {
-        findings_add(load->findings, FINDING_ERROR, origin, "%s", error->message);
-    } else {
-        parse_document(&document, bytes, size);
+    g_autoptr(GString) content = file_read_whole(path, XML_MAX_BYTES, &error);
+    if (content == NULL) {
+        findings_add(load->findings, FINDING_ERROR, (Origin){path, 0}, "%s", error->message);
+    } else if (spend(&document, (int64_t)content->len)) {
+        parse_document(&document, content->str, content->len);
     }
 }
 

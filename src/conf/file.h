@@ -1,0 +1,8 @@
+/* Reads a file that a configuration is made of. */
+#pragma once
+
+#include "core/error.h"
+
+/* Fails on what is not a regular file of at most `limit` bytes; the error does not name the path.
+ */
+GString *file_read_whole(const char *path, size_t limit, GError **error);
