@@ -14,6 +14,7 @@ subdir('rpc')
 subdir('fs')
 subdir('http')
 subdir('nm')
+subdir('queueconf')
 subdir('client')
 subdir('cli')
 

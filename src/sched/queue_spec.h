@@ -102,6 +102,11 @@ typedef struct QueueSpec {
     char *default_label;      /* may be NULL */
     bool preemption_disabled;
     bool intra_queue_preemption_disabled;
+    bool reservable; /* its one child takes what is submitted to it */
+
+    /* What the builder needs to know for the queue's children. */
+    bool has_default_lifetime; /* it or an ancestor sets one */
+    bool intra_queue_opt_out;  /* intra_queue_preemption_disabled, apart from preemption_disabled */
 } QueueSpec;
 
 /* The Capacity Scheduler's whole configuration. */

@@ -1,0 +1,62 @@
+#include "queueconf/capacity/draft.h"
+
+#include <string.h>
+
+Reading draft_read_for(const Draft *draft, const char *label, QueueSetting setting)
+{
+    const SettingRow *row = &QUEUE_SETTINGS[setting];
+    const Property *found = NULL;
+    for (const char *const *prefix = draft->prefixes; *prefix != NULL; prefix++) {
+        g_autofree char *name =
+            *label == '\0' ? g_strconcat(*prefix, row->name, NULL)
+                           : g_strconcat(*prefix, LABEL_INFIX, label, ".", row->name, NULL);
+        const Property *property = properties_find(draft->pass->reader.properties, name);
+        pass_use(draft->pass, property);
+        found = found != NULL ? found : property;
+    }
+    return reader_parse(&draft->pass->reader, row, found);
+}
+
+Reading draft_read(const Draft *draft, QueueSetting setting)
+{
+    return draft_read_for(draft, "", setting);
+}
+
+double draft_clamp(const Draft *draft, Reading reading, double least, double most)
+{
+    double clamped = CLAMP(reading.value.real, least, most);
+    if (clamped != reading.value.real && reading.property != NULL) {
+        draft_report(draft, FINDING_WARNING, reading.property,
+                     "%g is out of range, and counts as %g", reading.value.real, clamped);
+    }
+    return clamped;
+}
+
+void draft_report(const Draft *draft, Severity severity, const Property *property,
+                  const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    reader_report(&draft->pass->reader, severity, property != NULL ? property : draft->listed, "%s",
+                  cause);
+}
+
+bool queue_name_check(const char *name, GError **error)
+{
+    size_t length = strlen(name);
+    if (length == 0 || length > QUEUE_MAX_NAME) {
+        return fail(error, ERROR_INVALID, "a queue's name has from 1 to %d bytes", QUEUE_MAX_NAME);
+    }
+    bool printable = g_utf8_validate(name, -1, NULL) && name[0] != ' ' && name[length - 1] != ' ';
+    for (const char *at = name; printable && *at != '\0'; at = g_utf8_next_char(at)) {
+        printable = !g_unichar_iscntrl(g_utf8_get_char(at));
+    }
+    if (!printable) {
+        return fail(
+            error, ERROR_INVALID,
+            "a queue's name is UTF-8, with no control character, and no space at either end");
+    }
+    return true;
+}

@@ -1,0 +1,107 @@
+#include "queueconf/capacity/queue_reader.h"
+
+#include "queueconf/capacity/access.h"
+#include "queueconf/capacity/queue_limits.h"
+#include "queueconf/capacity/shares.h"
+
+#include <string.h>
+
+static void read_state(const Draft *draft)
+{
+    Reading state = draft_read(draft, QUEUE_SETTING_STATE);
+    bool parent_stopped = draft->parent != NULL && draft->parent->stopped;
+    draft->spec->stopped = parent_stopped || strcmp(state.value.text, "STOPPED") == 0;
+    if (parent_stopped && strcmp(state.value.text, "RUNNING") == 0) {
+        draft_report(draft, FINDING_ERROR, state.property,
+                     "cannot be RUNNING while the parent, %s, is STOPPED", draft->parent->path);
+    }
+}
+
+static QueueOrder read_leaf_order(const Draft *draft)
+{
+    const char *policy = draft_read(draft, QUEUE_SETTING_LEAF_ORDER).value.text;
+    if (strcmp(policy, "fair") != 0 && !g_str_has_suffix(policy, ".FairOrderingPolicy")) {
+        return ORDER_FIFO;
+    }
+    return draft_read(draft, QUEUE_SETTING_SIZE_BASED_WEIGHT).value.flag ? ORDER_FAIR_BY_SIZE
+                                                                         : ORDER_FAIR;
+}
+
+static QueueOrder read_parent_order(const Draft *draft)
+{
+    Reading policy = draft_read(draft, QUEUE_SETTING_PARENT_ORDER);
+    if (policy.property == NULL && draft->parent != NULL) {
+        return draft->parent->order;
+    }
+    return strcmp(policy.value.text, "priority-utilization") == 0 ? ORDER_QUEUE_PRIORITY
+                                                                  : ORDER_UTILIZATION;
+}
+
+/* Whether one kind of preemption is off: in the whole cluster, here, or else in the parent. */
+static bool read_opt_out(const Draft *draft, Setting cluster_switch, QueueSetting setting,
+                         bool inherited)
+{
+    Reading own = draft_read(draft, setting);
+    return !conf_bool(draft->pass->source->conf, cluster_switch) ||
+           (own.property != NULL ? own.value.flag : inherited);
+}
+
+static void read_preemption(const Draft *draft)
+{
+    QueueSpec *spec = draft->spec;
+    const QueueSpec *parent = draft->parent;
+    spec->preemption_disabled =
+        read_opt_out(draft, SETTING_PREEMPTION_ENABLED, QUEUE_SETTING_NO_PREEMPTION,
+                     parent != NULL && parent->preemption_disabled);
+    spec->intra_queue_opt_out =
+        read_opt_out(draft, SETTING_INTRA_QUEUE_PREEMPTION, QUEUE_SETTING_NO_INTRA_QUEUE_PREEMPTION,
+                     parent != NULL && parent->intra_queue_opt_out);
+    spec->intra_queue_preemption_disabled = spec->preemption_disabled || spec->intra_queue_opt_out;
+}
+
+static int32_t read_count(const Draft *draft, QueueSetting setting)
+{
+    int64_t count = draft_read(draft, setting).value.integer;
+    return (int32_t)MAX(count, 0);
+}
+
+static void read_creation(const Draft *draft)
+{
+    QueueSpec *spec = draft->spec;
+    if (spec->creates == CREATE_MANAGED) {
+        spec->max_children = read_count(draft, QUEUE_SETTING_MANAGED_MAX_QUEUES);
+        spec->max_creation_depth = 1;
+        spec->refuses_beyond_guarantee =
+            draft_read(draft, QUEUE_SETTING_MANAGED_REFUSES).value.flag;
+        draft_read(draft, QUEUE_SETTING_MANAGED_POLICY);
+    } else if (spec->creates == CREATE_FLEXIBLE) {
+        spec->max_children = read_count(draft, QUEUE_SETTING_FLEXIBLE_MAX_QUEUES);
+        /* Levels are counted from the nearest queue that is configured. */
+        spec->max_creation_depth = draft->made_by == CREATE_FLEXIBLE
+                                       ? MAX(draft->parent->max_creation_depth - 1, 0)
+                                       : read_count(draft, QUEUE_SETTING_FLEXIBLE_DEPTH);
+    }
+    if (draft->made_by == CREATE_FLEXIBLE &&
+        draft_read(draft, QUEUE_SETTING_AUTO_REMOVAL).value.flag) {
+        spec->idle_lifetime_ms =
+            MAX(conf_int(draft->pass->source->conf, SETTING_QUEUE_EXPIRY_SECS), 1) * 1000;
+    }
+}
+
+bool queue_reader_fill(const Draft *draft)
+{
+    QueueSpec *spec = draft->spec;
+    bool readable = shares_read(draft);
+    read_state(draft);
+    spec->order = spec->is_leaf ? read_leaf_order(draft) : read_parent_order(draft);
+    spec->priority = (int32_t)draft_read(draft, QUEUE_SETTING_PRIORITY).value.integer;
+    if (spec->is_leaf) {
+        spec->default_priority =
+            (int32_t)draft_read(draft, QUEUE_SETTING_DEFAULT_PRIORITY).value.integer;
+    }
+    limits_read(draft);
+    access_read(draft);
+    read_preemption(draft);
+    read_creation(draft);
+    return readable;
+}

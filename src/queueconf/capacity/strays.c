@@ -1,0 +1,141 @@
+#include "queueconf/capacity/strays.h"
+
+#include "conf/spelling.h"
+#include "queueconf/capacity/settings.h"
+
+#include <string.h>
+
+enum {
+    MAX_NAME_EXPLAINED = 2000,
+    MAX_SIBLINGS_OFFERED = 1000,
+};
+
+/* The end of a name, from the start of one of its parts, as a queue's setting. */
+typedef struct {
+    const char *start; /* NULL if no end of the name is near to any setting */
+    const char *row_name;
+} Ending;
+
+/* The longest end of `text` that is a row's name, or else the longest that nearly is. */
+static Ending find_ending(const char *text)
+{
+    Ending near = {0};
+    for (const char *start = text; start != NULL;
+         start = strchr(start, '.'), start += start != NULL) {
+        Spelling spelling = {.typed = start};
+        for (QueueSetting setting = 0; setting < QUEUE_SETTING_COUNT; setting++) {
+            spelling_offer(&spelling, QUEUE_SETTINGS[setting].name);
+        }
+        if (g_strcmp0(spelling.nearest, start) == 0) {
+            return (Ending){start, spelling.nearest};
+        }
+        if (spelling.nearest != NULL && near.start == NULL) {
+            near = (Ending){start, spelling.nearest};
+        }
+    }
+    return near;
+}
+
+/* The deepest queue whose path and a dot begin `text`, which is moved past them; or NULL. */
+static const QueueSpec *take_path(const Tree *tree, const char **text)
+{
+    const char *start = *text;
+    const QueueSpec *deepest = NULL;
+    for (const char *dot = strchr(start, '.'); dot != NULL; dot = strchr(dot + 1, '.')) {
+        g_autofree char *path = g_strndup(start, (size_t)(dot - start));
+        const QueueSpec *queue = g_hash_table_lookup(tree->by_path, path);
+        if (queue == NULL) {
+            break;
+        }
+        deepest = queue;
+        *text = dot + 1;
+    }
+    return deepest;
+}
+
+static void report_missing_queue(const Reader *reader, const Property *property,
+                                 const QueueSpec *parent, const char *rest)
+{
+    g_autofree char *name = g_strndup(rest, strcspn(rest, "."));
+    Spelling spelling = {.typed = name};
+    for (guint i = 0; i < MIN(parent->children->len, MAX_SIBLINGS_OFFERED); i++) {
+        spelling_offer(&spelling, ((const QueueSpec *)parent->children->pdata[i])->name);
+    }
+    if (spelling.nearest != NULL) {
+        reader_report(reader, FINDING_WARNING, property,
+                      "there is no queue %s.%s; did you mean %s.%s?", parent->path, name,
+                      parent->path, spelling.nearest);
+    } else {
+        reader_report(reader, FINDING_WARNING, property,
+                      "there is no queue %s.%s: %squeues does not list it", parent->path, name,
+                      parent->setting_prefix);
+    }
+}
+
+static bool is_template(const char *text)
+{
+    return g_str_has_prefix(text, MANAGED_TEMPLATE) || g_str_has_prefix(text, FLEXIBLE_TEMPLATE) ||
+           g_str_has_prefix(text, FLEXIBLE_LEAF_TEMPLATE) ||
+           g_str_has_prefix(text, FLEXIBLE_PARENT_TEMPLATE);
+}
+
+/* `rest` is what follows the path of `queue`. */
+static void report_under_queue(const Reader *reader, const Property *property,
+                               const QueueSpec *queue, const char *rest)
+{
+    Ending ending = find_ending(rest);
+    bool is_weight = strstr(rest, "user-settings.") != NULL && g_str_has_suffix(rest, ".weight");
+    if (ending.start == NULL && !is_weight) {
+        reader_report(reader, FINDING_ADVICE, property, "Weft ignores this setting");
+    } else if (!is_weight && strcmp(ending.start, ending.row_name) != 0) {
+        reader_report(reader, FINDING_WARNING, property, "no such setting; did you mean %.*s%s?",
+                      (int)(ending.start - property->name), property->name, ending.row_name);
+    } else if (ending.start == rest || is_template(rest) || g_str_has_prefix(rest, LABEL_INFIX)) {
+        reader_report(reader, FINDING_ADVICE, property,
+                      "has no effect on %s, which is a %s with these settings", queue->path,
+                      queue->is_leaf ? "leaf" : "parent");
+    } else if (queue->creates == CREATE_NOTHING && !g_str_has_prefix(rest, "*.")) {
+        /* Otherwise it is for a queue that may be made on demand. */
+        report_missing_queue(reader, property, queue, rest);
+    }
+}
+
+static void report_outside_tree(const Reader *reader, const Tree *tree, const Property *property,
+                                const char *rest)
+{
+    Spelling spelling = {.typed = property->name};
+    for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
+        spelling_offer(&spelling, setting_name(setting));
+    }
+    g_autofree char *first = g_strndup(rest, strcspn(rest, "."));
+    const QueueSpec *queue = g_hash_table_lookup(tree->by_name, first);
+    if (spelling.nearest != NULL) {
+        reader_report(reader, FINDING_WARNING, property, "no such setting; did you mean %s?",
+                      spelling.nearest);
+    } else if (queue != NULL && rest[strlen(first)] == '.') {
+        reader_report(reader, FINDING_WARNING, property,
+                      "a queue goes by its full path; did you mean %s%s?", queue->setting_prefix,
+                      rest + strlen(first) + 1);
+    } else {
+        reader_report(reader, FINDING_ADVICE, property, "Weft ignores this setting");
+    }
+}
+
+void strays_report(const Pass *pass, const Tree *tree)
+{
+    g_autoptr(GPtrArray) all = properties_list(pass->reader.properties);
+    for (guint i = 0; i < all->len; i++) {
+        const Property *property = all->pdata[i];
+        if (!g_str_has_prefix(property->name, CAPACITY_PREFIX) ||
+            g_hash_table_contains(pass->used, property) || setting_find(property->name) != NULL) {
+            continue;
+        }
+        const char *rest = property->name + strlen(CAPACITY_PREFIX);
+        const QueueSpec *queue = strlen(rest) <= MAX_NAME_EXPLAINED ? take_path(tree, &rest) : NULL;
+        if (queue != NULL) {
+            report_under_queue(&pass->reader, property, queue, rest);
+        } else {
+            report_outside_tree(&pass->reader, tree, property, rest);
+        }
+    }
+}
