@@ -3,6 +3,9 @@ unit_tests = {}
 
 subdir('core')
 subdir('os')
+subdir('proto')
+subdir('auth')
+subdir('rpc')
 subdir('http')
 subdir('client')
 subdir('cli')

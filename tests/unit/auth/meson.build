@@ -1,0 +1,8 @@
+unit_tests += {'auth': files(
+  'test_acl.c',
+  'test_credentials.c',
+  'test_digest.c',
+  'test_groups.c',
+  'test_keys.c',
+  'test_tokens.c',
+)}

@@ -1,0 +1,1 @@
+unit_tests += {'proto': files('test_codec.c', 'test_convert.c')}
