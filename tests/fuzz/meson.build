@@ -1,5 +1,10 @@
 # Each name stands for fuzz_NAME.c. Its first inputs, if it has any, are the files in seeds/NAME/.
 fuzz_targets = [
+  'acl',
+  'credentials',
+  'decode',
+  'digest',
+  'ipc',
   'log_cursor',
   'writer',
 ]
