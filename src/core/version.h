@@ -1,0 +1,5 @@
+/* Weft's own version is WEFT_VERSION, which the build defines. */
+#pragma once
+
+/* The release of Hadoop that Weft behaves as, and reports to peers that compare versions. */
+#define HADOOP_VERSION "3.4.2"
