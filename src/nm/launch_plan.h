@@ -1,0 +1,59 @@
+/* What an application asks a container to be: YARN's launch context, checked. It never changes. */
+#pragma once
+
+#include "fs/fetch.h"
+#include "proto/codec.h"
+#include "proto/launch.pb-c.h"
+
+enum {
+    LAUNCH_MAX_FILES = 100000,
+    LAUNCH_MAX_VARIABLES = 10000,
+};
+
+/* Who shares the cached copy of a file. */
+typedef enum {
+    SHARED_BY_ALL,
+    SHARED_BY_USER,
+    SHARED_BY_APP,
+} Sharing;
+
+typedef struct {
+    const char *link; /* see link_name_normalise(); no link lies at or below another */
+    FetchRequest request;
+    Sharing sharing;
+} PlannedFile;
+
+typedef struct {
+    const char *name;
+    const char *value;
+} Variable;
+
+typedef struct {
+    PlannedFile *files;
+    size_t file_count;
+    Variable *variables;
+    size_t variable_count;
+    const char *command;  /* the words, joined by spaces */
+    Blob credentials;     /* the token file's bytes */
+    const char *view_acl; /* or NULL */
+
+    /*
+     * Why the container cannot run here, or NULL. Such a container is accepted and then fails, as
+     * one does in Hadoop when a download fails: masters count that, while some repeat a refused
+     * start for ever.
+     */
+    const char *obstacle;
+} LaunchPlan;
+
+/* The plan lies in `arena`. It fails for what Hadoop refuses in the call itself. */
+LaunchPlan *launch_plan_new(Arena *arena, const Pb__LaunchSpec *spec, GError **error);
+
+/*
+ * The name without "." and empty parts, for the caller to free. Fails if it is empty, or is not
+ * below the container's directory.
+ */
+char *link_name_normalise(const char *name, GError **error);
+
+/* Whether a link name stands for one link to each entry of a directory, as "lib/" and a star does.
+ */
+bool link_name_is_wildcard(const char *name);
