@@ -1,0 +1,346 @@
+#include "nm/cache.h"
+
+#include "core/hash.h"
+#include "nm/layout.h"
+#include "os/command.h"
+#include "os/log.h"
+
+#include <string.h>
+
+enum {
+    MAX_MESSAGE_BYTES = 8192, /* from a download */
+    FIRST_NUMBER = 10,        /* of a copy's directory, as in Hadoop */
+};
+
+struct Cache {
+    Loop *loop;
+    const Conf *conf;
+    const char *program;
+    Janitor *janitor;
+    GHashTable *copies; /* by key */
+    List queue;         /* copies that wait for their turn to be downloaded */
+    Timer *dispatcher;
+    int64_t downloads;
+    List idle; /* shared copies with no lease, the longest unused first */
+    int64_t shared_bytes;
+    int64_t shared_count;
+    int64_t next_number;
+};
+
+typedef struct {
+    Cache *cache;
+    char *key;    /* NULL once it is withdrawn: it then lives only for its holds */
+    char *source; /* for messages */
+    char *root;
+    char *directory; /* below the root */
+    char *path;
+    GStrv command;
+    Command *download;
+    bool ready;
+    int64_t bytes;
+    List *home; /* where it is listed when idle */
+    Link link;  /* in the queue, or at home */
+    List holds;
+} Copy;
+
+typedef struct {
+    Lease *lease;
+    Copy *copy;
+    bool missed; /* it had to wait */
+    Link link;
+} Hold;
+
+struct Lease {
+    Hold *holds;
+    size_t count;
+    size_t missing;
+    char *failure;
+    int64_t start_time;
+    Cache *cache;
+    Timer *answer;
+    LeaseFunc done;
+    void *data;
+};
+
+static bool is_shared(const Copy *copy)
+{
+    return copy->home == &copy->cache->idle;
+}
+
+static void remove_files(const Copy *copy, const char *suffix)
+{
+    g_autofree char *path = g_strconcat(copy->directory, suffix, NULL);
+    janitor_remove(copy->cache->janitor, (const char *[]){copy->root, NULL}, path, 0);
+}
+
+static void end_download(Copy *copy)
+{
+    copy->download = NULL;
+    copy->cache->downloads--;
+    timer_soon(copy->cache->dispatcher);
+}
+
+/* After this no lease finds the copy. */
+static void withdraw(Copy *copy)
+{
+    if (copy->key != NULL) {
+        g_hash_table_remove(copy->cache->copies, copy->key);
+        g_clear_pointer(&copy->key, g_free);
+        if (copy->ready && is_shared(copy)) {
+            copy->cache->shared_bytes -= copy->bytes;
+            copy->cache->shared_count--;
+        }
+    }
+    link_remove(&copy->link);
+}
+
+static void copy_free(Copy *copy)
+{
+    withdraw(copy);
+    g_free(copy->source);
+    g_free(copy->root);
+    g_free(copy->directory);
+    g_free(copy->path);
+    g_strfreev(copy->command);
+    g_free(copy);
+}
+
+/* Frees a copy in any state, with its download and its files. */
+static void destroy(Copy *copy)
+{
+    if (copy->download != NULL) {
+        command_cancel(copy->download);
+        end_download(copy);
+    }
+    if (!copy->ready) {
+        remove_files(copy, FETCH_PARTIAL_SUFFIX);
+    }
+    remove_files(copy, "");
+    copy_free(copy);
+}
+
+static void evict(Cache *cache)
+{
+    int64_t target_mb = conf_int(cache->conf, SETTING_NM_CACHE_TARGET_MB);
+    list_for_each (&cache->idle, Copy, link, copy) {
+        if ((cache->shared_bytes + (1 << 20) - 1) >> 20 <= target_mb &&
+            cache->shared_count <= CACHE_MAX_SHARED_COPIES) {
+            break;
+        }
+        destroy(copy);
+    }
+}
+
+static void fail_download(Copy *copy, const char *cause)
+{
+    withdraw(copy);
+    list_for_each (&copy->holds, Hold, link, hold) {
+        if (hold->lease->failure == NULL) {
+            hold->lease->failure =
+                g_strdup_printf("Failed to download file:%s: %s", copy->source, cause);
+            timer_soon(hold->lease->answer);
+        }
+    }
+}
+
+static void finish_download(Copy *copy, int64_t bytes)
+{
+    copy->ready = true;
+    copy->bytes = bytes;
+    list_for_each (&copy->holds, Hold, link, hold) {
+        if (--hold->lease->missing == 0) {
+            timer_soon(hold->lease->answer);
+        }
+    }
+    if (is_shared(copy)) {
+        copy->cache->shared_bytes += bytes;
+        copy->cache->shared_count++;
+        evict(copy->cache);
+    }
+}
+
+static void on_download_end(const CommandResult *result, void *data)
+{
+    Copy *copy = data;
+    end_download(copy);
+    if (result->status == 0) {
+        finish_download(copy, g_ascii_strtoll(result->out, NULL, 10));
+    } else if (result->timed_out) {
+        fail_download(copy, "it took too long");
+    } else {
+        g_autofree char *silence =
+            g_strdup_printf("weft-fetch ended with status %d", result->status);
+        fail_download(copy, result->err[0] != '\0' ? result->err : silence);
+    }
+}
+
+static void dispatch(void *data)
+{
+    Cache *cache = data;
+    list_for_each (&cache->queue, Copy, link, copy) {
+        if (cache->downloads >= conf_int(cache->conf, SETTING_NM_FETCH_COUNT)) {
+            break;
+        }
+        link_remove(&copy->link);
+        log_debug("Downloading %s to %s", copy->source, copy->path);
+        g_autoptr(GError) error = NULL;
+        copy->download = command_run(
+            cache->loop, &(ChildSpec){.argv = (const char *const *)copy->command},
+            CACHE_DOWNLOAD_TIMEOUT_MS, MAX_MESSAGE_BYTES, on_download_end, copy, &error);
+        if (copy->download != NULL) {
+            cache->downloads++;
+        } else {
+            fail_download(copy, error->message);
+        }
+    }
+}
+
+static Copy *copy_new(Cache *cache, const LeaseRequest *request, const PlannedFile *file,
+                      const char *directory, const char *key)
+{
+    Copy *copy = g_new(Copy, 1);
+    *copy = (Copy){
+        .cache = cache,
+        .key = g_strdup(key),
+        .source = g_strdup(file->request.source),
+        .root = g_strdup(request->root),
+        .directory = g_strdup_printf("%s/%" G_GINT64_FORMAT, directory, cache->next_number++),
+        .home = file->sharing == SHARED_BY_APP ? request->app_copies : &cache->idle,
+    };
+    g_autofree char *target = g_build_filename(copy->root, copy->directory, NULL);
+    g_autofree char *name = fetch_copy_name(&file->request);
+    copy->path = g_build_filename(target, name, NULL);
+    copy->command = fetch_command(cache->program, &file->request, target);
+    list_init(&copy->holds);
+    g_hash_table_insert(cache->copies, copy->key, copy);
+    list_append(&cache->queue, &copy->link);
+    timer_soon(cache->dispatcher);
+    return copy;
+}
+
+static Copy *find_or_fetch(Cache *cache, const LeaseRequest *request, const PlannedFile *file)
+{
+    const FetchRequest *wanted = &file->request;
+    g_autofree char *directory = layout_cache(file->sharing, request->user, request->app);
+    /* The lengths keep one request's text from reading as another's. */
+    g_autofree char *key = g_strdup_printf(
+        "%zu %zu %d %" G_GINT64_FORMAT " %s%s%s", strlen(directory), strlen(wanted->source),
+        wanted->kind, wanted->modified_ms, directory, wanted->source, wanted->pattern);
+    Copy *copy = g_hash_table_lookup(cache->copies, key);
+    return copy != NULL ? copy : copy_new(cache, request, file, directory, key);
+}
+
+static void answer(void *data)
+{
+    Lease *lease = data;
+    lease->done(lease->failure, lease->data);
+}
+
+Lease *cache_lease(Cache *cache, const LeaseRequest *request, LeaseFunc done, void *data)
+{
+    Lease *lease = g_new(Lease, 1);
+    *lease = (Lease){
+        .holds = g_new0(Hold, request->plan->file_count),
+        .count = request->plan->file_count,
+        .start_time = loop_now(cache->loop),
+        .cache = cache,
+        .answer = timer_new(cache->loop, answer, lease),
+        .done = done,
+        .data = data,
+    };
+    for (size_t i = 0; i < lease->count; i++) {
+        Copy *copy = find_or_fetch(cache, request, &request->plan->files[i]);
+        lease->holds[i] = (Hold){.lease = lease, .copy = copy, .missed = !copy->ready};
+        list_append(&copy->holds, &lease->holds[i].link);
+        if (copy->ready) {
+            link_remove(&copy->link);
+        } else {
+            lease->missing++;
+        }
+    }
+    if (lease->missing == 0) {
+        timer_soon(lease->answer);
+    }
+    return lease;
+}
+
+void lease_free(Lease *lease)
+{
+    for (size_t i = 0; i < lease->count; i++) {
+        Copy *copy = lease->holds[i].copy;
+        link_remove(&lease->holds[i].link);
+        if (!list_is_empty(&copy->holds)) {
+            continue;
+        }
+        if (copy->ready && copy->key != NULL) {
+            list_append(copy->home, &copy->link);
+        } else {
+            destroy(copy);
+        }
+    }
+    evict(lease->cache);
+    timer_free(lease->answer);
+    g_free(lease->failure);
+    g_free(lease->holds);
+    g_free(lease);
+}
+
+char **lease_paths(const Lease *lease)
+{
+    char **paths = g_new0(char *, lease->count + 1);
+    for (size_t i = 0; i < lease->count; i++) {
+        paths[i] = g_strdup(lease->holds[i].copy->path);
+    }
+    return paths;
+}
+
+char *lease_counters(const Lease *lease)
+{
+    long long bytes[2] = {0};
+    long long files[2] = {0};
+    for (size_t i = 0; i < lease->count; i++) {
+        bytes[lease->holds[i].missed] += lease->holds[i].copy->bytes;
+        files[lease->holds[i].missed]++;
+    }
+    long long elapsed_ms = loop_now(lease->cache->loop) - lease->start_time;
+    return g_strdup_printf("%lld,%lld,%lld,%lld,%lld", bytes[true], bytes[false], files[true],
+                           files[false], elapsed_ms);
+}
+
+void lease_discard(Lease *lease, size_t file)
+{
+    withdraw(lease->holds[file].copy);
+}
+
+void cache_forget(List *idle_copies)
+{
+    list_for_each (idle_copies, Copy, link, copy) {
+        copy_free(copy);
+    }
+}
+
+Cache *cache_new(Loop *loop, const Conf *conf, const char *fetch_program, Janitor *janitor)
+{
+    Cache *cache = g_new(Cache, 1);
+    *cache = (Cache){
+        .loop = loop,
+        .conf = conf,
+        .program = fetch_program,
+        .janitor = janitor,
+        .copies = string_table_new(NULL, NULL),
+        .dispatcher = timer_new(loop, dispatch, cache),
+        .next_number = FIRST_NUMBER,
+    };
+    list_init(&cache->queue);
+    list_init(&cache->idle);
+    return cache;
+}
+
+void cache_free(Cache *cache)
+{
+    cache_forget(&cache->idle);
+    g_assert(g_hash_table_size(cache->copies) == 0);
+    g_hash_table_unref(cache->copies);
+    timer_free(cache->dispatcher);
+    g_free(cache);
+}

@@ -1,0 +1,22 @@
+/* Removes directories in the background, on threads of its own. A failure is logged. */
+#pragma once
+
+#include "os/loop.h"
+
+typedef struct Janitor Janitor;
+
+enum {
+    JANITOR_NEVER = -1
+};
+
+Janitor *janitor_new(Loop *loop);
+
+/* What has not been begun stays, for the next run to find. */
+void janitor_free(Janitor *janitor);
+
+/* After `delay_ms`, which may be JANITOR_NEVER, removes `path` from each of `roots`. Copies both.
+ */
+void janitor_remove(Janitor *janitor, const char *const *roots, const char *path, int64_t delay_ms);
+
+/* Whether all that was due is done. */
+bool janitor_is_idle(const Janitor *janitor);
