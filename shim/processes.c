@@ -14,6 +14,7 @@ enum {
     FIELD_STATE = 3,
     FIELD_PARENT = 4,
     FIELD_GROUP = 5,
+    FIELD_CPU = 14, /* user and system time, and then those of the children that it has reaped */
     FIELD_START = 22,
     FIELD_VIRTUAL = 23,
     FIELD_RESIDENT = 24,
@@ -42,6 +43,8 @@ bool process_parse(const char *stat, Process *process)
         .parent = (pid_t)fields[FIELD_PARENT],
         .group = (pid_t)fields[FIELD_GROUP],
         .start_ticks = fields[FIELD_START],
+        .cpu_ticks = fields[FIELD_CPU] + fields[FIELD_CPU + 1] + fields[FIELD_CPU + 2] +
+                     fields[FIELD_CPU + 3],
         .virtual_bytes = fields[FIELD_VIRTUAL],
         .resident_pages = fields[FIELD_RESIDENT],
     };

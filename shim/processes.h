@@ -12,6 +12,7 @@ typedef struct {
     pid_t group;
     char name[16];
     uint64_t start_ticks; /* since the machine booted */
+    uint64_t cpu_ticks;   /* with those of the children that it has reaped */
     uint64_t virtual_bytes;
     uint64_t resident_pages;
 } Process;
