@@ -1,0 +1,343 @@
+#include "nm/container.h"
+
+#include "core/exit_status.h"
+#include "model/life_cycle.h"
+#include "nm/layout.h"
+#include "nm/registry.h"
+#include "nm/script.h"
+#include "os/log.h"
+#include "proto/build.h"
+#include "proto/convert.h"
+
+typedef enum {
+    EVENT_READY, /* what the stage was for has been done */
+    EVENT_STOP,  /* it was told to stop, or has failed; its cause is set */
+    EVENT_WORKER_FAILED,
+    EVENT_COPY_LOST,
+    EVENT_EXITED,
+} Event;
+
+/* Every way ends in STAGE_CLEANING, the one teardown. */
+static const Transition transitions[] = {
+    {STAGE_NEW, EVENT_READY, STAGE_PREPARING},
+    {STAGE_NEW, EVENT_STOP, STAGE_CLEANING},
+
+    {STAGE_PREPARING, EVENT_READY, STAGE_LOCALISING},
+    {STAGE_PREPARING, EVENT_WORKER_FAILED, STAGE_CLEANING},
+    {STAGE_PREPARING, EVENT_STOP, STAGE_ABORTING},
+
+    {STAGE_LOCALISING, EVENT_READY, STAGE_FURNISHING},
+    {STAGE_LOCALISING, EVENT_STOP, STAGE_CLEANING},
+
+    {STAGE_FURNISHING, EVENT_READY, STAGE_RUNNING},
+    {STAGE_FURNISHING, EVENT_COPY_LOST, STAGE_PREPARING},
+    {STAGE_FURNISHING, EVENT_WORKER_FAILED, STAGE_CLEANING},
+    {STAGE_FURNISHING, EVENT_STOP, STAGE_ABORTING},
+
+    {STAGE_ABORTING, EVENT_READY, STAGE_CLEANING},
+    {STAGE_ABORTING, EVENT_COPY_LOST, STAGE_CLEANING},
+    {STAGE_ABORTING, EVENT_WORKER_FAILED, STAGE_CLEANING},
+
+    {STAGE_RUNNING, EVENT_EXITED, STAGE_CLEANING},
+    {STAGE_RUNNING, EVENT_STOP, STAGE_KILLING},
+    {STAGE_KILLING, EVENT_EXITED, STAGE_CLEANING},
+
+    {STAGE_CLEANING, EVENT_READY, STAGE_DONE},
+};
+
+static void handle(NmContainer *container, Event event);
+
+/* Adds a line with the time. As in Hadoop, it is the end that is kept of too long a text. */
+static void add_diagnostics(NmContainer *container, const char *text)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *time = g_date_time_format(now, "%F %T");
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *all = container->diagnostics;
+    g_string_append_printf(all, "[%s.%03d]%s\n", time, g_date_time_get_microsecond(now) / 1000,
+                           valid);
+    int64_t excess =
+        g_utf8_strlen(all->str, -1) - conf_int(container->nm->conf, SETTING_NM_DIAGNOSTICS_SIZE);
+    if (excess > 0) {
+        g_string_erase(all, 0, g_utf8_offset_to_pointer(all->str, excess) - all->str);
+    }
+}
+
+static void set_cause(NmContainer *container, int exit_status, const char *cause)
+{
+    if (!container->has_cause) {
+        container->has_cause = true;
+        container->exit_status = exit_status;
+        add_diagnostics(container, cause);
+        log_info("Ending %s: %s", container_id_text(container->id).text, cause);
+    }
+}
+
+/* A worker gets the Workspace, so the way back to the container is by its place in that. */
+static NmContainer *owner_of(void *workspace)
+{
+    return (NmContainer *)((char *)workspace - offsetof(NmContainer, workspace));
+}
+
+static void run_step(NmContainer *container, LoopFunc step, LoopFunc done)
+{
+    worker_submit(container->nm->launchers, &(JobSteps){.work = step, .done = done},
+                  &container->workspace);
+}
+
+static Event discard_lost_copies(NmContainer *container)
+{
+    g_autoptr(GArray) lost = g_steal_pointer(&container->workspace.lost);
+    for (guint i = 0; i < lost->len; i++) {
+        lease_discard(container->lease, g_array_index(lost, size_t, i));
+    }
+    if (container->localised_twice) {
+        set_cause(container, EXIT_STATUS_DISKS_FAILED,
+                  "Something keeps deleting this node's copies of the container's files.");
+        return EVENT_WORKER_FAILED;
+    }
+    container->localised_twice = true;
+    return EVENT_COPY_LOST;
+}
+
+static void on_step_done(void *data)
+{
+    NmContainer *container = owner_of(data);
+    if (container->workspace.error != NULL) {
+        set_cause(container, EXIT_STATUS_DISKS_FAILED, container->workspace.error->message);
+        handle(container, EVENT_WORKER_FAILED);
+    } else {
+        handle(container, container->workspace.lost ? discard_lost_copies(container) : EVENT_READY);
+    }
+}
+
+static void prepare(NmContainer *container)
+{
+    run_step(container, workspace_prepare, on_step_done);
+}
+
+static void on_localised(const char *failure, void *data)
+{
+    if (failure != NULL) {
+        nm_container_stop(data, EXIT_STATUS_UNKNOWN, failure);
+    } else {
+        handle(data, EVENT_READY);
+    }
+}
+
+static void localise(NmContainer *container)
+{
+    LeaseRequest request = {
+        .plan = container->workspace.plan,
+        .user = container->app->user,
+        .app = container->app->id,
+        .app_copies = &container->app->copies,
+        .root = workspace_root(&container->workspace),
+    };
+    Lease *earlier = container->lease;
+    container->lease = cache_lease(container->nm->cache, &request, on_localised, container);
+    g_clear_pointer(&earlier, lease_free);
+}
+
+static void furnish(NmContainer *container)
+{
+    Workspace *workspace = &container->workspace;
+    g_strfreev(workspace->copies);
+    g_free(workspace->counters);
+    workspace->copies = lease_paths(container->lease);
+    workspace->counters = lease_counters(container->lease);
+    run_step(container, workspace_furnish, on_step_done);
+}
+
+static void on_shim_exit(const char *complaint, void *data)
+{
+    NmContainer *container = data;
+    if (complaint[0] != '\0') {
+        add_diagnostics(container, complaint);
+    }
+    g_clear_pointer(&container->shim, shim_free);
+    handle(container, EVENT_EXITED);
+}
+
+static void launch(NmContainer *container)
+{
+    const NodeManager *nm = container->nm;
+    g_autofree char *record = layout_record(container->id);
+    g_autofree char *path = g_build_filename(workspace_root(&container->workspace), record, NULL);
+    g_autofree char *directory = workspace_directory(&container->workspace);
+    g_auto(GStrv) environment = script_environment(nm->conf);
+    ShimSpec spec = {
+        .program = nm->shim_program,
+        .record = path,
+        .grace_ms = conf_int(nm->conf, SETTING_NM_SIGKILL_DELAY_MS),
+        .niceness = (int)conf_int(nm->conf, SETTING_NM_PRIORITY_ADJUSTMENT),
+        .container = container->id,
+        .directory = directory,
+        .environment = environment,
+    };
+    g_autoptr(GError) error = NULL;
+    container->shim = shim_start(nm->loop, &spec, on_shim_exit, container, &error);
+    container->workspace.launched = container->shim != NULL;
+    if (container->shim == NULL) {
+        set_cause(container, EXIT_STATUS_NOT_LAUNCHED, error->message);
+        handle(container, EVENT_EXITED);
+    }
+}
+
+static void kill_processes(NmContainer *container)
+{
+    shim_order(container->shim, SHIM_ORDER_STOP);
+}
+
+static void on_concluded(void *data)
+{
+    NmContainer *container = owner_of(data);
+    if (!container->has_cause) {
+        container->exit_status = container->workspace.exit_status;
+    }
+    if (container->workspace.report != NULL) {
+        add_diagnostics(container, container->workspace.report);
+    }
+    handle(container, EVENT_READY);
+}
+
+static void clean(NmContainer *container)
+{
+    g_clear_pointer(&container->lease, lease_free);
+    run_step(container, workspace_conclude, on_concluded);
+}
+
+static void release_launch(NmContainer *container)
+{
+    g_clear_pointer(&container->shim, shim_free);
+    g_clear_pointer(&container->lease, lease_free);
+    workspace_clear(&container->workspace);
+    g_clear_pointer(&container->arena, arena_free);
+}
+
+static void finish(NmContainer *container)
+{
+    log_info("%s ended with status %d", container_id_text(container->id).text,
+             container->exit_status);
+    release_launch(container);
+    g_autofree char *directory = layout_container(container->app->user, container->id);
+    nm_discard(container->nm, directory);
+    registry_container_done(container->nm->registry, container);
+}
+
+static void handle(NmContainer *container, Event event)
+{
+    static void (*const on_entry[])(NmContainer *) = {
+        [STAGE_PREPARING] = prepare, [STAGE_LOCALISING] = localise,    [STAGE_FURNISHING] = furnish,
+        [STAGE_RUNNING] = launch,    [STAGE_KILLING] = kill_processes, [STAGE_CLEANING] = clean,
+        [STAGE_DONE] = finish,
+    };
+    if (life_cycle_step(transitions, G_N_ELEMENTS(transitions), &container->stage, event) &&
+        on_entry[container->stage] != NULL) {
+        on_entry[container->stage](container);
+    }
+}
+
+static void begin(NmContainer *container)
+{
+    const Workspace *workspace = &container->workspace;
+    if (workspace->plan->obstacle != NULL) {
+        nm_container_stop(container, EXIT_STATUS_UNKNOWN, workspace->plan->obstacle);
+    } else if (!disks_health(container->nm->disks).healthy) {
+        nm_container_stop(container, EXIT_STATUS_DISKS_FAILED,
+                          disks_health(container->nm->disks).report);
+    } else {
+        handle(container, EVENT_READY);
+    }
+}
+
+NmContainer *nm_container_new(NmApp *app, const ContainerClaims *claims, Arena *arena,
+                              const LaunchPlan *plan)
+{
+    NodeManager *nm = app->nm;
+    NmContainer *container = g_new(NmContainer, 1);
+    *container = (NmContainer){
+        .nm = nm,
+        .app = app,
+        .id = claims->id,
+        .resource = claims->resource,
+        .priority = claims->priority,
+        .request_id = claims->request_id,
+        .creation_time = claims->creation_time,
+        .partition = g_strdup(claims->partition),
+        .exit_status = EXIT_STATUS_UNKNOWN,
+        .diagnostics = g_string_new(NULL),
+        .arena = arena,
+    };
+    container->workspace = (Workspace){
+        .conf = nm->conf,
+        .plan = plan,
+        .user = app->user,
+        .id = claims->id,
+        .address = &nm->address,
+        .web_address = &nm->web_address,
+        .log_mode = nm->log_mode,
+        .local_roots = disks_usable(nm->disks, DISKS_LOCAL),
+        .log_roots = disks_usable(nm->disks, DISKS_LOG),
+    };
+    log_info("Starting %s for %s", container_id_text(claims->id).text, app->user);
+    begin(container);
+    return container;
+}
+
+void nm_container_free(NmContainer *container)
+{
+    release_launch(container);
+    link_remove(&container->in_app);
+    g_string_free(container->diagnostics, TRUE);
+    g_free(container->partition);
+    g_free(container);
+}
+
+void nm_container_stop(NmContainer *container, int exit_status, const char *cause)
+{
+    if (container->stage < STAGE_CLEANING) {
+        set_cause(container, exit_status, cause);
+        handle(container, EVENT_STOP);
+    }
+}
+
+void nm_container_signal(NmContainer *container, Pb__SignalRequest__Command command)
+{
+    static const int orders[] = {
+        [PB__SIGNAL_REQUEST__COMMAND__THREAD_DUMP] = SHIM_ORDER_QUIT,
+        [PB__SIGNAL_REQUEST__COMMAND__GRACEFUL_SHUTDOWN] = SHIM_ORDER_TERM,
+        [PB__SIGNAL_REQUEST__COMMAND__FORCEFUL_SHUTDOWN] = SHIM_ORDER_KILL,
+    };
+    if (container->shim != NULL) {
+        shim_order(container->shim, orders[command]);
+    }
+}
+
+static Pb__ContainerStatus__Stage stage_to_proto(Stage stage)
+{
+    if (stage < STAGE_RUNNING) {
+        return PB__CONTAINER_STATUS__STAGE__SCHEDULED;
+    }
+    if (stage < STAGE_CLEANING) {
+        return PB__CONTAINER_STATUS__STAGE__RUNNING;
+    }
+    return stage < STAGE_DONE ? PB__CONTAINER_STATUS__STAGE__COMPLETING
+                              : PB__CONTAINER_STATUS__STAGE__DONE;
+}
+
+Pb__ContainerStatus *nm_container_status(const NmContainer *container, Arena *arena)
+{
+    Pb__ContainerStatus *status = proto_new(arena, container_status);
+    status->id = container_id_to_proto(arena, container->id);
+    status->diagnostics = container->diagnostics->str;
+    status->resource =
+        resource_to_proto(arena, conf_resource_types(container->nm->conf), &container->resource);
+    proto_set(status, state,
+              container->stage == STAGE_DONE ? PB__CONTAINER_STATE__CONTAINER_COMPLETE
+                                             : PB__CONTAINER_STATE__CONTAINER_RUNNING);
+    proto_set(status, exit_status, container->exit_status);
+    proto_set(status, execution, PB__EXECUTION__EXECUTION_GUARANTEED);
+    proto_set(status, stage, stage_to_proto(container->stage));
+    return status;
+}

@@ -1,0 +1,67 @@
+/* A container on this node, from the call that starts it until no process of it is left. */
+#pragma once
+
+#include "auth/tokens.h"
+#include "nm/daemon.h"
+#include "nm/shim.h"
+#include "nm/workspace.h"
+#include "proto/records.pb-c.h"
+
+typedef struct NmApp NmApp;
+
+typedef enum {
+    STAGE_NEW,
+    STAGE_PREPARING,  /* a worker makes its directories */
+    STAGE_LOCALISING, /* it waits for the cache */
+    STAGE_FURNISHING, /* a worker writes its script */
+    STAGE_ABORTING,   /* it was stopped while a worker had it, and waits for that worker */
+    STAGE_RUNNING,
+    STAGE_KILLING,
+    STAGE_CLEANING, /* a worker reads how it ended */
+    STAGE_DONE,
+} Stage;
+
+/* Other files only read it, but for `in_app`, `reported` and `cpu_ticks`. */
+typedef struct {
+    NodeManager *nm;
+    NmApp *app;
+    Link in_app;
+    ContainerId id;
+    Resource resource;
+    int32_t priority;
+    int64_t request_id;
+    int64_t creation_time;
+    char *partition;
+
+    int stage;
+    int exit_status;
+    bool has_cause; /* the exit status says why it was ended, not what its process made of that */
+    GString *diagnostics;
+    bool reported;      /* the ResourceManager has heard that it is done */
+    uint64_t cpu_ticks; /* when the monitor last looked */
+
+    /* These go when it is done. */
+    Arena *arena;
+    Workspace workspace;
+    Lease *lease;
+    bool localised_twice;
+    Shim *shim;
+} NmContainer;
+
+/* Begins to start it. It takes over `arena`, in which `plan` lies. */
+NmContainer *nm_container_new(NmApp *app, const ContainerClaims *claims, Arena *arena,
+                              const LaunchPlan *plan);
+
+/* One that is not done may be freed only after the daemon's workers. */
+void nm_container_free(NmContainer *container);
+
+/*
+ * Ends it, from any stage, with this exit status; the first cause stands. Later, and never before
+ * this returns, the registry is told that it is done.
+ */
+void nm_container_stop(NmContainer *container, int exit_status, const char *cause);
+
+/* Does nothing to one that is not running. */
+void nm_container_signal(NmContainer *container, Pb__SignalRequest__Command command);
+
+Pb__ContainerStatus *nm_container_status(const NmContainer *container, Arena *arena);

@@ -1,0 +1,59 @@
+/* What the parts of a NodeManager share. */
+#pragma once
+
+#include "auth/keys.h"
+#include "nm/cache.h"
+#include "nm/disks.h"
+#include "nm/nm.h"
+#include "os/worker.h"
+
+typedef struct Leftovers Leftovers;
+typedef struct Registry Registry;
+typedef struct Reporter Reporter;
+typedef struct Monitor Monitor;
+typedef struct NmRest NmRest;
+typedef struct RpcServer RpcServer;
+
+struct NodeManager {
+    Loop *loop;
+    Conf *conf;
+    int64_t start_time;
+    HostPort address;
+    HostPort web_address;
+    char *id; /* "host:port", as tokens have it */
+    Resource capacity;
+    mode_t log_mode;
+    char *shim_program;
+    char *fetch_program;
+
+    KeyRing *container_keys;
+    KeyRing *node_keys;
+    Disks *disks;
+    Janitor *janitor;
+    Cache *cache;
+    WorkerPool *launchers; /* for the steps of a Workspace */
+    Registry *registry;
+    Leftovers *leftovers;
+    Monitor *monitor;
+    Reporter *reporter;
+    RpcServer *server;
+    NmRest *rest;
+
+    bool stopping;
+    GError *failure; /* why it is stopping, if that was not asked for */
+    int64_t stop_deadline;
+    Timer *stop_timer;
+    NmStoppedFunc on_stopped;
+    void *on_stopped_data;
+};
+
+/* As nm_stop(), for a daemon that cannot go on. */
+void nm_give_up(NodeManager *nm, const GError *cause);
+
+/* Removes `path` from every local directory, after yarn.nodemanager.delete.debug-delay-sec. */
+void nm_discard(NodeManager *nm, const char *path);
+
+/* The time by which containers that are told to stop now should be gone. */
+int64_t nm_stop_deadline(const NodeManager *nm);
+
+int64_t nm_log_retention_ms(const NodeManager *nm);

@@ -1,0 +1,247 @@
+#include "nm/registry.h"
+
+#include "core/exit_status.h"
+#include "nm/layout.h"
+#include "nm/reporter.h"
+#include "os/clock.h"
+
+enum {
+    SWEEP_INTERVAL_MS = 60 * 1000
+};
+
+typedef struct {
+    ContainerId id;
+    int64_t until; /* by the wall clock, as tokens are */
+} Started;
+
+typedef struct {
+    int32_t attempt;
+    int32_t key_id;
+} Pin;
+
+static void unpin_keys(NmApp *app)
+{
+    for (guint i = 0; i < app->pins->len; i++) {
+        key_ring_unpin(app->nm->node_keys, g_array_index(app->pins, Pin, i).key_id);
+    }
+    g_array_set_size(app->pins, 0);
+}
+
+/* A master gets a new node token only with a new container, and needs its last to stop the old. */
+static void pin_key(NmApp *app, const LoginClaims *login)
+{
+    if (!key_ring_pin(app->nm->node_keys, login->key_id)) {
+        return;
+    }
+    for (guint i = 0; i < app->pins->len; i++) {
+        Pin pin = g_array_index(app->pins, Pin, i);
+        if (pin.attempt == login->attempt.number) {
+            key_ring_unpin(app->nm->node_keys, pin.key_id);
+            g_array_remove_index_fast(app->pins, i);
+            break;
+        }
+    }
+    g_array_append_vals(app->pins, &(Pin){login->attempt.number, login->key_id}, 1);
+}
+
+static void app_free(gpointer data)
+{
+    NmApp *app = data;
+    unpin_keys(app);
+    cache_forget(&app->copies);
+    timer_free(app->log_timer);
+    g_array_unref(app->pins);
+    g_free(app->view_acl);
+    g_free(app->user);
+    g_free(app);
+}
+
+static void remove_logs(void *data)
+{
+    NmApp *app = data;
+    NodeManager *nm = app->nm;
+    if (!list_is_empty(&app->containers)) { /* the ResourceManager has yet to hear of them */
+        timer_start(app->log_timer, conf_int(nm->conf, SETTING_HEARTBEAT_INTERVAL_MS));
+        return;
+    }
+    janitor_remove(nm->janitor, disks_all(nm->disks, DISKS_LOG), app_id_text(app->id).text, 0);
+    g_hash_table_remove(nm->registry->apps, &app->id);
+}
+
+static NmApp *app_new(Registry *registry, const ContainerClaims *claims, const LaunchPlan *plan)
+{
+    NmApp *app = g_new(NmApp, 1);
+    *app = (NmApp){
+        .nm = registry->nm,
+        .id = claims->id.attempt.app,
+        .user = g_strdup(claims->user),
+        .view_acl = g_strdup(plan->view_acl),
+        .pins = g_array_new(FALSE, FALSE, sizeof(Pin)),
+        .log_timer = timer_new(registry->nm->loop, remove_logs, app),
+    };
+    list_init(&app->containers);
+    list_init(&app->copies);
+    g_hash_table_insert(registry->apps, &app->id, app);
+    return app;
+}
+
+static gboolean is_long_gone(gpointer id, gpointer started, gpointer registry)
+{
+    return ((Started *)started)->until < clock_wall_ms() &&
+           !g_hash_table_contains(((Registry *)registry)->containers, id);
+}
+
+static void sweep(void *registry)
+{
+    g_hash_table_foreach_remove(((Registry *)registry)->started, is_long_gone, registry);
+}
+
+Registry *registry_new(NodeManager *nm)
+{
+    Registry *registry = g_new(Registry, 1);
+    *registry = (Registry){
+        .nm = nm,
+        .apps = g_hash_table_new_full(app_id_hash, app_id_equal, NULL, app_free),
+        .containers = g_hash_table_new_full(container_id_hash, container_id_equal, NULL,
+                                            (GDestroyNotify)nm_container_free),
+        .started = g_hash_table_new_full(container_id_hash, container_id_equal, NULL, g_free),
+        .sweeper = timer_new(nm->loop, sweep, registry),
+    };
+    timer_repeat(registry->sweeper, SWEEP_INTERVAL_MS);
+    return registry;
+}
+
+void registry_free(Registry *registry)
+{
+    timer_free(registry->sweeper);
+    g_hash_table_unref(registry->containers);
+    g_hash_table_unref(registry->apps);
+    g_hash_table_unref(registry->started);
+    g_free(registry);
+}
+
+NmApp *registry_app(const Registry *registry, AppId id)
+{
+    return g_hash_table_lookup(registry->apps, &id);
+}
+
+NmContainer *registry_container(const Registry *registry, ContainerId id)
+{
+    return g_hash_table_lookup(registry->containers, &id);
+}
+
+bool registry_has_started(const Registry *registry, ContainerId id)
+{
+    return g_hash_table_contains(registry->started, &id);
+}
+
+static bool check_startable(const Registry *registry, const ContainerClaims *claims, GError **error)
+{
+    if (registry_has_started(registry, claims->id)) {
+        return fail(error, ERROR_FAILED, "Attempt to relaunch the same container with id %s",
+                    container_id_text(claims->id).text);
+    }
+    const NmApp *app = registry_app(registry, claims->id.attempt.app);
+    if (app != NULL && app->state != NM_APP_RUNNING) {
+        return fail(error, ERROR_FAILED, "%s has finished", app_id_text(app->id).text);
+    }
+    return layout_check_user(claims->user, error);
+}
+
+bool registry_start(Registry *registry, const ContainerClaims *claims, const LoginClaims *login,
+                    const Pb__LaunchSpec *spec, GError **error)
+{
+    if (!check_startable(registry, claims, error)) {
+        return false;
+    }
+    g_autoptr(Arena) arena = arena_new();
+    const LaunchPlan *plan = launch_plan_new(arena, spec, error);
+    if (plan == NULL) {
+        return false;
+    }
+    Started *started = g_memdup2(&(Started){claims->id, claims->expiry_time}, sizeof *started);
+    g_hash_table_insert(registry->started, &started->id, started);
+
+    NmApp *app = registry_app(registry, claims->id.attempt.app);
+    if (app == NULL) {
+        app = app_new(registry, claims, plan);
+    }
+    pin_key(app, login);
+    NmContainer *container = nm_container_new(app, claims, g_steal_pointer(&arena), plan);
+    g_hash_table_insert(registry->containers, &container->id, container);
+    list_append(&app->containers, &container->in_app);
+    app->live++;
+    registry->live++;
+    return true;
+}
+
+void registry_forget(Registry *registry, NmContainer *container)
+{
+    if (container->stage == STAGE_DONE) {
+        Started *started = g_hash_table_lookup(registry->started, &container->id);
+        int64_t memory_ms = conf_int(registry->nm->conf, SETTING_NM_STOPPED_CONTAINER_MS);
+        started->until = MAX(started->until, clock_wall_ms() + memory_ms);
+        g_hash_table_remove(registry->containers, &started->id);
+    }
+}
+
+void registry_acknowledge(Registry *registry, NmContainer *container)
+{
+    container->reported = true;
+    if (container->app->state != NM_APP_RUNNING) {
+        registry_forget(registry, container);
+    }
+}
+
+static void retire_if_idle(NmApp *app)
+{
+    if (app->state != NM_APP_FINISHING || app->live > 0) {
+        return;
+    }
+    app->state = NM_APP_FINISHED;
+    unpin_keys(app);
+    cache_forget(&app->copies);
+    g_autofree char *directory = layout_app(app->user, app->id);
+    nm_discard(app->nm, directory);
+    timer_start(app->log_timer, nm_log_retention_ms(app->nm));
+}
+
+void registry_container_done(Registry *registry, NmContainer *container)
+{
+    registry->live--;
+    container->app->live--;
+    retire_if_idle(container->app);
+    reporter_hurry(registry->nm->reporter);
+}
+
+void registry_finish_app(NmApp *app)
+{
+    if (app->state != NM_APP_RUNNING) {
+        return;
+    }
+    app->state = NM_APP_FINISHING;
+    list_for_each (&app->containers, NmContainer, in_app, container) {
+        nm_container_stop(container, EXIT_STATUS_KILLED_AFTER_APP,
+                          "Container killed on application-finish event");
+        if (container->reported) {
+            registry_forget(app->nm->registry, container);
+        }
+    }
+    retire_if_idle(app);
+}
+
+void registry_stop_all(Registry *registry, int exit_status, const char *cause)
+{
+    g_autoptr(GList) containers = g_hash_table_get_values(registry->containers);
+    for (GList *each = containers; each != NULL; each = each->next) {
+        nm_container_stop(each->data, exit_status, cause);
+    }
+}
+
+void registry_finish_all(Registry *registry)
+{
+    g_autoptr(GList) apps = g_hash_table_get_values(registry->apps);
+    for (GList *each = apps; each != NULL; each = each->next) {
+        registry_finish_app(each->data);
+    }
+}

@@ -1,0 +1,69 @@
+/*
+ * The applications and containers that this node knows.
+ *
+ * A container that is done stays until its master has heard of that, or its application is over, so
+ * that a ResourceManager that restarts meanwhile can be told again. An application stays until its
+ * logs are removed.
+ */
+#pragma once
+
+#include "nm/container.h"
+
+typedef enum {
+    NM_APP_RUNNING,
+    NM_APP_FINISHING, /* its containers are being ended */
+    NM_APP_FINISHED,
+} NmAppState;
+
+struct NmApp {
+    NodeManager *nm;
+    AppId id;
+    char *user;
+    char *view_acl; /* or NULL */
+    NmAppState state;
+    List containers;
+    size_t live;  /* containers that are not done */
+    List copies;  /* the cache's */
+    GArray *pins; /* the node key with which each attempt last started a container */
+    Timer *log_timer;
+};
+
+/* Other files only read it. */
+struct Registry {
+    NodeManager *nm;
+    GHashTable *apps;       /* NmApp by AppId */
+    GHashTable *containers; /* NmContainer by ContainerId */
+    GHashTable *started;    /* ids, until their tokens have expired and they are long gone */
+    size_t live;
+    Timer *sweeper;
+};
+
+Registry *registry_new(NodeManager *nm);
+
+/* After the daemon's workers. */
+void registry_free(Registry *registry);
+
+NmApp *registry_app(const Registry *registry, AppId id);
+NmContainer *registry_container(const Registry *registry, ContainerId id);
+
+/* Whether the container is here, or was lately. */
+bool registry_has_started(const Registry *registry, ContainerId id);
+
+/* Starts a container whose tokens have been checked. It never starts one twice. */
+bool registry_start(Registry *registry, const ContainerClaims *claims, const LoginClaims *login,
+                    const Pb__LaunchSpec *spec, GError **error);
+
+/* For container.c. */
+void registry_container_done(Registry *registry, NmContainer *container);
+
+/* The ResourceManager has heard of a container's end. The container may be freed. */
+void registry_acknowledge(Registry *registry, NmContainer *container);
+
+/* Its master has heard of it too. It does nothing to a container that is not done. */
+void registry_forget(Registry *registry, NmContainer *container);
+
+/* Ends its containers, then removes its files and, after the retention time, its logs. */
+void registry_finish_app(NmApp *app);
+
+void registry_stop_all(Registry *registry, int exit_status, const char *cause);
+void registry_finish_all(Registry *registry);

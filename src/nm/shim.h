@@ -1,0 +1,45 @@
+/* The NodeManager's end of weft-shim, whose rules are in shim/protocol.h. */
+#pragma once
+
+#include "core/ids.h"
+#include "os/loop.h"
+#include "shim/protocol.h"
+
+#include <sys/types.h>
+
+typedef struct Shim Shim;
+
+typedef struct {
+    const char *program; /* weft-shim */
+    const char *record;  /* the path of the file that it creates */
+    int64_t grace_ms;
+    int niceness; /* added to the daemon's */
+    ContainerId container;
+    const char *directory; /* which holds the launch script */
+    char **environment;
+} ShimSpec;
+
+/* `complaint` is what the shim, or the script before it had a log, wrote; or "". */
+typedef void (*ShimExitFunc)(const char *complaint, void *data);
+
+Shim *shim_start(Loop *loop, const ShimSpec *spec, ShimExitFunc on_exit, void *data,
+                 GError **error);
+
+/* One that still runs is told to stop. It may be called from `on_exit`. */
+void shim_free(Shim *shim);
+
+/* Gives a SHIM_ORDER. If it comes before the launch, any but QUIT prevents the launch. */
+void shim_order(Shim *shim, int order);
+
+pid_t shim_pid(const Shim *shim);
+
+/*
+ * Reads and removes the record of a shim that has ended. If the shim was itself killed, the outcome
+ * is SHIM_RUNNING, and whatever has the container's id in its environment is killed first. Fails if
+ * the shim did not get as far as a record. It blocks.
+ */
+bool shim_collect(const char *root, ContainerId container, ShimRecord *record, GError **error);
+
+/* Tells a shim that an earlier run started to stop. The result is its pidfd, or -1 if it is gone.
+ */
+int shim_stop_orphan(const char *root, ContainerId container);
