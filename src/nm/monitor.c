@@ -1,0 +1,178 @@
+#include "nm/monitor.h"
+
+#include "nm/machine.h"
+#include "nm/memory.h"
+#include "nm/registry.h"
+#include "os/log.h"
+
+#include <time.h>
+#include <unistd.h>
+
+typedef struct {
+    ContainerId id;
+    pid_t shim;
+    int64_t granted_mb;
+    MemoryReading memory;
+    uint64_t cpu_ticks;
+    char *verdict; /* NULL while it is within its limits */
+} Subject;
+
+typedef struct {
+    double ticks; /* when it was taken, as /proc counts time */
+    MachineUse machine;
+} Sample;
+
+struct Monitor {
+    NodeManager *nm;
+    int64_t interval_ms;
+    Timer *timer;
+    WorkerPool *worker;
+    Load containers;
+    Load machine;
+    Sample last;
+
+    /* The worker's, during a poll. */
+    const Conf *conf;
+    GArray *subjects;
+    Sample next;
+};
+
+static double ticks_in(double seconds)
+{
+    return seconds * (double)sysconf(_SC_CLK_TCK);
+}
+
+static Sample take_sample(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return (Sample){ticks_in((double)now.tv_sec + (double)now.tv_nsec / 1e9), machine_use()};
+}
+
+static void examine(const Monitor *monitor, Subject *subject, Process *processes, size_t count)
+{
+    double aged_ticks = monitor->next.ticks - ticks_in((double)monitor->interval_ms / 1e3);
+    subject->memory = memory_read(monitor->conf, subject->granted_mb, processes, count, aged_ticks);
+    for (size_t i = 0; i < count; i++) {
+        subject->cpu_ticks += processes[i].cpu_ticks;
+    }
+    if (subject->memory.exit_status != 0) {
+        subject->verdict = memory_explain(&subject->memory, subject->id, processes, count);
+    }
+}
+
+static void measure(void *data)
+{
+    Monitor *monitor = data;
+    monitor->next = take_sample();
+    if (monitor->subjects->len == 0) {
+        return;
+    }
+    ProcessTable table;
+    if (!process_table_read(&table)) {
+        log_warn("Cannot measure containers' memory in /proc: %m");
+        return;
+    }
+    g_autofree Process *processes = g_new(Process, table.count);
+    for (guint i = 0; i < monitor->subjects->len; i++) {
+        Subject *subject = &g_array_index(monitor->subjects, Subject, i);
+        size_t count = process_table_descendants(&table, subject->shim, processes);
+        examine(monitor, subject, processes, count);
+    }
+    process_table_clear(&table);
+}
+
+static void add_load(Load *load, NmContainer *container, const Subject *subject, double ticks)
+{
+    load->physical_mb += subject->memory.physical.all;
+    load->virtual_mb += subject->memory.virtual.all;
+    /* The sum falls when an orphan ends, since the shim then has its time. */
+    if (subject->cpu_ticks > container->cpu_ticks) {
+        load->processors += (double)(subject->cpu_ticks - container->cpu_ticks) / ticks;
+    }
+    container->cpu_ticks = subject->cpu_ticks;
+}
+
+static void act(void *data)
+{
+    Monitor *monitor = data;
+    MachineUse use = monitor->next.machine;
+    double ticks = MAX(monitor->next.ticks - monitor->last.ticks, 1);
+    double busy = MAX(use.busy_ticks - monitor->last.machine.busy_ticks, 0);
+    monitor->machine = (Load){use.memory_mb, use.memory_mb + use.swap_mb, busy / ticks};
+    monitor->containers = (Load){0};
+    for (guint i = 0; i < monitor->subjects->len; i++) {
+        const Subject *subject = &g_array_index(monitor->subjects, Subject, i);
+        NmContainer *container = registry_container(monitor->nm->registry, subject->id);
+        if (container == NULL) {
+            continue;
+        }
+        add_load(&monitor->containers, container, subject, ticks);
+        if (subject->verdict != NULL) {
+            nm_container_stop(container, subject->memory.exit_status, subject->verdict);
+        }
+    }
+    monitor->last = monitor->next;
+    g_array_set_size(monitor->subjects, 0);
+    timer_start(monitor->timer, monitor->interval_ms);
+}
+
+static void begin_poll(void *data)
+{
+    Monitor *monitor = data;
+    g_autoptr(GList) containers = g_hash_table_get_values(monitor->nm->registry->containers);
+    for (GList *each = containers; each != NULL; each = each->next) {
+        const NmContainer *container = each->data;
+        if (container->stage == STAGE_RUNNING) {
+            Subject subject = {
+                .id = container->id,
+                .shim = shim_pid(container->shim),
+                .granted_mb = container->resource.amount[RESOURCE_MEMORY],
+            };
+            g_array_append_val(monitor->subjects, subject);
+        }
+    }
+    worker_submit(monitor->worker, &(JobSteps){.work = measure, .done = act}, monitor);
+}
+
+static void subject_clear(gpointer subject)
+{
+    g_free(((Subject *)subject)->verdict);
+}
+
+Monitor *monitor_new(NodeManager *nm)
+{
+    Monitor *monitor = g_new(Monitor, 1);
+    *monitor = (Monitor){
+        .nm = nm,
+        .interval_ms = conf_int(nm->conf, SETTING_NM_MONITOR_INTERVAL_MS),
+        .timer = timer_new(nm->loop, begin_poll, monitor),
+        .worker = worker_pool_new(nm->loop, 1),
+        .last = take_sample(),
+        .conf = nm->conf,
+        .subjects = g_array_new(FALSE, FALSE, sizeof(Subject)),
+    };
+    g_array_set_clear_func(monitor->subjects, subject_clear);
+    if (conf_bool(nm->conf, SETTING_NM_MONITOR_ENABLED) && monitor->interval_ms > 0) {
+        timer_start(monitor->timer, monitor->interval_ms);
+    }
+    return monitor;
+}
+
+void monitor_free(Monitor *monitor)
+{
+    worker_pool_free(monitor->worker);
+    timer_free(monitor->timer);
+    g_array_unref(monitor->subjects);
+    g_free(monitor);
+}
+
+Load monitor_containers_load(const Monitor *monitor)
+{
+    return monitor->containers;
+}
+
+Load monitor_machine_load(const Monitor *monitor)
+{
+    return monitor->machine;
+}

@@ -1,0 +1,190 @@
+#include "nm/nm.h"
+
+#include "core/exit_status.h"
+#include "nm/capacity.h"
+#include "nm/container_service.h"
+#include "nm/leftovers.h"
+#include "nm/monitor.h"
+#include "nm/registry.h"
+#include "nm/reporter.h"
+#include "nm/rest.h"
+#include "os/log.h"
+#include "rpc/server.h"
+
+#include <unistd.h>
+
+enum {
+    LAUNCH_THREADS = 4,
+    STOP_POLL_MS = 5,
+};
+
+static bool find_program(const Conf *conf, const char *name, char **path, GError **error)
+{
+    const char *configured = conf_text(conf, SETTING_NM_PROGRAM_DIR);
+    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
+    if (self == NULL) {
+        return false;
+    }
+    g_autofree char *directory = configured[0] != '\0' ? g_canonicalize_filename(configured, NULL)
+                                                       : g_path_get_dirname(self);
+    *path = g_build_filename(directory, name, NULL);
+    return access(*path, X_OK) == 0 || fail_errno(error, "the NodeManager needs %s", *path);
+}
+
+static bool read_settings(NodeManager *nm, GError **error)
+{
+    guint64 mode;
+    const char *text = conf_text(nm->conf, SETTING_NM_LOG_DIR_PERMISSIONS);
+    if (!g_ascii_string_to_unsigned(text, 8, 0, 01777, &mode, NULL)) {
+        return fail(error, ERROR_CONFIG, "%s: \"%s\" is not a mode in octal, such as 710",
+                    setting_name(SETTING_NM_LOG_DIR_PERMISSIONS), text);
+    }
+    nm->log_mode = (mode_t)mode;
+    return capacity_of(nm->conf, machine_hardware(), &nm->capacity, error) &&
+           find_program(nm->conf, "weft-shim", &nm->shim_program, error) &&
+           find_program(nm->conf, "weft-fetch", &nm->fetch_program, error);
+}
+
+static HostPort advertised(const Conf *conf, Setting setting, uint16_t port)
+{
+    HostPort address = conf_address(conf, setting);
+    if (host_port_is_wildcard(&address)) {
+        g_autofree char *name = net_local_hostname();
+        g_strlcpy(address.host, name, sizeof address.host);
+    }
+    address.port = port;
+    return address;
+}
+
+static bool listen_on_ports(NodeManager *nm, GError **error)
+{
+    HostPort rpc = conf_listen_address(nm->conf, SETTING_NM_ADDRESS);
+    nm->server = container_service_new(nm, &rpc, error);
+    if (nm->server == NULL) {
+        g_prefix_error(error, "%s: ", setting_name(SETTING_NM_ADDRESS));
+        return false;
+    }
+    nm->address = advertised(nm->conf, SETTING_NM_ADDRESS, rpc.port);
+    nm->id = g_strdup_printf("%s:%d", nm->address.host, nm->address.port);
+
+    HostPort web = conf_listen_address(nm->conf, SETTING_NM_WEBAPP_ADDRESS);
+    nm->rest = nm_rest_new(nm, &web, error);
+    nm->web_address = advertised(nm->conf, SETTING_NM_WEBAPP_ADDRESS, web.port);
+    return nm->rest != NULL;
+}
+
+static void check_stopped(void *data)
+{
+    NodeManager *nm = data;
+    bool quiet =
+        nm->registry->live == 0 && janitor_is_idle(nm->janitor) && reporter_has_left(nm->reporter);
+    if (!quiet && loop_now(nm->loop) < nm->stop_deadline) {
+        timer_start(nm->stop_timer, STOP_POLL_MS);
+        return;
+    }
+    if (nm->registry->live > 0) {
+        log_warn("%zu containers have not ended yet; their shims go on killing them",
+                 nm->registry->live);
+    }
+    g_autoptr(GError) failure = g_steal_pointer(&nm->failure);
+    nm->on_stopped(failure, nm->on_stopped_data);
+}
+
+NodeManager *nm_new(Loop *loop, Conf *conf, NmStoppedFunc on_stopped, void *data, GError **error)
+{
+    g_autoptr(NodeManager) nm = g_new(NodeManager, 1);
+    *nm = (NodeManager){
+        .loop = loop,
+        .conf = conf_ref(conf),
+        .start_time = loop_now(loop),
+        .container_keys = key_ring_new_follower(),
+        .node_keys = key_ring_new_follower(),
+        .stop_timer = timer_new(loop, check_stopped, nm),
+        .on_stopped = on_stopped,
+        .on_stopped_data = data,
+    };
+    if (!read_settings(nm, error) || (nm->disks = disks_new(loop, conf, error)) == NULL ||
+        !listen_on_ports(nm, error)) {
+        return NULL;
+    }
+    nm->janitor = janitor_new(loop);
+    nm->cache = cache_new(loop, conf, nm->fetch_program, nm->janitor);
+    nm->launchers = worker_pool_new(loop, LAUNCH_THREADS);
+    nm->registry = registry_new(nm);
+    nm->leftovers = leftovers_clear(nm);
+    nm->monitor = monitor_new(nm);
+    nm->reporter = reporter_new(nm);
+    log_info("The NodeManager listens on %s, and for HTTP on %s", nm->id,
+             host_port_text(&nm->web_address).text);
+    return g_steal_pointer(&nm);
+}
+
+void nm_stop(NodeManager *nm)
+{
+    if (nm->stopping) {
+        return;
+    }
+    nm->stopping = true;
+    nm->stop_deadline = nm_stop_deadline(nm);
+    reporter_leave(nm->reporter);
+    registry_stop_all(nm->registry, EXIT_STATUS_ABORTED, "The NodeManager is shutting down.");
+    registry_finish_all(nm->registry);
+    timer_start(nm->stop_timer, 0);
+}
+
+void nm_give_up(NodeManager *nm, const GError *cause)
+{
+    nm->failure = g_error_copy(cause);
+    nm_stop(nm);
+}
+
+void nm_free(NodeManager *nm)
+{
+    if (nm == NULL) {
+        return;
+    }
+    g_clear_pointer(&nm->rest, nm_rest_free);
+    g_clear_pointer(&nm->server, rpc_server_free);
+    g_clear_pointer(&nm->reporter, reporter_free);
+    g_clear_pointer(&nm->monitor, monitor_free);
+    g_clear_pointer(&nm->leftovers, leftovers_free);
+    g_clear_pointer(&nm->launchers, worker_pool_free);
+    g_clear_pointer(&nm->registry, registry_free);
+    g_clear_pointer(&nm->cache, cache_free);
+    g_clear_pointer(&nm->janitor, janitor_free);
+    g_clear_pointer(&nm->disks, disks_free);
+    key_ring_free(nm->node_keys);
+    key_ring_free(nm->container_keys);
+    timer_free(nm->stop_timer);
+    g_clear_error(&nm->failure);
+    g_free(nm->fetch_program);
+    g_free(nm->shim_program);
+    g_free(nm->id);
+    conf_unref(nm->conf);
+    g_free(nm);
+}
+
+HostPort nm_address(const NodeManager *nm, Setting address)
+{
+    g_assert(address == SETTING_NM_ADDRESS || address == SETTING_NM_WEBAPP_ADDRESS);
+    return address == SETTING_NM_ADDRESS ? nm->address : nm->web_address;
+}
+
+void nm_discard(NodeManager *nm, const char *path)
+{
+    int64_t seconds = conf_int(nm->conf, SETTING_NM_DELETE_DELAY_SECS);
+    janitor_remove(nm->janitor, disks_all(nm->disks, DISKS_LOCAL), path,
+                   seconds < 0 ? JANITOR_NEVER : seconds * 1000);
+}
+
+int64_t nm_stop_deadline(const NodeManager *nm)
+{
+    return loop_now(nm->loop) + conf_int(nm->conf, SETTING_NM_SIGKILL_DELAY_MS) +
+           conf_int(nm->conf, SETTING_NM_PROCESS_KILL_WAIT_MS);
+}
+
+int64_t nm_log_retention_ms(const NodeManager *nm)
+{
+    int64_t seconds = conf_int(nm->conf, SETTING_NM_LOG_RETAIN_SECS);
+    return MAX(seconds, 0) * 1000;
+}

@@ -1,0 +1,18 @@
+/* The NodeManager's REST API, in the shapes of Hadoop's. It only reads. */
+#pragma once
+
+#include "auth/groups.h"
+#include "http/server.h"
+#include "nm/daemon.h"
+
+struct NmRest {
+    NodeManager *nm;
+    HttpServer *server;
+    Groups *groups;
+    WorkerPool *readers;
+    List errands;
+};
+
+/* Listens on `address`; port 0 is replaced. */
+NmRest *nm_rest_new(NodeManager *nm, HostPort *address, GError **error);
+void nm_rest_free(NmRest *rest);
