@@ -6,8 +6,7 @@
 
 static char *read_acl(const Draft *draft, QueueSetting setting)
 {
-    /* Hadoop takes the ACLs of such a queue from its templates alone, which follow its own prefix.
-     */
+    /* Hadoop takes such a queue's ACLs from its templates alone, which follow its own prefix. */
     Draft from = *draft;
     from.prefixes += draft->made_by == CREATE_FLEXIBLE;
     Reading reading = draft_read(&from, setting);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-Reading draft_read_for(const Draft *draft, const char *label, QueueSetting setting)
+const Property *draft_find(const Draft *draft, const char *label, QueueSetting setting)
 {
     const SettingRow *row = &QUEUE_SETTINGS[setting];
     const Property *found = NULL;
@@ -14,7 +14,13 @@ Reading draft_read_for(const Draft *draft, const char *label, QueueSetting setti
         pass_use(draft->pass, property);
         found = found != NULL ? found : property;
     }
-    return reader_parse(&draft->pass->reader, row, found);
+    return found;
+}
+
+Reading draft_read_for(const Draft *draft, const char *label, QueueSetting setting)
+{
+    return reader_parse(&draft->pass->reader, &QUEUE_SETTINGS[setting],
+                        draft_find(draft, label, setting));
 }
 
 Reading draft_read(const Draft *draft, QueueSetting setting)

@@ -24,6 +24,9 @@ Reading draft_read(const Draft *draft, QueueSetting setting);
 /* The setting for one label; "" is the default partition. */
 Reading draft_read_for(const Draft *draft, const char *label, QueueSetting setting);
 
+/* What draft_read_for() would read, or NULL. */
+const Property *draft_find(const Draft *draft, const char *label, QueueSetting setting);
+
 /* A number, brought into its range with a warning, since Hadoop takes any. */
 double draft_clamp(const Draft *draft, Reading reading, double least, double most);
 

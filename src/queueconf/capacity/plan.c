@@ -67,8 +67,7 @@ static void note_user_limit(const Pass *pass, const Property *property, QueuePla
     }
 }
 
-/* A refresh may stop a queue and remove it at once, so this counts for a queue that is not listed.
- */
+/* A refresh may stop a queue and remove it at once, so this counts for an unlisted queue too. */
 static void note_stopped_path(const Pass *pass, const Property *property, QueuePlan *plan)
 {
     const char *path = name_between(property->name, CAPACITY_PREFIX, ".state", pass->reader.arena);

@@ -69,7 +69,7 @@ static bool parse_vector(char *inside, const ResourceTypes *types, Portions *por
         int place =
             strcmp(name, "memory") == 0 ? RESOURCE_MEMORY : resource_types_find(types, name);
         if (place < 0) {
-            portions->names_unknown_type = true;
+            g_strlcpy(portions->unknown_type, name, sizeof portions->unknown_type);
         } else if (!parse_element(g_strstrip(amount), &types->type[place], &portions->of[place],
                                   error)) {
             g_prefix_error(error, "%s: ", name);

@@ -9,7 +9,7 @@
 typedef struct {
     Portion of[RESOURCE_MAX_TYPES]; /* a plain number is a percentage, and may be out of range */
     bool is_vector;                 /* in brackets; a type that is left out then has the amount 0 */
-    bool names_unknown_type;        /* which is passed over, as in Hadoop */
+    char unknown_type[80];          /* the last, or ""; they are passed over, as in Hadoop */
 } Portions;
 
 bool portions_parse(const char *text, const ResourceTypes *types, Portions *portions,

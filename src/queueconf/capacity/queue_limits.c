@@ -7,8 +7,8 @@
 #include <string.h>
 
 enum {
-    MAX_USER_WEIGHTS = 10000
-}; /* of one queue, with those that it inherits */
+    MAX_USER_WEIGHTS = 10000, /* that one queue sets */
+};
 
 static const char *usual_type_name(const char *name)
 {
@@ -88,7 +88,7 @@ static void read_largest_of(const Draft *draft, QueueSetting setting, int place)
 {
     Reading reading = draft_read(draft, setting);
     if (reading.value.integer != -1) {
-        draft->spec->largest_container.amount[place] = reading.value.integer;
+        draft->spec->largest_container.amount[place] = MAX(reading.value.integer, 0);
         hold_to_cluster(draft, reading.property, place);
     }
 }
@@ -163,10 +163,9 @@ static void read_user_weights(const Draft *draft)
 {
     QueueSpec *spec = draft->spec;
     g_autoptr(GHashTable) seen = string_table_new(NULL, NULL);
-    for (const char *const *prefix = draft->prefixes; *prefix != NULL; prefix++) {
-        add_own_user_weights(draft, g_hash_table_lookup(draft->pass->source->weights, *prefix),
-                             seen);
-    }
+    /* Hadoop takes no weights from a template. */
+    g_autofree char *prefix = g_strconcat(CAPACITY_PREFIX, spec->path, ".", NULL);
+    add_own_user_weights(draft, g_hash_table_lookup(draft->pass->source->weights, prefix), seen);
     GArray *inherited = draft->parent != NULL ? draft->parent->user_weights : NULL;
     if (inherited != NULL && spec->user_weights->len == 0) {
         g_array_unref(spec->user_weights);

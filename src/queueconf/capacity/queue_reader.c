@@ -17,9 +17,31 @@ static void read_state(const Draft *draft)
     }
 }
 
+/* Leaves and parents share the name ordering-policy, and people often give one the other's value.
+ */
+static Reading read_policy(const Draft *draft)
+{
+    const Reader *reader = &draft->pass->reader;
+    bool is_leaf = draft->spec->is_leaf;
+    QueueSetting own = is_leaf ? QUEUE_SETTING_LEAF_ORDER : QUEUE_SETTING_PARENT_ORDER;
+    QueueSetting other = is_leaf ? QUEUE_SETTING_PARENT_ORDER : QUEUE_SETTING_LEAF_ORDER;
+    const Property *property = draft_find(draft, "", own);
+    Value mistaken;
+    if (property != NULL &&
+        value_parse(&QUEUE_SETTINGS[other], property->text, reader->arena, &mistaken, NULL) &&
+        *mistaken.text != '\0') {
+        draft_report(draft, FINDING_ERROR, property, "\"%s\" is not for %s, which is a %s",
+                     mistaken.text, draft->spec->path,
+                     is_leaf ? "leaf: use fifo or fair"
+                             : "parent: use utilization or priority-utilization");
+        property = NULL;
+    }
+    return reader_parse(reader, &QUEUE_SETTINGS[own], property);
+}
+
 static QueueOrder read_leaf_order(const Draft *draft)
 {
-    const char *policy = draft_read(draft, QUEUE_SETTING_LEAF_ORDER).value.text;
+    const char *policy = read_policy(draft).value.text;
     if (strcmp(policy, "fair") != 0 && !g_str_has_suffix(policy, ".FairOrderingPolicy")) {
         return ORDER_FIFO;
     }
@@ -29,7 +51,7 @@ static QueueOrder read_leaf_order(const Draft *draft)
 
 static QueueOrder read_parent_order(const Draft *draft)
 {
-    Reading policy = draft_read(draft, QUEUE_SETTING_PARENT_ORDER);
+    Reading policy = read_policy(draft);
     if (policy.property == NULL && draft->parent != NULL) {
         return draft->parent->order;
     }

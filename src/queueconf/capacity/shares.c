@@ -51,9 +51,10 @@ typedef enum {
 
 static Presence check_vector(const Entry *entry, const Property *property, const Portions *portions)
 {
-    if (portions->names_unknown_type) {
+    if (*portions->unknown_type != '\0') {
         draft_report(entry->draft, FINDING_WARNING, property,
-                     "a type that yarn.resource-types does not list is ignored");
+                     "\"%s\" is ignored, because yarn.resource-types does not list it",
+                     portions->unknown_type);
     }
     if (portions->of[RESOURCE_MEMORY].value == 0) {
         draft_report(entry->draft, FINDING_ADVICE, property,
@@ -62,10 +63,10 @@ static Presence check_vector(const Entry *entry, const Property *property, const
     }
     if (entry->legacy && !portions_are(portions->of, entry->types, PORTION_ABSOLUTE) &&
         !portions_are(portions->of, entry->types, PORTION_WEIGHT)) {
-        draft_report(entry->draft, FINDING_ERROR, property,
-                     "percentages or mixed kinds in brackets need %s to be false",
+        draft_report(entry->draft, FINDING_WARNING, property,
+                     "ignored: percentages or mixed kinds in brackets need %s to be false",
                      setting_name(SETTING_LEGACY_QUEUE_MODE));
-        return MALFORMED;
+        return ABSENT;
     }
     return GIVEN;
 }
@@ -102,6 +103,12 @@ static bool read_guarantee(Entry *entry)
     if (!portions.is_vector && (first.value < 0 || first.value > most)) {
         draft_report(draft, FINDING_ERROR, entry->capacity, "%g is not a %s from 0 to %d",
                      first.value, first.kind == PORTION_WEIGHT ? "weight" : "percentage", most);
+        return false;
+    }
+    if (entry->legacy && draft->made_by == CREATE_FLEXIBLE && first.kind != PORTION_WEIGHT) {
+        draft_report(draft, FINDING_ERROR, entry->capacity,
+                     "must be a weight, such as 1w, unless %s is false",
+                     setting_name(SETTING_LEGACY_QUEUE_MODE));
         return false;
     }
     memcpy(entry->share->guarantee, portions.of, sizeof portions.of);

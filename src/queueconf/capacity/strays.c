@@ -72,31 +72,65 @@ static void report_missing_queue(const Reader *reader, const Property *property,
     }
 }
 
+static const char *const TEMPLATES[] = {MANAGED_TEMPLATE, FLEXIBLE_TEMPLATE, FLEXIBLE_LEAF_TEMPLATE,
+                                        FLEXIBLE_PARENT_TEMPLATE};
+
 static bool is_template(const char *text)
 {
-    return g_str_has_prefix(text, MANAGED_TEMPLATE) || g_str_has_prefix(text, FLEXIBLE_TEMPLATE) ||
-           g_str_has_prefix(text, FLEXIBLE_LEAF_TEMPLATE) ||
-           g_str_has_prefix(text, FLEXIBLE_PARENT_TEMPLATE);
+    for (size_t i = 0; i < G_N_ELEMENTS(TEMPLATES); i++) {
+        if (g_str_has_prefix(text, TEMPLATES[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The template whose name is nearly what lies from `start` to `end`, or NULL. */
+static const char *nearest_template(const char *start, const char *end)
+{
+    g_autofree char *typed = g_strndup(start, (size_t)(end - start));
+    Spelling spelling = {.typed = typed};
+    for (size_t i = 0; i < G_N_ELEMENTS(TEMPLATES); i++) {
+        spelling_offer(&spelling, TEMPLATES[i]);
+    }
+    return spelling.nearest;
+}
+
+/* What follows the path of `queue` is `rest`, whose end, `setting`, is a queue's setting. */
+static void report_misplaced(const Reader *reader, const Property *property, const QueueSpec *queue,
+                             const char *rest, const char *setting)
+{
+    const char *template = nearest_template(rest, setting);
+    if (is_template(rest)) {
+        reader_report(reader, FINDING_ADVICE, property, "no queue that is made under %s takes this",
+                      queue->path);
+    } else if (template != NULL) {
+        reader_report(reader, FINDING_WARNING, property, "no such setting; did you mean %s%s%s?",
+                      queue->setting_prefix, template, setting);
+    } else if (setting == rest || g_str_has_prefix(rest, LABEL_INFIX)) {
+        reader_report(reader, FINDING_ADVICE, property, "has no effect on the %s %s",
+                      queue->is_leaf ? "leaf" : "parent", queue->path);
+    } else if (queue->creates == CREATE_NOTHING && !g_str_has_prefix(rest, "*.")) {
+        /* Otherwise it is for a queue that may be made on demand. */
+        report_missing_queue(reader, property, queue, rest);
+    }
 }
 
 /* `rest` is what follows the path of `queue`. */
 static void report_under_queue(const Reader *reader, const Property *property,
                                const QueueSpec *queue, const char *rest)
 {
+    const char *weight = strstr(rest, "user-settings.");
     Ending ending = find_ending(rest);
-    bool is_weight = strstr(rest, "user-settings.") != NULL && g_str_has_suffix(rest, ".weight");
-    if (ending.start == NULL && !is_weight) {
+    if (weight != NULL && g_str_has_suffix(rest, ".weight")) {
+        report_misplaced(reader, property, queue, rest, weight);
+    } else if (ending.start == NULL) {
         reader_report(reader, FINDING_ADVICE, property, "Weft ignores this setting");
-    } else if (!is_weight && strcmp(ending.start, ending.row_name) != 0) {
+    } else if (strcmp(ending.start, ending.row_name) != 0) {
         reader_report(reader, FINDING_WARNING, property, "no such setting; did you mean %.*s%s?",
                       (int)(ending.start - property->name), property->name, ending.row_name);
-    } else if (ending.start == rest || is_template(rest) || g_str_has_prefix(rest, LABEL_INFIX)) {
-        reader_report(reader, FINDING_ADVICE, property,
-                      "has no effect on %s, which is a %s with these settings", queue->path,
-                      queue->is_leaf ? "leaf" : "parent");
-    } else if (queue->creates == CREATE_NOTHING && !g_str_has_prefix(rest, "*.")) {
-        /* Otherwise it is for a queue that may be made on demand. */
-        report_missing_queue(reader, property, queue, rest);
+    } else {
+        report_misplaced(reader, property, queue, rest, ending.start);
     }
 }
 

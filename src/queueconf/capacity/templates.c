@@ -8,6 +8,10 @@
 
 #define TRIAL_NAME "(new)"
 
+enum {
+    MAX_LEVELS_TRIED = 3,
+};
+
 static const char *prefix_of(const Pass *pass, const char *path, const char *template)
 {
     return arena_printf(pass->reader.arena, CAPACITY_PREFIX "%s.%s", path, template);
@@ -56,8 +60,9 @@ static const char *const *managed_prefixes(const Pass *pass, const QueueSpec *pa
     return prefixes;
 }
 
-static QueueSpec *make_spec(const Pass *pass, const QueueSpec *parent, const char *name,
-                            bool is_leaf, const Property *cause)
+/* The caller frees the draft's spec, which has no settings yet. */
+static Draft begin_draft(const Pass *pass, const QueueSpec *parent, const char *name, bool is_leaf,
+                         const Property *cause)
 {
     QueueSpec *spec = queue_spec_new(parent, name);
     spec->is_leaf = is_leaf;
@@ -73,8 +78,15 @@ static QueueSpec *make_spec(const Pass *pass, const QueueSpec *parent, const cha
         .listed = cause,
     };
     spec->setting_prefix = g_strdup(draft.prefixes[managed ? 0 : 1]);
+    return draft;
+}
+
+static QueueSpec *make_spec(const Pass *pass, const QueueSpec *parent, const char *name,
+                            bool is_leaf, const Property *cause)
+{
+    const Draft draft = begin_draft(pass, parent, name, is_leaf, cause);
     queue_reader_fill(&draft);
-    return spec;
+    return draft.spec;
 }
 
 static bool check_may_make(const Conf *conf, const QueueSpec *parent, const char *name,
@@ -113,10 +125,12 @@ QueueSpec *templates_derive(const QueuePlan *plan, const QueueSpec *parent, cons
     return findings_check(findings, error) ? g_steal_pointer(&spec) : NULL;
 }
 
-static void check_managed(const Draft *parent)
+/* These are all of a template that Hadoop reads at its start, so only these can stop it. */
+static void check_managed_shares(const Draft *parent, const Property *cause)
 {
-    const Property *cause = draft_read(parent, QUEUE_SETTING_MANAGED).property;
-    g_autoptr(QueueSpec) leaf = make_spec(parent->pass, parent->spec, TRIAL_NAME, true, cause);
+    const Draft draft = begin_draft(parent->pass, parent->spec, TRIAL_NAME, true, cause);
+    g_autoptr(QueueSpec) leaf = draft.spec;
+    shares_read(&draft);
     const char *const *accessible = (const char *const *)parent->spec->accessible_labels;
     for (guint i = 0; i < leaf->shares->len; i++) {
         const ShareSpec *share = &g_array_index(leaf->shares, ShareSpec, i);
@@ -144,13 +158,9 @@ static void try_levels(const Pass *pass, const QueueSpec *parent, const Property
     }
 }
 
-/* Hadoop starts with a bad template of this kind, and fails only the applications that need it. */
-static void check_flexible(const Draft *parent)
+/* Hadoop starts with a bad template, and fails only the applications that need it. */
+static void warn_of_failures(const Draft *parent, const Property *cause)
 {
-    enum {
-        MAX_LEVELS_TRIED = 3
-    };
-    const Property *cause = draft_read(parent, QUEUE_SETTING_FLEXIBLE).property;
     g_autoptr(GError) error = NULL;
     if (!check_may_make(parent->pass->source->conf, parent->spec, TRIAL_NAME, true, &error)) {
         draft_report(parent, FINDING_WARNING, cause, "%s", error->message);
@@ -171,9 +181,11 @@ static void check_flexible(const Draft *parent)
 
 void templates_check(const Draft *parent)
 {
-    if (parent->spec->creates == CREATE_MANAGED) {
-        check_managed(parent);
-    } else if (parent->spec->creates == CREATE_FLEXIBLE) {
-        check_flexible(parent);
+    if (parent->spec->creates == CREATE_FLEXIBLE) {
+        warn_of_failures(parent, draft_find(parent, "", QUEUE_SETTING_FLEXIBLE));
+    } else if (parent->spec->creates == CREATE_MANAGED) {
+        const Property *cause = draft_find(parent, "", QUEUE_SETTING_MANAGED);
+        check_managed_shares(parent, cause);
+        warn_of_failures(parent, cause);
     }
 }

@@ -67,15 +67,17 @@ static bool add_child(Tree *tree, const Draft *parent, const Property *list, con
     return false;
 }
 
-/* A reservable queue's one child has all of it, and is bound by its limits on users. */
+/* A reservable queue's one child has all of it, for masters too, and is bound by its limits on
+ * users. */
 static void add_reservation_child(Tree *tree, const Draft *parent)
 {
     g_autofree char *name = g_strconcat(parent->spec->name, "-default", NULL);
     Draft child;
     if (add_child(tree, parent, parent->listed, name, &child)) {
         queue_reader_fill(&child);
-        portions_fill(g_array_index(child.spec->shares, ShareSpec, 0).guarantee, PORTION_PERCENT,
-                      100);
+        ShareSpec *share = &g_array_index(child.spec->shares, ShareSpec, 0);
+        portions_fill(share->guarantee, PORTION_PERCENT, 100);
+        share->master_fraction = 1;
         limits_read_for_leaf(parent, child.spec);
     }
 }
