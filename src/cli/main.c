@@ -9,9 +9,11 @@
 
 /* In the order of the help. */
 static const Subcommand *const SUBCOMMANDS[] = {
-    &SUBCOMMAND_LOCAL, &SUBCOMMAND_RUN,         &SUBCOMMAND_APPS,
-    &SUBCOMMAND_WHY,   &SUBCOMMAND_QUEUES,      &SUBCOMMAND_NODES,
-    &SUBCOMMAND_KILL,  &SUBCOMMAND_NODEMANAGER, NULL,
+    &SUBCOMMAND_LOCAL,       &SUBCOMMAND_RUN,
+    &SUBCOMMAND_APPS,        &SUBCOMMAND_WHY,
+    &SUBCOMMAND_QUEUES,      &SUBCOMMAND_NODES,
+    &SUBCOMMAND_KILL,        &SUBCOMMAND_CHECK,
+    &SUBCOMMAND_NODEMANAGER, NULL,
 };
 
 static const Option HELP = {"help", 'h', NULL, "print this help"};

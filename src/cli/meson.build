@@ -2,6 +2,7 @@
 sources += files(
   'apps.c',
   'arguments.c',
+  'check.c',
   'daemon.c',
   'kill.c',
   'local.c',

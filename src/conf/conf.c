@@ -94,7 +94,7 @@ static void read_files(Conf *conf, const char *directory, Role roles)
     g_autofree char *absolute = g_canonicalize_filename(directory, NULL);
     conf->directory = arena_strdup(conf->arena, absolute);
     read_file(conf, directory, "core-site.xml", conf->site);
-    read_file(conf, directory, "yarn-site.xml", conf->site);
+    bool has_site = read_file(conf, directory, "yarn-site.xml", conf->site) != NULL;
     read_file(conf, directory, "resource-types.xml", conf->site);
     if (roles & ROLE_NODEMANAGER) {
         read_file(conf, directory, "node-resources.xml", conf->site);
@@ -102,6 +102,10 @@ static void read_files(Conf *conf, const char *directory, Role roles)
     if (roles & ROLE_RESOURCEMANAGER) {
         conf->scheduler_file =
             read_file(conf, directory, "capacity-scheduler.xml", conf->scheduler);
+    }
+    if (!has_site && conf->scheduler_file == NULL) {
+        findings_add(conf->findings, FINDING_ADVICE, (Origin){directory, 0},
+                     "there is no yarn-site.xml here: is this the right directory?");
     }
 }
 

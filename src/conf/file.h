@@ -3,6 +3,5 @@
 
 #include "core/error.h"
 
-/* Fails on what is not a regular file of at most `limit` bytes; the error does not name the path.
- */
+/* Takes only a regular file of at most `limit` bytes. The error does not name the path. */
 GString *file_read_whole(const char *path, size_t limit, GError **error);

@@ -4,6 +4,5 @@
 #include "conf/reader.h"
 #include "core/resource_types.h"
 
-/* `reader` has the site's files, and `scheduler` is the layer of capacity-scheduler.xml over them.
- */
+/* `reader` has the site's files; `scheduler` is capacity-scheduler.xml's layer over them. */
 void unread_report(const Reader *reader, const Properties *scheduler, const ResourceTypes *types);

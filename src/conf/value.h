@@ -1,5 +1,4 @@
-/* The types of settings, and how the text of a value is read: as Hadoop's Configuration reads it.
- */
+/* The types of settings, and their text, which is read as Hadoop's Configuration reads it. */
 #pragma once
 
 #include "core/arena.h"

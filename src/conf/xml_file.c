@@ -104,8 +104,7 @@ static char *attribute_text(Document *document, const xmlNode *element, const ch
     return NULL;
 }
 
-/* A part of a <property>: the last such element that is not empty, else the attribute, else NULL.
- */
+/* Of a <property>: the last such element that is not empty, else the attribute, else NULL. */
 static char *part_text(Document *document, const xmlNode *property, const char *part)
 {
     for (const xmlNode *child = property->last; child != NULL; child = child->prev) {
@@ -142,8 +141,7 @@ static void read_property(Document *document, const xmlNode *element)
     properties_set(document->load->properties, property, is_final, findings);
 }
 
-/* Hadoop looks on its class path, which is the configuration directory, and then beside the file.
- */
+/* Hadoop looks on its class path, the configuration directory, and then beside the file. */
 static char *locate_include(const Document *document, const char *href)
 {
     if (g_str_has_prefix(href, "file:")) {
