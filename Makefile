@@ -2,7 +2,7 @@
 FUZZ_SECONDS ?= 60
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Dc_args=-fno-sanitize-recover=all
 
-.PHONY: all demo test sanitize test-sanitize fuzz lint format interop bench clean
+.PHONY: all install demo test sanitize test-sanitize fuzz lint format interop bench clean
 
 all: build/build.ninja
 	ninja -C build
@@ -10,6 +10,9 @@ all: build/build.ninja
 build/build.ninja:
 	scripts/install-packages build
 	meson setup build
+
+install: all
+	meson install -C build
 
 demo: all
 	examples/demo

@@ -6,6 +6,7 @@
 #include "cli/subcommand.h"
 #include "cli/units.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sysinfo.h>
@@ -93,20 +94,25 @@ static bool start(Local *local, GError **error)
     return await_nodes(local, local->shape.nodes, error);
 }
 
+static char *shell_word(const char *text)
+{
+    return strpbrk(text, " \t\n&|;<>()*?[{#~!$`'\"\\") ? g_shell_quote(text) : g_strdup(text);
+}
+
 static void print_welcome(const Local *local)
 {
     const SiteShape *shape = &local->shape;
     const char *conf = site_conf(local->site);
-    g_autofree char *word =
-        strpbrk(conf, " \t&|;<>()*?[#~!") ? g_shell_quote(conf) : g_strdup(conf);
+    g_autofree char *conf_word = shell_word(conf);
+    g_autofree char *program = shell_word(program_invocation_name); /* it may not be on the PATH */
     HostPort http = conf_address(local->remote->conf, SETTING_RM_WEBAPP_ADDRESS);
     printf("A cluster is ready, with %d node%s of %s and %d vcore%s. Ctrl-C stops it.\n\n",
            shape->nodes, plural(shape->nodes), memory_text(shape->node_mb).text, shape->node_vcores,
            plural(shape->node_vcores));
-    printf("  Run a command     weft run -n 2 -- echo hello\n"
+    printf("  Run a command     %s run -n 2 -- echo hello\n"
            "  Spark and Hadoop  export HADOOP_CONF_DIR=%s\n"
            "  REST API          http://%s/ws/v1/cluster\n",
-           word, host_port_text(&http).text);
+           program, conf_word, host_port_text(&http).text);
     const char *other = conf_choose_directory(NULL);
     if (other != NULL && !g_str_equal(other, conf)) {
         puts("\nHADOOP_CONF_DIR is set here. Unset it for Weft's commands to use this cluster.");

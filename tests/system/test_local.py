@@ -46,6 +46,9 @@ def test_commands_find_it_with_no_setting(weft: Weft) -> None:
 def test_what_it_prints_leads_to_it(weft: Weft) -> None:
     port = weft.reserve_port()
     welcome = start_local(weft, "--port", port).out
+    (command,) = re.findall(r"Run a command +(.*)", welcome)
+    shell = subprocess.run(command, shell=True, env=weft.env, capture_output=True, check=True)
+    assert b"[1] hello" in shell.stdout
     (conf,) = re.findall(r"export HADOOP_CONF_DIR=(.*)", welcome)
     assert "RUNNING" in weft("nodes", env={**weft.env, "HADOOP_CONF_DIR": conf, "TMPDIR": "/"}).out
     (path,) = re.findall(rf"http://{HOST}:{port}(.*)", welcome)
