@@ -1,6 +1,7 @@
 /* The `weft` program: finds the subcommand, prints help, and turns errors into exit statuses. */
 #include "cli/message.h"
 #include "cli/subcommand.h"
+#include "conf/spelling.h"
 #include "os/log.h"
 
 #include <fcntl.h>
@@ -130,12 +131,19 @@ static int dispatch(int argc, char **argv)
         puts("weft " WEFT_VERSION);
         return STATUS_OK;
     }
+    Spelling spelling = {.typed = argv[1]};
     for (const Subcommand *const *each = SUBCOMMANDS; *each != NULL; each++) {
         if (g_str_equal((*each)->name, argv[1])) {
             return run_and_report(*each, argc - 1, argv + 1);
         }
+        spelling_offer(&spelling, (*each)->name);
     }
-    message_print("there is no command \"%s\"; `weft --help` lists them", argv[1]);
+    if (spelling.nearest != NULL) {
+        message_print("there is no command \"%s\"; did you mean `weft %s`?", argv[1],
+                      spelling.nearest);
+    } else {
+        message_print("there is no command \"%s\"; `weft --help` lists them", argv[1]);
+    }
     return STATUS_USAGE;
 }
 

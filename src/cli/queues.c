@@ -121,9 +121,8 @@ static int run(const Arguments *arguments, GError **error)
 const Subcommand SUBCOMMAND_QUEUES = {
     .name = "queues",
     .summary = "show the queue tree",
-    .details =
-        "Shows each queue's guaranteed, largest and used memory, with its part of the whole\n"
-        "cluster, and how many containers it runs and waits for.",
+    .details = "Shows each queue's guaranteed, largest and used memory, with its part of the\n"
+               "whole cluster, and how many containers it runs and waits for.",
     .options = (const Option[]){OPTION_JSON, OPTION_CONFIG, {0}},
     .run = run,
 };

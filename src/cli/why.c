@@ -128,9 +128,9 @@ const Subcommand SUBCOMMAND_WHY = {
     .name = "why",
     .summary = "say why an application waits",
     .operands = "APP",
-    .details =
-        "For the application's master, or for each of its pending asks, names the limit that\n"
-        "is in the way and the setting that would lift it. APP is an id, or its last number.",
+    .details = "For the application's master, or for each of its pending asks, names the limit\n"
+               "that is in the way and the setting that would lift it. APP is an id, or just its\n"
+               "last number.",
     .options = (const Option[]){OPTION_JSON, OPTION_CONFIG, {0}},
     .run = run,
 };

@@ -28,6 +28,7 @@ def test_each_command_has_help_that_fits_a_terminal(weft: Weft) -> None:
     [
         ([], "Usage: weft COMMAND"),
         (["launch"], 'no command "launch"'),
+        (["node"], "did you mean `weft nodes`?"),
         (["\x1b[2J"], r'no command "\x1b[2J"'),
         (["apps", "--jsn"], "no option --jsn; see `weft apps --help`"),
         (["nodes", "all"], '"all" is not an option'),
