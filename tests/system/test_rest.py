@@ -10,7 +10,7 @@ from harness import NODE_MB, USER, Cluster, Reply, http, wait_for
 
 SLEEP = "sleep 600"
 TREE = {
-    "root.queues": "a,p",
+    "root.queues": "p,a",
     "root.a.capacity": 25,
     "root.a.maximum-capacity": 50,
     "root.p.capacity": 75,

@@ -38,8 +38,10 @@ void write_partition_usage(Writer *writer, const Cluster *cluster, const Partiti
     write_resource(writer, cluster, "used", &usage->used);
     write_resource(writer, cluster, "reserved", &usage->reserved);
     write_resource(writer, cluster, "pending", &usage->pending);
-    write_resource(writer, cluster, "amUsed", &usage->masters);
-    write_resource(writer, cluster, "amLimit", &usage->masters_limit);
-    write_resource(writer, cluster, "userAmLimit", &usage->user_masters_limit);
+    if (!usage->of_parent) {
+        write_resource(writer, cluster, "amUsed", &usage->masters);
+        write_resource(writer, cluster, "amLimit", &usage->masters_limit);
+        write_resource(writer, cluster, "userAmLimit", &usage->user_masters_limit);
+    }
     writer_end(writer);
 }

@@ -13,6 +13,7 @@ typedef struct {
     Resource used;
     Resource reserved;
     Resource pending;
+    bool of_parent; /* which has none of the next three */
     Resource masters;
     Resource masters_limit;
     Resource user_masters_limit;

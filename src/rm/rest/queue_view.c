@@ -141,7 +141,8 @@ static void write_usage(Writer *writer, const Cluster *cluster, const Queue *que
 {
     const Share *share = &queue->shares[partition];
     LeafLimits limits = queue->spec->is_leaf ? share_limits(share, user) : (LeafLimits){0};
-    PartitionUsage usage = {.partition = partition_name(cluster, partition)};
+    PartitionUsage usage = {.partition = partition_name(cluster, partition),
+                            .of_parent = !queue->spec->is_leaf};
     if (user != NULL) {
         usage.used = user->shares[partition].used;
         usage.masters = user->shares[partition].masters;
@@ -305,6 +306,7 @@ void write_queue_details(Writer *writer, const Cluster *cluster, const Queue *qu
                 guarantee_of(share, RESOURCE_MEMORY).kind == PORTION_ABSOLUTE);
     writer_int(writer, "maxParallelApps", spec->max_parallel_apps);
     write_resource(writer, cluster, "maximumAllocation", &largest);
+    writer_bool(writer, "hideReservationQueues", spec->reservable);
     writer_int(writer, "queuePriority", spec->priority);
     writer_string(writer, "orderingPolicyInfo", order_names[spec->order]);
     write_rights(writer, spec);

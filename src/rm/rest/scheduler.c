@@ -76,6 +76,22 @@ static bool write_next_queue(Writer *writer, void *state)
     return true;
 }
 
+/* Hadoop lists a queue's leaves before its other children. */
+static void list_paths(const Queue *queue, GPtrArray *paths)
+{
+    g_ptr_array_add(paths, g_strdup(queue->spec->path));
+    list_for_each (&queue->children, Queue, in_parent, child) {
+        if (child->spec->is_leaf) {
+            list_paths(child, paths);
+        }
+    }
+    list_for_each (&queue->children, Queue, in_parent, child) {
+        if (!child->spec->is_leaf) {
+            list_paths(child, paths);
+        }
+    }
+}
+
 bool rest_get_scheduler(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
 {
     Walk *walk = g_new(Walk, 1);
@@ -84,10 +100,7 @@ bool rest_get_scheduler(HttpRequest *request, void *context, GError **error G_GN
         .is_brief = g_strcmp0(http_query(request, "brief"), "true") == 0,
         .paths = g_ptr_array_new_with_free_func(g_free),
     };
-    for (const Queue *queue = cluster_root(walk->rm->cluster); queue != NULL;
-         queue = queue_next(queue)) {
-        g_ptr_array_add(walk->paths, g_strdup(queue->spec->path));
-    }
+    list_paths(cluster_root(walk->rm->cluster), walk->paths);
     writer_document(http_writer(request), "scheduler");
     http_reply_items(request, write_next_queue, walk, walk_free);
     return true;
