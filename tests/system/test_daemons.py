@@ -94,7 +94,7 @@ def test_a_node_waits_for_its_resourcemanager(new_cluster: Cluster) -> None:
 
 
 def test_a_node_stops_while_it_waits_for_its_resourcemanager(new_cluster: Cluster) -> None:
-    new_cluster.configure()
+    new_cluster.configure({"yarn.nodemanager.webapp.address": new_cluster.address("nm1.webapp")})
     node = new_cluster.weft.start("nodemanager")
     node.wait_for_text("still trying")
     node.stop(signal.SIGINT)

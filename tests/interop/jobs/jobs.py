@@ -505,6 +505,8 @@ def weft_run(c: Cluster) -> None:
     interrupted.send_signal(signal.SIGINT)
     c.finish(interrupted, succeeds=False)
     (running,) = json.loads(c.run(weft, "apps", "--json"))["apps"]
+    find("the queues", r"^  default +RUNNING .* 1 GB +1 +1 +0$", c.run(weft, "queues"))
+    find("the reasons", r"\(sh, of .*\) is RUNNING\.$", c.run(weft, "why", running["id"]))
     c.run(weft, "kill", running["id"].rsplit("_", 1)[1])
     find("the news of the kill", "was killed", c.finish(killed, succeeds=False))
     c.wait("the death of the containers", lambda: not {first, second} & live_processes().keys(), 30)
