@@ -1,5 +1,7 @@
 #include "core/hash.h"
 
+#include "core/resource.h"
+
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -39,4 +41,18 @@ guint hash_string(gconstpointer text)
 GHashTable *string_table_new(GDestroyNotify free_key, GDestroyNotify free_value)
 {
     return g_hash_table_new_full(hash_string, g_str_equal, free_key, free_value);
+}
+
+guint resource_key_hash(gconstpointer resource)
+{
+    uint64_t hash = 0;
+    for (int type = 0; type < RESOURCE_MAX_TYPES; type++) {
+        hash = hash_mix(hash, (uint64_t)((const Resource *)resource)->amount[type]);
+    }
+    return (guint)hash;
+}
+
+gboolean resource_key_equal(gconstpointer a, gconstpointer b)
+{
+    return resource_equal(a, b);
 }

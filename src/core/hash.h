@@ -15,3 +15,7 @@ guint hash_string(gconstpointer text);
 
 /* A table keyed by strings. Either destructor may be NULL. */
 GHashTable *string_table_new(GDestroyNotify free_key, GDestroyNotify free_value);
+
+/* For a table keyed by Resource. */
+guint resource_key_hash(gconstpointer resource);
+gboolean resource_key_equal(gconstpointer a, gconstpointer b);

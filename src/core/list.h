@@ -26,6 +26,16 @@ static inline bool list_is_empty(const List *list)
     return list->ends.next == &list->ends;
 }
 
+/* It walks the list. */
+static inline size_t list_length(const List *list)
+{
+    size_t length = 0;
+    for (const Link *link = list->ends.next; link != &list->ends; link = link->next) {
+        length++;
+    }
+    return length;
+}
+
 static inline bool link_is_listed(const Link *link)
 {
     return link->next != NULL;
@@ -56,6 +66,13 @@ static inline void list_append(List *list, Link *link)
     link_insert_before(&list->ends, link);
 }
 
+/* Puts `link` first, taking it out of any list that it is in. */
+static inline void list_prepend(List *list, Link *link)
+{
+    link_remove(link);
+    link_insert_before(list->ends.next, link);
+}
+
 /* The element that holds `link` at `offset`; NULL at the list's end. Use the macros below. */
 static inline void *list_element(const List *list, Link *link, size_t offset)
 {
@@ -69,6 +86,12 @@ static inline void *list_element(const List *list, Link *link, size_t offset)
 /* The element after `item`, or NULL. */
 #define list_next(list, item, Type, member) \
     ((Type *)list_element((list), (item)->member.next, offsetof(Type, member)))
+
+/* The same two from the back. */
+#define list_last(list, Type, member) \
+    ((Type *)list_element((list), (list)->ends.previous, offsetof(Type, member)))
+#define list_previous(list, item, Type, member) \
+    ((Type *)list_element((list), (item)->member.previous, offsetof(Type, member)))
 
 /* Visits each element as `item`. The body may remove or free `item`, but no other element. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): Type and item are a type and a name */

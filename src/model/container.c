@@ -28,6 +28,7 @@ Container *container_new(ContainerId id, struct App *app, Node *node, const Reso
 void container_free(Container *container)
 {
     link_remove(&container->on_node);
+    link_remove(&container->in_ask);
     link_remove(&container->in_app);
     link_remove(&container->in_wait);
     node_unref(container->node);

@@ -33,6 +33,7 @@ typedef struct Container {
     int64_t delivered;      /* when it was */
     uint32_t report_serial; /* the last report of its node that listed it */
     Link on_node;
+    Link in_ask;  /* while GRANTED */
     Link in_app;  /* in App.containers, and once ENDED in App.ended or App.told */
     Link in_wait; /* GRANTED: in App.undelivered. DELIVERED: among those that may expire. */
 } Container;

@@ -61,10 +61,12 @@ typedef struct Node {
     void *edge; /* the daemon's own */
 
     struct SchedNode *sched; /* NULL while the node adds nothing to the cluster */
+    int partition;           /* its index */
     uint32_t report_serial;  /* counts its reports of containers */
     uint64_t change_serial;  /* when its state last changed, on the cluster's count */
     Link by_change;
     Link by_silence;
+    Link by_expiry; /* among the active nodes, or else among the inactive ones */
     Alarm drain_alarm;
 } Node;
 

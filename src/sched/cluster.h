@@ -31,6 +31,7 @@ typedef struct {
     /* Once this long has passed since the start, the largest node bounds a container too. */
     int64_t settle_ms;
     const char *const *partitions; /* those beside the default one, NULL-terminated; or NULL */
+    bool port_in_node_name; /* asks and blacklists name a node "host:port", and not by its host */
 
     int64_t heartbeat_ms;
     int64_t node_silence_ms; /* after which a node takes no grants */
@@ -50,7 +51,7 @@ typedef struct {
 typedef struct {
     /* Start the master, then call cluster_master_launched() or cluster_fail_attempt(). */
     void (*launch_master)(void *context, Attempt *attempt, const Container *container);
-    /* The last moment for Attempt.edge. A master that still runs is among its node's orders. */
+    /* The last moment for Attempt.edge. A master that still runs is stopped by its node. */
     void (*attempt_ended)(void *context, Attempt *attempt);
     /* After each change of state, and after submission. */
     void (*app_changed)(void *context, App *app);
@@ -83,6 +84,12 @@ void cluster_tick(Cluster *cluster, int64_t now);
 /* Swaps in new queues and limits, whole or not at all. Takes the plan either way. */
 bool cluster_refresh(Cluster *cluster, QueuePlan *plan, const Resource *largest_container,
                      int32_t max_priority, int64_t now, GError **error);
+
+/* For applications that come or change from now on. */
+void cluster_set_max_priority(Cluster *cluster, int32_t max_priority);
+
+/* Takes an inactive node out of every list and count. */
+void cluster_forget_node(Cluster *cluster, Node *node);
 
 /* Ends the node's containers, and makes it DECOMMISSIONED. */
 void cluster_decommission_node(Cluster *cluster, Node *node, int64_t now);

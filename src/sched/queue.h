@@ -29,6 +29,7 @@ typedef struct Share {
     struct Share *parent;
     Partition *partition;
     const ShareSpec *spec; /* NULL if none is configured */
+    bool is_guaranteed;    /* what its spec says; a managed parent may withhold that */
 
     Resource guarantee;
     Resource maximum;

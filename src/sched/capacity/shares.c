@@ -1,0 +1,196 @@
+/* Divides a partition among the queues: percentages, weights and amounts, level by level. */
+#include "sched/amounts.h"
+#include "sched/policy.h"
+
+#include <math.h>
+
+/* A queue's part of one resource type, before it is rounded. */
+typedef struct {
+    double guarantee;
+    double maximum;
+} Part;
+
+/* What one parent's children ask of one type. */
+typedef struct {
+    double absolute;
+    double percent;
+    double weight;
+} Claims;
+
+static const Portion NO_GUARANTEE = {PORTION_PERCENT, 0};
+static const Portion NO_MAXIMUM = {PORTION_PERCENT, 100};
+
+static bool is_managed(const Share *share)
+{
+    return share->queue->spec->creates == CREATE_MANAGED;
+}
+
+/* How many leaves of one template fit in a managed parent's guarantee. */
+static int64_t leaves_that_fit(const Share *parent, const ShareSpec *template)
+{
+    double leaves = NO_LIMIT;
+    for (int type = 0; template != NULL && type < parent->partition->engine->counted; type++) {
+        Portion portion = template->guarantee[type];
+        double whole =
+            portion.kind == PORTION_ABSOLUTE ? (double)parent->guarantee.amount[type] : 100;
+        if (portion.kind != PORTION_WEIGHT && portion.value > 0) {
+            leaves = fmin(leaves, whole / portion.value);
+        }
+    }
+    return amount_floor(leaves);
+}
+
+/* Beneath a managed parent, busy leaves get their whole guarantee while it lasts; others none. */
+static void choose_guaranteed(Share *parent)
+{
+    int64_t busy = 0;
+    list_for_each (&parent->queue->children, Queue, in_parent, child) {
+        Share *share = &child->shares[parent->partition->index];
+        share->is_guaranteed =
+            share->spec != NULL &&
+            (!is_managed(parent) ||
+             (child->app_count > 0 && ++busy <= leaves_that_fit(parent, share->spec)));
+    }
+}
+
+static Portion guarantee_of(const Share *share, int type)
+{
+    return share->is_guaranteed ? share->spec->guarantee[type] : NO_GUARANTEE;
+}
+
+static Portion maximum_of(const Share *share, int type)
+{
+    return share->spec != NULL ? share->spec->maximum[type] : NO_MAXIMUM;
+}
+
+static Claims sum_claims(const Share *parent, int type)
+{
+    Claims claims = {0};
+    list_for_each (&parent->queue->children, Queue, in_parent, child) {
+        Portion portion = guarantee_of(&child->shares[parent->partition->index], type);
+        claims.absolute += portion.kind == PORTION_ABSOLUTE ? portion.value : 0;
+        claims.percent += portion.kind == PORTION_PERCENT ? portion.value : 0;
+        claims.weight += portion.kind == PORTION_WEIGHT ? portion.value : 0;
+    }
+    return claims;
+}
+
+static double guarantee_from(Portion portion, const Claims *claims, double whole)
+{
+    double after_amounts = fmax(whole - claims->absolute, 0);
+    switch (portion.kind) {
+    case PORTION_ABSOLUTE:
+        return claims->absolute > whole ? portion.value * whole / claims->absolute : portion.value;
+    case PORTION_PERCENT:
+        return after_amounts * portion.value / 100;
+    case PORTION_WEIGHT:
+        return after_amounts * fmax(100 - claims->percent, 0) / 100 *
+               amount_ratio(portion.value, claims->weight);
+    }
+    g_assert_not_reached();
+}
+
+static double maximum_from(Portion portion, double whole)
+{
+    return fmin(portion.kind == PORTION_ABSOLUTE ? portion.value : whole * portion.value / 100,
+                whole);
+}
+
+/* Outside legacy mode Hadoop rounds at every level, and gives out no more than the parent has. */
+static Part round_at_each_level(const Share *share, int type, Part part, double *left)
+{
+    bool by_weight = guarantee_of(share, type).kind == PORTION_WEIGHT;
+    part.maximum = (double)amount_floor(part.maximum);
+    part.guarantee = (double)amount_floor(part.guarantee + (by_weight ? 0.5 : 0));
+    part.guarantee = fmin(fmin(part.guarantee, part.maximum), *left);
+    if (type != RESOURCE_MEMORY && share->guarantee.amount[RESOURCE_MEMORY] == 0) {
+        part.guarantee = 0;
+    }
+    *left -= part.guarantee;
+    return part;
+}
+
+/* Fractions follow memory. Those given as percentages or weights hold on an empty cluster too. */
+static void set_fractions(Share *share, const Claims *claims, Part part, Part whole)
+{
+    Portion guarantee = guarantee_of(share, RESOURCE_MEMORY);
+    Portion maximum = maximum_of(share, RESOURCE_MEMORY);
+    bool as_given = share->partition->engine->plan->legacy_mode || whole.guarantee == 0;
+    share->capacity = as_given && claims->absolute == 0
+                          ? guarantee_from(guarantee, claims, 1)
+                          : amount_ratio(part.guarantee, whole.guarantee);
+    share->max_capacity = maximum.kind == PORTION_PERCENT
+                              ? maximum_from(maximum, 1)
+                              : amount_ratio(part.maximum, whole.maximum);
+    share->absolute_capacity = share->capacity * share->parent->absolute_capacity;
+    share->absolute_max_capacity = share->max_capacity * share->parent->absolute_max_capacity;
+}
+
+static void set_amounts(Share *share, int type, Part part)
+{
+    share->guarantee.amount[type] = amount_floor(part.guarantee);
+    share->maximum.amount[type] = amount_floor(part.maximum);
+}
+
+static void divide_beneath(Share *parent, const Part *whole)
+{
+    const Engine *engine = parent->partition->engine;
+    int types = engine->config.types.count;
+    Claims claims[RESOURCE_MAX_TYPES];
+    double left[RESOURCE_MAX_TYPES];
+    choose_guaranteed(parent);
+    for (int type = 0; type < types; type++) {
+        claims[type] = sum_claims(parent, type);
+        left[type] = whole[type].guarantee;
+    }
+    list_for_each (&parent->queue->children, Queue, in_parent, child) {
+        Share *share = &child->shares[parent->partition->index];
+        Part parts[RESOURCE_MAX_TYPES];
+        for (int type = 0; type < types; type++) {
+            Part part = {
+                guarantee_from(guarantee_of(share, type), &claims[type], whole[type].guarantee),
+                maximum_from(maximum_of(share, type), whole[type].maximum),
+            };
+            parts[type] = engine->plan->legacy_mode
+                              ? part
+                              : round_at_each_level(share, type, part, &left[type]);
+            set_amounts(share, type, parts[type]);
+            if (type == RESOURCE_MEMORY) {
+                set_fractions(share, &claims[type], parts[type], whole[type]);
+            }
+        }
+        if (child->child_count > 0) {
+            divide_beneath(share, parts);
+        }
+    }
+}
+
+void policy_divide(Partition *partition)
+{
+    Share *root = &partition->engine->root->shares[partition->index];
+    root->guarantee = root->maximum = partition->capacity;
+    root->capacity = root->max_capacity = 1;
+    root->absolute_capacity = root->absolute_max_capacity = 1;
+    Part whole[RESOURCE_MAX_TYPES];
+    for (int type = 0; type < RESOURCE_MAX_TYPES; type++) {
+        whole[type].guarantee = whole[type].maximum = (double)partition->capacity.amount[type];
+    }
+    divide_beneath(root, whole);
+}
+
+bool policy_admit_queue(const Queue *parent, const QueueSpec *spec, GError **error)
+{
+    if (!parent->spec->refuses_beyond_guarantee) {
+        return true;
+    }
+    int64_t busy = 0;
+    list_for_each (&parent->children, Queue, in_parent, child) {
+        busy += child->app_count > 0;
+    }
+    const Share *share = &parent->shares[DEFAULT_PARTITION];
+    return busy < leaves_that_fit(share, queue_spec_find_share(spec, "")) ||
+           fail(error, ERROR_LIMIT,
+                "the capacity of %s is all given to its other leaves "
+                "(%sauto-create-child-queue.fail-on-exceeding-parent-capacity)",
+                parent->spec->path, parent->spec->setting_prefix);
+}

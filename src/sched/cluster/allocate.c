@@ -1,0 +1,130 @@
+/* A master's heartbeat: what it gives back, avoids and asks for, and what it is told. */
+#include "sched/cluster/asks.h"
+#include "sched/cluster/containers.h"
+#include "sched/engine/admission.h"
+
+#include <string.h>
+
+static bool check_releases(const Attempt *attempt, const MasterCall *call, GError **error)
+{
+    const App *app = attempt->app;
+    for (const ContainerId *id = call->releases; id < call->releases + call->release_count; id++) {
+        bool is_own = app->keeps_containers ? app_id_equal(&id->attempt.app, &app->id)
+                                            : attempt_id_equal(&id->attempt, &attempt->id);
+        if (!is_own) {
+            return fail(error, ERROR_BAD_RELEASE, "Cannot release %s: it does not belong to %s",
+                        container_id_text(*id).text, attempt_id_text(attempt->id).text);
+        }
+        if (!app->unmanaged && container_id_equal(id, &attempt->master_id)) {
+            return fail(error, ERROR_BAD_RELEASE, "Cannot release %s: the master itself runs in it",
+                        container_id_text(*id).text);
+        }
+    }
+    return true;
+}
+
+static bool check_blacklist(const SchedApp *member, const MasterCall *call, GError **error)
+{
+    for (size_t i = 0; i < call->avoid_count; i++) {
+        if (strcmp(call->avoid[i], "*") == 0) {
+            return fail(error, ERROR_BAD_BLACKLIST, "Cannot add * to the blacklist");
+        }
+    }
+    return g_hash_table_size(member->avoided) + call->avoid_count <= APP_MAX_AVOIDED ||
+           fail(error, ERROR_LIMIT, "a blacklist may have at most %d names", APP_MAX_AVOIDED);
+}
+
+/* One that has ended already, or that the master cannot know of yet, is passed over. */
+static void apply_releases(Cluster *cluster, const MasterCall *call)
+{
+    for (size_t i = 0; i < call->release_count; i++) {
+        Container *container = containers_find(cluster, &call->releases[i]);
+        if (container != NULL && container->state != CONTAINER_GRANTED &&
+            container->state != CONTAINER_ENDED) {
+            containers_end(cluster, container, EXIT_STATUS_ABORTED,
+                           "Container released by application");
+        }
+    }
+}
+
+static void apply_blacklist(SchedApp *member, const MasterCall *call)
+{
+    for (size_t i = 0; i < call->avoid_count; i++) {
+        g_hash_table_add(member->avoided, g_strdup(call->avoid[i]));
+    }
+    bool has_shrunk = false;
+    for (size_t i = 0; i < call->allow_count; i++) {
+        has_shrunk |= g_hash_table_remove(member->avoided, call->allow[i]);
+    }
+    if (has_shrunk) {
+        demand_wake_all(member);
+    }
+}
+
+static void tell_grants(Cluster *cluster, App *app, Arena *arena, MasterNews *news)
+{
+    news->granted = arena_array(arena, const Container *, list_length(&app->undelivered));
+    list_for_each (&app->undelivered, Container, in_wait, container) {
+        containers_deliver(cluster, container);
+        news->granted[news->granted_count++] = container;
+    }
+}
+
+static void tell_ends(App *app, Arena *arena, MasterNews *news)
+{
+    news->ended = arena_array(arena, const Container *, list_length(&app->ended));
+    list_for_each (&app->ended, Container, in_app, container) {
+        list_append(&app->told, &container->in_app);
+        news->ended[news->ended_count++] = container;
+    }
+}
+
+static void tell_of_nodes(const Cluster *cluster, Attempt *attempt, Arena *arena, MasterNews *news)
+{
+    const List *changed = &cluster->changed_nodes;
+    size_t most =
+        MIN(cluster->change_serial - attempt->nodes_known, g_hash_table_size(cluster->nodes));
+    news->changed_nodes = arena_array(arena, const Node *, most);
+    for (const Node *node = list_last(changed, Node, by_change);
+         node != NULL && node->change_serial > attempt->nodes_known;
+         node = list_previous(changed, node, Node, by_change)) {
+        news->changed_nodes[news->changed_node_count++] = node;
+    }
+    attempt->nodes_known = cluster->change_serial;
+    news->node_count =
+        cluster->nodes_in_state[NODE_RUNNING] + cluster->nodes_in_state[NODE_DECOMMISSIONING];
+}
+
+bool cluster_allocate(Cluster *cluster, Attempt *attempt, const MasterCall *call, int64_t now,
+                      Arena *arena, MasterNews *news, GError **error)
+{
+    event_begin(cluster, now);
+    App *app = attempt->app;
+    if (attempt->state < ATTEMPT_RUNNING) {
+        return fail(error, ERROR_NOT_REGISTERED, "the master of %s has not registered",
+                    attempt_id_text(attempt->id).text);
+    }
+    /* A master that has unregistered may go on calling until it exits, but gets nothing more. */
+    size_t ask_count = attempt->state == ATTEMPT_RUNNING ? call->ask_count : 0;
+    if (!check_releases(attempt, call, error) || !check_blacklist(app->sched, call, error) ||
+        !asks_check(cluster, app->sched, call->asks, ask_count, error)) {
+        return false;
+    }
+    attempt->last_heard = now;
+    if (attempt->state == ATTEMPT_RUNNING) {
+        attempt->progress = call->progress > 0 ? MIN(call->progress, 1) : 0; /* NaN too */
+        text_update(&attempt->tracking_url, call->tracking_url);
+    }
+    containers_forget(cluster, &app->told);
+    apply_releases(cluster, call);
+    apply_blacklist(app->sched, call);
+    asks_apply(cluster, app->sched, call->asks, ask_count);
+    event_end(cluster);
+
+    engine_settle(&cluster->engine);
+    *news = (MasterNews){.headroom = admission_headroom(app->sched)};
+    tell_grants(cluster, app, arena, news);
+    tell_ends(app, arena, news);
+    tell_of_nodes(cluster, attempt, arena, news);
+    return true;
+}

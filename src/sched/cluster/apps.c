@@ -1,0 +1,226 @@
+#include "sched/cluster/apps.h"
+
+#include "sched/cluster/attempts.h"
+#include "sched/cluster/containers.h"
+#include "sched/engine/activation.h"
+
+#include <inttypes.h>
+
+G_STATIC_ASSERT(offsetof(App, id) == 0); /* so that an application is its own key */
+
+void apps_init(Cluster *cluster)
+{
+    cluster->apps_by_id = g_hash_table_new(app_id_hash, app_id_equal);
+    list_init(&cluster->apps);
+    list_init(&cluster->history);
+}
+
+void apps_add(Cluster *cluster, App *app)
+{
+    bool is_new = g_hash_table_add(cluster->apps_by_id, app);
+    g_assert(is_new);
+    list_append(&cluster->apps, &app->in_cluster);
+    cluster->apps_submitted++;
+    cluster->apps_in_state[app->state]++;
+}
+
+static void forget(Cluster *cluster, App *app)
+{
+    notify(cluster, app_forgotten, app);
+    g_hash_table_remove(cluster->apps_by_id, app);
+    app_free(app);
+}
+
+void apps_clear(Cluster *cluster)
+{
+    list_for_each (&cluster->apps, App, in_cluster, app) {
+        if (!app_has_ended(app)) {
+            attempts_close(cluster, app_attempt(app), false);
+            alarm_cancel(&cluster->engine.alarms, &app->lifetime);
+            member_leave(app->sched);
+        }
+        forget(cluster, app);
+    }
+    g_hash_table_unref(cluster->apps_by_id);
+}
+
+static void move_on(Cluster *cluster, App *app, AppEvent event)
+{
+    cluster->apps_in_state[app->state]--;
+    bool moved = app_step(app, event);
+    g_assert(moved);
+    cluster->apps_in_state[app->state]++;
+}
+
+void apps_step(Cluster *cluster, App *app, AppEvent event)
+{
+    move_on(cluster, app, event);
+    notify(cluster, app_changed, app);
+}
+
+static void leave_nodes(App *app)
+{
+    GHashTableIter walk;
+    g_hash_table_iter_init(&walk, app->nodes);
+    for (void *key; g_hash_table_iter_next(&walk, &key, NULL);) {
+        Node *node = key;
+        node->app_count--;
+        /* An inactive node lists its applications when it comes back. */
+        if (node_is_active(node)) {
+            g_array_append_val(node->orders.ended_apps, app->id);
+        }
+    }
+    g_clear_pointer(&app->nodes, g_hash_table_unref);
+}
+
+/* Its last attempt, if it had one, must be closed. */
+static void end(Cluster *cluster, App *app, AppEvent event, const char *diagnostics)
+{
+    move_on(cluster, app, event);
+    if (app->state != APP_FINISHED) {
+        app->result = app->state == APP_KILLED ? RESULT_KILLED : RESULT_FAILED;
+        app->finished = cluster->engine.now;
+        text_update(&app->diagnostics, diagnostics);
+    }
+    alarm_cancel(&cluster->engine.alarms, &app->lifetime);
+    if (app->sched != NULL) {
+        member_leave(app->sched);
+    }
+    leave_nodes(app);
+    list_append(&cluster->history, &app->in_history);
+    cluster->history_count++;
+    notify(cluster, app_changed, app);
+}
+
+void apps_reject(Cluster *cluster, App *app, const char *diagnostics)
+{
+    end(cluster, app, APP_ON_FAIL, diagnostics);
+}
+
+static void kill_app(Cluster *cluster, App *app, const char *diagnostics)
+{
+    Attempt *attempt = app_attempt(app);
+    if (app_has_ended(app) || !attempt_step(attempt, ATTEMPT_ON_KILL)) {
+        return;
+    }
+    text_update(&attempt->diagnostics, diagnostics);
+    attempts_close(cluster, attempt, false);
+    end(cluster, app, APP_ON_KILL, diagnostics);
+}
+
+void cluster_kill_app(Cluster *cluster, App *app, const char *diagnostics, int64_t now)
+{
+    event_begin(cluster, now);
+    kill_app(cluster, app, diagnostics);
+    event_end(cluster);
+}
+
+static void end_lifetime(void *cluster, void *subject)
+{
+    App *app = subject;
+    g_autofree char *why =
+        g_strdup_printf("The application was killed at the end of its lifetime of %" PRId64 " s.",
+                        (app->expires - app->submitted) / 1000);
+    kill_app(cluster, app, why);
+}
+
+void apps_watch_lifetime(Cluster *cluster, App *app)
+{
+    alarm_set(&cluster->engine.alarms, &app->lifetime, app->expires, end_lifetime, app);
+}
+
+/* Such an end is the cluster's doing, and so uses up no attempt. */
+static bool is_excused(int32_t exit_status)
+{
+    return exit_status == EXIT_STATUS_ABORTED || exit_status == EXIT_STATUS_DISKS_FAILED ||
+           exit_status == EXIT_STATUS_PREEMPTED ||
+           exit_status == EXIT_STATUS_KILLED_BY_RESOURCEMANAGER;
+}
+
+/* Hadoop's rule: the statuses of YARN's own, but for failed disks, say nothing about the node. */
+static bool casts_doubt_on_node(int32_t exit_status)
+{
+    bool is_yarns =
+        exit_status <= EXIT_STATUS_ABORTED && exit_status >= EXIT_STATUS_KILLED_BY_NODE_SCHEDULER;
+    return exit_status != 0 && (!is_yarns || exit_status == EXIT_STATUS_DISKS_FAILED);
+}
+
+/* The last attempt has just failed, and is not closed yet. */
+static int count_failures(const App *app, int64_t now)
+{
+    int failures = 0;
+    for (guint i = app->attempts->len; i-- > 0;) {
+        const Attempt *attempt = app->attempts->pdata[i];
+        if (app->failure_window_ms > 0 && attempt != app_attempt(app) &&
+            attempt->finished < now - app->failure_window_ms) {
+            break;
+        }
+        failures += !is_excused(attempt->master_exit_status);
+    }
+    return failures;
+}
+
+static void retry_or_fail(Cluster *cluster, Attempt *attempt, const char *why)
+{
+    App *app = attempt->app;
+    int failures = count_failures(app, cluster->engine.now);
+    /* As in Hadoop, one attempt means "at most once", whoever is to blame. */
+    bool retries = !app->unmanaged && app->max_attempts > 1 && failures < app->max_attempts;
+    text_update(&attempt->diagnostics, why);
+    attempts_close(cluster, attempt, retries && app->keeps_containers);
+    g_autofree char *summary =
+        g_strdup_printf("Attempt %d of %s failed%s. %s", attempt->id.number,
+                        app_id_text(app->id).text, retries ? "" : ", and no other is allowed", why);
+    if (!retries) {
+        end(cluster, app, APP_ON_FAIL, summary);
+        return;
+    }
+    if (attempt->master_node != NULL && casts_doubt_on_node(attempt->master_exit_status)) {
+        g_hash_table_add(app->sched->master_avoided,
+                         g_strdup(engine_host_name(&cluster->engine, attempt->master_node)));
+    }
+    text_update(&app->diagnostics, summary);
+    activation_restart(app->sched);
+    attempts_start(cluster, app);
+    apps_step(cluster, app, APP_ON_RETRY);
+}
+
+void apps_lose_master(Cluster *cluster, Attempt *attempt, const char *why)
+{
+    attempt_step(attempt, ATTEMPT_ON_MASTER_GONE);
+    if (attempt->state == ATTEMPT_FAILED) {
+        retry_or_fail(cluster, attempt, why);
+    } else {
+        attempts_close(cluster, attempt, false);
+        end(cluster, attempt->app, APP_ON_FINISH, NULL);
+    }
+}
+
+void apps_lose_container(Cluster *cluster, Container *container, int32_t exit_status,
+                         const char *diagnostics)
+{
+    if (!container->is_master) {
+        containers_end(cluster, container, exit_status, diagnostics);
+        return;
+    }
+    Attempt *attempt = app_attempt(container->app);
+    attempt->master_exit_status = exit_status;
+    g_autofree char *why = g_strdup_printf(
+        "Its master, %s on %s, exited with exitCode: %d%s%s%s",
+        container_id_text(container->id).text, container->node->name, exit_status,
+        exit_status == 0 ? " but had not unregistered." : ".",
+        diagnostics != NULL && *diagnostics ? "\n" : "", diagnostics != NULL ? diagnostics : "");
+    apps_lose_master(cluster, attempt, why);
+}
+
+bool apps_history_is_full(const Cluster *cluster)
+{
+    return cluster->history_count > cluster->engine.config.max_ended_apps;
+}
+
+void apps_trim_history(Cluster *cluster)
+{
+    for (; apps_history_is_full(cluster); cluster->history_count--) {
+        forget(cluster, list_first(&cluster->history, App, in_history));
+    }
+}

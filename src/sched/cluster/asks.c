@@ -1,0 +1,250 @@
+#include "sched/cluster/asks.h"
+
+#include "sched/cluster/containers.h"
+#include "sched/engine/wish.h"
+#include "sched/policy.h"
+#include "sched/report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* These keep every sum of demand in range, and one application from using that range up. */
+static const int64_t MAX_PENDING_OF_APP = INT64_C(1) << 52;
+static const int64_t MAX_PENDING_OF_PARTITION = INT64_C(1) << 62;
+
+static bool is_anywhere(const AskLine *line)
+{
+    return strcmp(line->place, "*") == 0;
+}
+
+Partition *asks_find_partition(const Cluster *cluster, const char *label, Partition *fallback,
+                               GError **error)
+{
+    if (fallback != NULL && (label == NULL || label[0] == '\0')) {
+        return fallback;
+    }
+    Partition *partition = engine_find_partition(&cluster->engine, label);
+    if (partition == NULL) {
+        g_set_error(error, WEFT_ERROR, ERROR_BAD_LABEL,
+                    "Invalid label resource request: the cluster has no label %s", label);
+    }
+    return partition;
+}
+
+/* Which of the bounds on a container is the one that counts for this type. */
+static char *describe_bound(const Cluster *cluster, const Queue *queue, int type, int64_t bound)
+{
+    const ClusterConfig *config = &cluster->engine.config;
+    if (bound == config->largest_container.amount[type]) {
+        return type >= RESOURCE_FIRST_CUSTOM
+                   ? g_strdup_printf("yarn.resource-types.%s.maximum-allocation",
+                                     config->types.type[type].name)
+                   : g_strconcat("yarn.scheduler.maximum-allocation-",
+                                 type == RESOURCE_MEMORY ? "mb" : "vcores", NULL);
+    }
+    if (queue != NULL && bound == queue->spec->largest_container.amount[type]) {
+        return g_strconcat("the maximum allocation of queue ", queue->spec->path, NULL);
+    }
+    return g_strdup("no node has more");
+}
+
+static bool check_size(const Cluster *cluster, const Queue *queue, const Resource *size,
+                       const Resource *largest, GError **error)
+{
+    const ResourceTypes *types = &cluster->engine.config.types;
+    for (int type = 0; type < types->count; type++) {
+        int64_t amount = size->amount[type];
+        if (amount < 0 || amount > largest->amount[type]) {
+            g_autofree char *bound = describe_bound(cluster, queue, type, largest->amount[type]);
+            return fail(error, ERROR_BAD_ASK,
+                        "Invalid resource request: %" PRId64 " of %s is asked for, and a container "
+                        "may have from 0 to %" PRId64 " (%s)",
+                        amount, types->type[type].name, largest->amount[type], bound);
+        }
+    }
+    return true;
+}
+
+static bool stays_below(const Resource *total, const Resource *more, int64_t bound)
+{
+    Resource sum = *total;
+    Resource most = resource_filled(bound);
+    return resource_add_times(&sum, more, 1) && resource_fits_in(&sum, &most);
+}
+
+static bool check_totals(const SchedApp *member, const Resource *more, size_t more_lines,
+                         GError **error)
+{
+    const Engine *engine = member->engine;
+    bool in_range = stays_below(&member->app->pending, more, MAX_PENDING_OF_APP);
+    for (int i = 0; i < engine->partition_count; i++) {
+        in_range &= stays_below(&engine->root->shares[i].pending, more, MAX_PENDING_OF_PARTITION);
+    }
+    if (!in_range) {
+        return fail(error, ERROR_LIMIT, "an application may wait for at most 2^52 of a resource");
+    }
+    return (size_t)member->line_count + more_lines <= APP_MAX_ASKS ||
+           fail(error, ERROR_LIMIT, "an application may have at most %d resource requests",
+                APP_MAX_ASKS);
+}
+
+/* A line that withdraws is not checked: its size may have been allowed when it was asked for. */
+bool asks_check(const Cluster *cluster, const SchedApp *member, const AskLine *lines, size_t count,
+                GError **error)
+{
+    if (count == 0) {
+        return true;
+    }
+    const Engine *engine = &cluster->engine;
+    Resource largest = cluster_largest_container(cluster, member->queue, engine->now);
+    Resource more = {0};
+    size_t more_lines = 0;
+    for (const AskLine *line = lines; line < lines + count; line++) {
+        if (line->count <= 0) {
+            continue;
+        }
+        if (!check_size(cluster, member->queue, &line->size, &largest, error) ||
+            asks_find_partition(cluster, line->label, member->partition, error) == NULL) {
+            return false;
+        }
+        more_lines++;
+        if (is_anywhere(line)) {
+            Resource size = policy_round_size(engine, &line->size, &largest);
+            if (!resource_add_times(&more, &size, line->count)) {
+                more = resource_filled(INT64_MAX);
+            }
+        }
+    }
+    return check_totals(member, &more, more_lines, error);
+}
+
+static void revoke_down_to(Cluster *cluster, Ask *ask, int32_t undelivered)
+{
+    while (ask->undelivered > undelivered) {
+        containers_revoke(cluster, list_first(&ask->granted, Container, in_ask));
+    }
+}
+
+/* The master's count includes the containers that it has yet to be told of. */
+static void restate_count(Cluster *cluster, Ask *ask, int32_t count)
+{
+    revoke_down_to(cluster, ask, count);
+    demand_set_count(ask, count - ask->undelivered);
+}
+
+static void apply_total(Cluster *cluster, SchedApp *member, const AskLine *line,
+                        const Resource *largest)
+{
+    Ask *ask = demand_find(member, line->priority, line->request_id);
+    if (line->count <= 0) {
+        if (ask != NULL) {
+            restate_count(cluster, ask, 0);
+        }
+        return;
+    }
+    Resource size = policy_round_size(&cluster->engine, &line->size, largest);
+    Partition *partition = asks_find_partition(cluster, line->label, member->partition, NULL);
+    if (ask == NULL) {
+        ask = demand_add(member, line, &size, partition);
+    } else if (!resource_equal(ask->size, &size) || ask_partition(ask) != partition) {
+        restate_count(cluster, ask, 0);
+        demand_reshape(ask, &size, partition);
+    }
+    ask->strict = !line->relax_locality;
+    restate_count(cluster, ask, line->count);
+}
+
+static void apply_wish(SchedApp *member, const AskLine *line)
+{
+    Ask *ask = demand_find(member, line->priority, line->request_id);
+    if (ask == NULL && line->count > 0) {
+        ask = demand_add(member, line, &line->size, member->partition);
+    }
+    if (ask != NULL) {
+        wish_set(ask, line);
+    }
+}
+
+void asks_apply(Cluster *cluster, SchedApp *member, const AskLine *lines, size_t count)
+{
+    if (count == 0) {
+        return;
+    }
+    Resource largest = cluster_largest_container(cluster, member->queue, cluster->engine.now);
+    /* Totals go first, since they say in which partition the places are. */
+    for (const AskLine *line = lines; line < lines + count; line++) {
+        if (is_anywhere(line)) {
+            apply_total(cluster, member, line, &largest);
+        }
+    }
+    for (const AskLine *line = lines; line < lines + count; line++) {
+        if (!is_anywhere(line)) {
+            apply_wish(member, line);
+        }
+    }
+    for (const AskLine *line = lines; line < lines + count; line++) {
+        Ask *ask = demand_find(member, line->priority, line->request_id);
+        if (ask != NULL) {
+            demand_remove_if_spent(ask);
+        }
+    }
+}
+
+static const AskLine *find_total(const AskLine *lines, size_t count)
+{
+    for (const AskLine *line = lines; line < lines + count; line++) {
+        if (is_anywhere(line)) {
+            return line;
+        }
+    }
+    g_assert_not_reached();
+}
+
+bool asks_check_master(const Cluster *cluster, const Submission *submission, const Queue *queue,
+                       Partition *partition, MasterAsk *master, GError **error)
+{
+    const Engine *engine = &cluster->engine;
+    *master = (MasterAsk){.size = engine->config.smallest_container, .partition = partition};
+    if (submission->master_lines == 0) {
+        return true;
+    }
+    const AskLine *total = find_total(submission->master, submission->master_lines);
+    Resource largest = cluster_largest_container(cluster, queue, engine->now);
+    if (!check_size(cluster, queue, &total->size, &largest, error)) {
+        return false;
+    }
+    master->size = policy_round_size(engine, &total->size, &largest);
+    master->priority = total->priority;
+    master->partition = asks_find_partition(cluster, total->label, partition, error);
+    return master->partition != NULL;
+}
+
+void asks_keep_master(SchedApp *member, const Submission *submission)
+{
+    for (size_t i = 0; i < submission->master_lines; i++) {
+        AskLine line = {
+            .priority = member->app->master_priority,
+            .request_id = -1,
+            .place = g_strdup(submission->master[i].place),
+            .count = 1,
+            .relax_locality = submission->master[i].relax_locality,
+        };
+        g_array_append_val(member->master_lines, line);
+    }
+}
+
+void asks_add_master(SchedApp *member)
+{
+    const AskLine *lines = &g_array_index(member->master_lines, AskLine, 0);
+    size_t count = member->master_lines->len;
+    const AskLine *total = find_total(lines, count);
+    Ask *ask = demand_add(member, total, &member->app->master_size, member->master_partition);
+    ask->for_master = true;
+    ask->strict = !total->relax_locality;
+    for (const AskLine *line = lines; line < lines + count; line++) {
+        if (!is_anywhere(line)) {
+            wish_set(ask, line);
+        }
+    }
+    demand_set_count(ask, 1);
+}

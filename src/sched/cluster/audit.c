@@ -1,0 +1,269 @@
+/* Recomputes every total from the containers, nodes and asks, by other means than the ledger's. */
+#include "sched/cluster/containers.h"
+#include "sched/engine/demand.h"
+#include "sched/report.h"
+
+/* What one application, user or queue should have in the books. */
+typedef struct {
+    Resource used; /* by containers */
+    Resource reserved;
+    Resource pending;
+    Resource masters;
+    int64_t containers;
+    int64_t reservations;
+    int64_t asked;
+    int apps;
+    int runnable;
+    int active;
+    int asking;
+} Tally;
+
+typedef struct {
+    Cluster *cluster;
+    GHashTable *tallies; /* by the address of an App, UserShare, Share, User or Queue */
+    GError *finding;     /* the first */
+} Audit;
+
+static Tally *tally_of(Audit *audit, const void *owner)
+{
+    Tally *tally = g_hash_table_lookup(audit->tallies, owner);
+    if (tally == NULL) {
+        tally = g_new0(Tally, 1);
+        g_hash_table_insert(audit->tallies, (void *)owner, tally);
+    }
+    return tally;
+}
+
+static void note(Audit *audit, bool holds, const char *claim, const char *subject)
+{
+    if (!holds && audit->finding == NULL) {
+        g_set_error(&audit->finding, WEFT_ERROR, ERROR_FAILED, "audit of %s: %s does not hold",
+                    subject, claim);
+    }
+}
+
+#define expect(audit, subject, claim) note((audit), (claim), #claim, (subject))
+
+static void add_tally(Tally *sum, const Tally *entry)
+{
+    resource_add(&sum->used, &entry->used);
+    resource_add(&sum->reserved, &entry->reserved);
+    resource_add(&sum->pending, &entry->pending);
+    resource_add(&sum->masters, &entry->masters);
+    sum->containers += entry->containers;
+    sum->reservations += entry->reservations;
+    sum->asked += entry->asked;
+    sum->apps += entry->apps;
+    sum->runnable += entry->runnable;
+    sum->active += entry->active;
+    sum->asking += entry->asking;
+}
+
+static void post(Audit *audit, const SchedApp *member, const Partition *partition,
+                 const Tally *entry)
+{
+    add_tally(tally_of(audit, member->app), entry);
+    add_tally(tally_of(audit, member->user), entry);
+    add_tally(tally_of(audit, &member->user->shares[partition->index]), entry);
+    for (const Queue *queue = member->queue; queue != NULL; queue = queue->parent) {
+        add_tally(tally_of(audit, queue), entry);
+        add_tally(tally_of(audit, &queue->shares[partition->index]), entry);
+    }
+}
+
+static void audit_node(Audit *audit, const Node *node)
+{
+    Resource used = {0};
+    int count = 0;
+    int running = 0;
+    list_for_each (&node->containers, Container, on_node, container) {
+        expect(audit, node->name, container->state != CONTAINER_ENDED);
+        expect(audit, node->name, containers_find(audit->cluster, &container->id) == container);
+        resource_add(&used, container->size);
+        count++;
+        running += container->state == CONTAINER_RUNNING;
+        post(audit, container->app->sched, node->sched->partition,
+             &(Tally){.used = *container->size, .containers = 1});
+    }
+    expect(audit, node->name, resource_equal(&used, &node->used));
+    expect(audit, node->name, count == node->container_count && running == node->running_count);
+    bool counts = node->state == NODE_RUNNING || node->state == NODE_DECOMMISSIONING;
+    expect(audit, node->name, counts == (node->sched != NULL));
+    const Ask *kept_for = node->sched != NULL ? node->sched->reserved_for : NULL;
+    if (kept_for != NULL) {
+        post(audit, kept_for->claim->member, node->sched->partition,
+             &(Tally){.reserved = *kept_for->size, .reservations = 1});
+    }
+}
+
+static void audit_partition(Audit *audit, const Partition *partition)
+{
+    Resource capacity = {0};
+    int count = 0;
+    int open = 0;
+    list_for_each (&audit->cluster->active_nodes, Node, by_expiry, node) {
+        if (node->sched != NULL && node->sched->partition == partition) {
+            Resource held = resource_min(&node->capacity, &node->used);
+            resource_add(&capacity, node->state == NODE_RUNNING ? &node->capacity : &held);
+            count++;
+            open += node->state == NODE_RUNNING && link_is_listed(&node->by_silence);
+        }
+    }
+    expect(audit, "a partition", resource_equal(&capacity, &partition->capacity));
+    expect(audit, "a partition", count == partition->node_count && open == partition->open_count);
+}
+
+static void audit_asks(Audit *audit, const SchedApp *member, const char *name)
+{
+    int lines = 0;
+    list_for_each (&member->asks, Ask, in_member, ask) {
+        Tally entry = {.asked = ask->count};
+        expect(audit, name, resource_add_times(&entry.pending, ask->size, ask->count));
+        post(audit, member, ask_partition(ask), &entry);
+        lines += 1 + (ask->wishes != NULL ? g_tree_nnodes(ask->wishes) : 0);
+        expect(audit, name, ask->reserved <= ask->count);
+        expect(audit, name, list_length(&ask->reservations) == (size_t)ask->reserved);
+        expect(audit, name, list_length(&ask->granted) == (size_t)ask->undelivered);
+        bool is_ready = member->stage == STAGE_ACTIVE && ask->count > ask->reserved && !ask->parked;
+        expect(audit, name, is_ready == heap_holds(&ask->place));
+    }
+    expect(audit, name, lines == member->line_count);
+}
+
+static void audit_app(Audit *audit, const App *app)
+{
+    IdText id = app_id_text(app->id);
+    const SchedApp *member = app->sched;
+    expect(audit, id.text, app_has_ended(app) == (member == NULL));
+    if (member != NULL) {
+        audit_asks(audit, member, id.text);
+        bool is_active = member->stage == STAGE_ACTIVE;
+        Tally entry = {
+            .apps = 1,
+            .runnable = member->stage != STAGE_HELD,
+            .active = is_active,
+            .asking = is_active && tally_of(audit, app)->asked > 0,
+        };
+        if (is_active) {
+            entry.masters = app->master_size;
+        }
+        post(audit, member, member->master_partition, &entry);
+    }
+    const Tally *tally = tally_of(audit, app);
+    expect(audit, id.text, resource_equal(&tally->used, &app->used));
+    expect(audit, id.text, resource_equal(&tally->reserved, &app->reserved));
+    expect(audit, id.text, resource_equal(&tally->pending, &app->pending));
+    expect(audit, id.text, tally->containers == app->container_count);
+    expect(audit, id.text, list_length(&app->containers) == (size_t)app->container_count);
+    expect(audit, id.text, tally->reservations == app->reserved_count);
+    expect(audit, id.text, tally->asked == app->pending_count);
+}
+
+static Resource held_in(const Tally *tally)
+{
+    Resource held = tally->used;
+    resource_add(&held, &tally->reserved);
+    return held;
+}
+
+static void audit_share(Audit *audit, const Share *share)
+{
+    const char *path = share->queue->spec->path;
+    const Tally *tally = tally_of(audit, share);
+    Resource held = held_in(tally);
+    expect(audit, path, resource_equal(&held, &share->used));
+    expect(audit, path, resource_equal(&tally->reserved, &share->reserved));
+    expect(audit, path, resource_equal(&tally->pending, &share->pending));
+    expect(audit, path, resource_equal(&tally->masters, &share->masters));
+    expect(audit, path, tally->containers == share->container_count);
+    expect(audit, path, tally->reservations == share->reserved_count);
+    expect(audit, path, tally->asked == share->pending_count);
+
+    Resource of_asking_users = {0};
+    int64_t load = 0;
+    list_for_each (&share->queue->users, User, in_queue, user) {
+        const UserShare *of_user = &user->shares[share->partition->index];
+        held = held_in(tally_of(audit, of_user));
+        expect(audit, path, resource_equal(&held, &of_user->used));
+        expect(audit, path, resource_equal(&tally_of(audit, of_user)->masters, &of_user->masters));
+        if (user->asking_apps > 0) {
+            resource_add(&of_asking_users, &held);
+        }
+        load += of_user->load;
+    }
+    expect(audit, path, resource_equal(&of_asking_users, &share->asking_users_used));
+    expect(audit, path, load == share->users_load);
+}
+
+static void audit_queue(Audit *audit, const Queue *queue)
+{
+    const char *path = queue->spec->path;
+    const Tally *tally = tally_of(audit, queue);
+    expect(audit, path, tally->apps == queue->app_count);
+    expect(audit, path, tally->runnable == queue->runnable_apps);
+    expect(audit, path, tally->active == queue->active_apps);
+    expect(audit, path, list_length(&queue->children) == (size_t)queue->child_count);
+    int asking = 0;
+    int inactive = 0;
+    list_for_each (&queue->users, User, in_queue, user) {
+        const Tally *of_user = tally_of(audit, user);
+        expect(audit, path, of_user->apps == user->app_count && user->app_count > 0);
+        expect(audit, path, of_user->active == user->active_apps);
+        expect(audit, path, of_user->asking == user->asking_apps);
+        asking += of_user->asking > 0;
+        inactive += of_user->active == 0;
+    }
+    expect(audit, path, asking == queue->asking_users && inactive == queue->inactive_users);
+    for (int i = 0; i < audit->cluster->engine.partition_count; i++) {
+        audit_share(audit, &queue->shares[i]);
+    }
+}
+
+static void audit_nodes(Audit *audit)
+{
+    const Cluster *cluster = audit->cluster;
+    int in_state[NODE_STATE_COUNT] = {0};
+    list_for_each (&cluster->changed_nodes, Node, by_change, node) {
+        audit_node(audit, node);
+        in_state[node->state]++;
+    }
+    for (NodeState state = 0; state < NODE_STATE_COUNT; state++) {
+        expect(audit, node_state_name(state), in_state[state] == cluster->nodes_in_state[state]);
+    }
+    for (int i = 0; i < cluster->engine.partition_count; i++) {
+        audit_partition(audit, &cluster->engine.partitions[i]);
+    }
+}
+
+static void audit_apps(Audit *audit)
+{
+    const Cluster *cluster = audit->cluster;
+    int64_t in_state[APP_STATE_COUNT] = {0};
+    size_t containers = 0;
+    list_for_each (&cluster->apps, App, in_cluster, app) {
+        audit_app(audit, app);
+        in_state[app->state]++;
+        containers +=
+            (size_t)app->container_count + list_length(&app->ended) + list_length(&app->told);
+    }
+    for (AppState state = 0; state < APP_FINISHED; state++) {
+        expect(audit, app_state_name(state), in_state[state] == cluster->apps_in_state[state]);
+    }
+    expect(audit, "the cluster", containers == g_hash_table_size(cluster->containers));
+    expect(audit, "the cluster", list_length(&cluster->history) == (size_t)cluster->history_count);
+}
+
+bool cluster_audit(Cluster *cluster, GError **error)
+{
+    g_autoptr(GHashTable) tallies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    Audit audit = {cluster, tallies, NULL};
+    audit_nodes(&audit);
+    audit_apps(&audit);
+    for (const Queue *queue = cluster->engine.root; queue != NULL; queue = queue_next(queue)) {
+        audit_queue(&audit, queue);
+    }
+    if (audit.finding != NULL) {
+        g_propagate_error(error, audit.finding);
+    }
+    return audit.finding == NULL;
+}

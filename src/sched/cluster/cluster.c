@@ -1,0 +1,96 @@
+/* The cluster as a whole: its making, the frame of an event, time and refreshes. */
+#include "sched/cluster/apps.h"
+#include "sched/cluster/attempts.h"
+#include "sched/cluster/containers.h"
+#include "sched/cluster/nodes.h"
+#include "sched/engine/grant.h"
+#include "sched/engine/refresh.h"
+
+/* About ten milliseconds of work. The rest waits for a tick, so that other callers get a turn. */
+enum {
+    MAX_GRANTS_PER_EVENT = 10000
+};
+
+Cluster *cluster_new(const ClusterConfig *config, QueuePlan *plan, const ClusterListener *listener,
+                     int64_t now)
+{
+    Cluster *cluster = g_new0(Cluster, 1);
+    cluster->listener = *listener;
+    engine_init(&cluster->engine, config, plan, cluster, now);
+    apps_init(cluster);
+    containers_init(cluster);
+    nodes_init(cluster);
+    return cluster;
+}
+
+void cluster_free(Cluster *cluster)
+{
+    apps_clear(cluster);
+    containers_clear(cluster);
+    nodes_clear(cluster);
+    engine_clear(&cluster->engine);
+    g_free(cluster);
+}
+
+void event_begin(Cluster *cluster, int64_t now)
+{
+    g_assert(now >= cluster->engine.now);
+    cluster->engine.now = now;
+}
+
+void event_end(Cluster *cluster)
+{
+    for (int grants = 0; grants < MAX_GRANTS_PER_EVENT; grants++) {
+        Container *container = engine_grant(&cluster->engine);
+        cluster->has_backlog = container != NULL;
+        if (container == NULL) {
+            return;
+        }
+        containers_add(cluster, container);
+        if (container->is_master) {
+            attempts_launch_master(cluster, container);
+        }
+    }
+}
+
+int64_t cluster_next_tick(const Cluster *cluster)
+{
+    if (cluster->has_backlog || apps_history_is_full(cluster)) {
+        return cluster->engine.now;
+    }
+    int64_t alarm = alarms_next(&cluster->engine.alarms);
+    int64_t node = nodes_next_check(cluster);
+    int64_t container = containers_next_expiry(cluster);
+    return MIN(alarm, MIN(node, container));
+}
+
+void cluster_tick(Cluster *cluster, int64_t now)
+{
+    event_begin(cluster, now);
+    apps_trim_history(cluster);
+    nodes_check(cluster);
+    while (containers_next_expiry(cluster) <= now) {
+        apps_lose_container(cluster, list_first(&cluster->unseen, Container, in_wait),
+                            EXIT_STATUS_ABORTED, "The container expired: it was never started.");
+    }
+    alarms_ring(&cluster->engine.alarms, now);
+    event_end(cluster);
+}
+
+bool cluster_refresh(Cluster *cluster, QueuePlan *plan, const Resource *largest_container,
+                     int32_t max_priority, int64_t now, GError **error)
+{
+    event_begin(cluster, now);
+    if (!engine_refresh(&cluster->engine, plan, error)) {
+        return false;
+    }
+    cluster->engine.config.largest_container = *largest_container;
+    cluster->engine.config.max_priority = max_priority;
+    event_end(cluster);
+    return true;
+}
+
+void cluster_set_max_priority(Cluster *cluster, int32_t max_priority)
+{
+    cluster->engine.config.max_priority = max_priority;
+}

@@ -1,0 +1,103 @@
+#include "sched/cluster/containers.h"
+
+#include "sched/engine/grant.h"
+#include "sched/engine/room.h"
+
+G_STATIC_ASSERT(offsetof(Container, id) == 0); /* so that a container is its own key */
+
+void containers_init(Cluster *cluster)
+{
+    cluster->containers = g_hash_table_new(container_id_hash, container_id_equal);
+    list_init(&cluster->unseen);
+}
+
+void containers_clear(Cluster *cluster)
+{
+    g_assert(g_hash_table_size(cluster->containers) == 0);
+    g_hash_table_unref(cluster->containers);
+}
+
+void containers_add(Cluster *cluster, Container *container)
+{
+    g_hash_table_add(cluster->containers, container);
+    cluster->containers_granted++;
+}
+
+Container *containers_find(const Cluster *cluster, const ContainerId *id)
+{
+    return g_hash_table_lookup(cluster->containers, id);
+}
+
+void containers_note_node(App *app, Node *node)
+{
+    if (!g_hash_table_contains(app->nodes, node)) {
+        g_hash_table_add(app->nodes, node_ref(node));
+        node->app_count++;
+    }
+}
+
+void containers_deliver(Cluster *cluster, Container *container)
+{
+    engine_deliver(container);
+    container_step(container, CONTAINER_ON_DELIVER);
+    container->delivered = cluster->engine.now;
+    list_append(&cluster->unseen, &container->in_wait);
+    containers_note_node(container->app, container->node);
+}
+
+void containers_see(Container *container)
+{
+    if (container->state == CONTAINER_DELIVERED) {
+        container_step(container, CONTAINER_ON_SEEN);
+        link_remove(&container->in_wait);
+        container->node->running_count++;
+    }
+}
+
+int64_t containers_next_expiry(const Cluster *cluster)
+{
+    const Container *oldest = list_first(&cluster->unseen, Container, in_wait);
+    return oldest == NULL
+               ? TIME_NEVER
+               : time_after(oldest->delivered, cluster->engine.config.container_expiry_ms);
+}
+
+static void forget(Cluster *cluster, Container *container)
+{
+    g_hash_table_remove(cluster->containers, container);
+    container_free(container);
+}
+
+void containers_end(Cluster *cluster, Container *container, int32_t exit_status,
+                    const char *diagnostics)
+{
+    Node *node = container->node;
+    bool is_news = container->state != CONTAINER_GRANTED && !container->is_master;
+    node->running_count -= container->state == CONTAINER_RUNNING;
+    bool was_live = container_step(container, CONTAINER_ON_END);
+    g_assert(was_live);
+    engine_refund(container);
+    if (node->state == NODE_DECOMMISSIONING) {
+        room_configure(node->sched, false, true);
+    }
+    if (!is_news) {
+        forget(cluster, container);
+        return;
+    }
+    container->exit_status = exit_status;
+    container->diagnostics = diagnostics != NULL && *diagnostics ? g_strdup(diagnostics) : NULL;
+    list_append(&container->app->ended, &container->in_app);
+}
+
+void containers_revoke(Cluster *cluster, Container *container)
+{
+    g_assert(container->state == CONTAINER_GRANTED);
+    containers_end(cluster, container, EXIT_STATUS_ABORTED, NULL);
+}
+
+void containers_forget(Cluster *cluster, List *ended)
+{
+    list_for_each (ended, Container, in_app, container) {
+        forget(cluster, container);
+    }
+}

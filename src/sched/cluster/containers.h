@@ -1,0 +1,46 @@
+/*
+ * A container from its grant until nobody has to hear of it any more.
+ *
+ * Its node is told nothing when it ends here. A node lists all that it has at each heartbeat, and
+ * what it must stop or may forget follows from that list: see node_report.h.
+ */
+#pragma once
+
+#include "core/exit_status.h"
+#include "sched/cluster/state.h"
+
+void containers_init(Cluster *cluster);
+
+/* Every application must have been forgotten. */
+void containers_clear(Cluster *cluster);
+
+/* Takes over what the engine has just granted. */
+void containers_add(Cluster *cluster, Container *container);
+
+/* Ended ones are found too, until they are forgotten. */
+Container *containers_find(const Cluster *cluster, const ContainerId *id);
+
+/* Hands a GRANTED container to its master, or a master's own to the launcher. */
+void containers_deliver(Cluster *cluster, Container *container);
+
+/* Its node has listed it as running. */
+void containers_see(Container *container);
+
+/* When the first of Cluster.unseen is overdue, or TIME_NEVER. */
+int64_t containers_next_expiry(const Cluster *cluster);
+
+/*
+ * Refunds the container, and keeps it for its master to be told. It is freed at once if it is the
+ * master's own, or was never delivered. The attempt goes on: see apps_lose_container().
+ */
+void containers_end(Cluster *cluster, Container *container, int32_t exit_status,
+                    const char *diagnostics);
+
+/* Takes back a GRANTED container, and puts it back among what its ask wants. */
+void containers_revoke(Cluster *cluster, Container *container);
+
+/* Frees all of App.ended or App.told. */
+void containers_forget(Cluster *cluster, List *ended);
+
+/* Notes that the node keeps something of a live application, and must be told when that ends. */
+void containers_note_node(App *app, Node *node);

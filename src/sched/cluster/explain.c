@@ -1,0 +1,132 @@
+/* Why something waits. It puts the scheduler's own questions, in the scheduler's own order. */
+#include "sched/cluster/wording.h"
+#include "sched/engine/placement.h"
+#include "sched/report.h"
+
+static bool lacks_nodes(const Cluster *cluster, const Partition *partition, Refusal *refusal)
+{
+    if (partition->open_count > 0) {
+        return false;
+    }
+    bool has_any = partition->node_count > 0 || cluster->nodes_in_state[NODE_UNHEALTHY] > 0;
+    *refusal = (Refusal){
+        .kind = has_any ? WAIT_NO_USABLE_NODES : WAIT_NO_NODES,
+        .count = partition->node_count,
+    };
+    return true;
+}
+
+static bool is_held_back(const Ask *ask, Refusal *refusal)
+{
+    for (Share *share = ask->claim->user->share; share != NULL; share = share->parent) {
+        if (share->holder != NULL) {
+            *refusal = admission_maximum_refusal(share, WAIT_HEADROOM_HELD);
+            return true;
+        }
+    }
+    return false;
+}
+
+static Refusal refusal_of_ask(const Cluster *cluster, const Ask *ask)
+{
+    Refusal refusal;
+    bool is_refused = lacks_nodes(cluster, ask_partition(ask), &refusal) ||
+                      !admit_container(ask, ask->reserved > 0, &refusal) ||
+                      !placement_explain(ask, &refusal) || is_held_back(ask, &refusal);
+    return is_refused ? refusal : (Refusal){.kind = WAIT_TURN};
+}
+
+static Refusal refusal_of_activation(const Cluster *cluster, const SchedApp *member)
+{
+    Refusal refusal;
+    bool is_refused = lacks_nodes(cluster, member->master_partition, &refusal) ||
+                      !(member->stage == STAGE_HELD ? admit_parallel(member, &refusal)
+                                                    : admit_master(member, &refusal));
+    return is_refused ? refusal : (Refusal){.kind = WAIT_TURN};
+}
+
+static int compare_urgency(gconstpointer a, gconstpointer b)
+{
+    const Ask *left = *(Ask *const *)a;
+    const Ask *right = *(Ask *const *)b;
+    if (left->priority != right->priority) {
+        return left->priority < right->priority ? -1 : 1;
+    }
+    return left->request_id < right->request_id ? -1 : 1;
+}
+
+static GPtrArray *pending_asks(const SchedApp *member)
+{
+    GPtrArray *asks = g_ptr_array_new();
+    list_for_each (&member->asks, Ask, in_member, ask) {
+        if (ask->count > 0) {
+            g_ptr_array_add(asks, ask);
+        }
+    }
+    g_ptr_array_sort(asks, compare_urgency);
+    return asks;
+}
+
+size_t cluster_explain(Cluster *cluster, const App *app, size_t limit, Arena *arena, Wait **waits)
+{
+    *waits = NULL;
+    const SchedApp *member = app->sched;
+    if (member == NULL || limit == 0) {
+        return 0;
+    }
+    engine_settle(&cluster->engine);
+    if (member->stage != STAGE_ACTIVE) {
+        Wait wait = {.for_master = true, .count = 1, .size = app->master_size};
+        Refusal refusal = refusal_of_activation(cluster, member);
+        wording_fill(cluster, app, &refusal, arena, &wait);
+        *waits = arena_memdup(arena, &wait, sizeof wait);
+        return 1;
+    }
+    g_autoptr(GPtrArray) asks = pending_asks(member);
+    size_t count = MIN(asks->len, limit);
+    *waits = arena_array(arena, Wait, count);
+    for (size_t i = 0; i < count; i++) {
+        const Ask *ask = asks->pdata[i];
+        (*waits)[i] = (Wait){
+            .for_master = ask->for_master,
+            .priority = ask->priority,
+            .request_id = ask->request_id,
+            .count = ask->count,
+            .size = *ask->size,
+        };
+        Refusal refusal = refusal_of_ask(cluster, ask);
+        wording_fill(cluster, app, &refusal, arena, &(*waits)[i]);
+    }
+    return count;
+}
+
+/* NULL if nothing is awaited. */
+static const char *describe_present(Cluster *cluster, const App *app, Arena *arena)
+{
+    Wait *wait = NULL;
+    if (cluster_explain(cluster, app, 1, arena, &wait) > 0) {
+        g_autofree char *size = resource_text(&cluster->engine.config.types, &wait->size);
+        return wait->for_master
+                   ? arena_printf(arena, "The master, of %s, waits. %s", size, wait->text)
+                   : arena_printf(arena, "An ask for %d x %s waits. %s", wait->count, size,
+                                  wait->text);
+    }
+    if (app->state != APP_ACCEPTED) {
+        return NULL;
+    }
+    const Node *node = app_attempt(app)->master_node;
+    return node == NULL
+               ? "The unmanaged master has yet to register."
+               : arena_printf(arena, "The master is starting on %s, and has yet to register.",
+                              node->name);
+}
+
+const char *cluster_diagnostics(Cluster *cluster, const App *app, Arena *arena)
+{
+    const char *past = arena_strdup(arena, app->diagnostics != NULL ? app->diagnostics : "");
+    const char *present = app->state < APP_FINISHING ? describe_present(cluster, app, arena) : NULL;
+    if (present == NULL) {
+        return past;
+    }
+    return past[0] == '\0' ? present : arena_printf(arena, "%s\n%s", present, past);
+}

@@ -1,0 +1,87 @@
+#include "sched/cluster/node_report.h"
+
+#include "sched/cluster/apps.h"
+#include "sched/cluster/containers.h"
+#include "sched/report.h"
+
+static void take_status(Cluster *cluster, Node *node, const ContainerStatus *status, int *running)
+{
+    Container *container = containers_find(cluster, &status->id);
+    bool is_known =
+        container != NULL && container->node == node && container->state != CONTAINER_GRANTED;
+    if (!is_known || container->state == CONTAINER_ENDED) {
+        if (!status->ended) {
+            g_array_append_val(node->orders.stop, status->id);
+        } else if (!is_known) {
+            g_array_append_val(node->orders.forget, status->id);
+        }
+    } else if (status->ended) {
+        apps_lose_container(cluster, container, status->exit_status, status->diagnostics);
+    } else if (container->report_serial != node->report_serial) {
+        container->report_serial = node->report_serial;
+        containers_see(container);
+        (*running)++;
+    }
+}
+
+static void take_statuses(Cluster *cluster, Node *node, const NodeStatus *status, bool ended,
+                          int *running)
+{
+    for (size_t i = 0; i < status->container_count; i++) {
+        if (status->containers[i].ended == ended) {
+            take_status(cluster, node, &status->containers[i], running);
+        }
+    }
+}
+
+/* A container that is only DELIVERED may not have been started yet, so its absence says nothing. */
+static void end_unlisted(Cluster *cluster, Node *node, bool delivered_too)
+{
+    /* By id, since the end of a master takes other containers with it. */
+    g_autoptr(GArray) lost = g_array_new(FALSE, FALSE, sizeof(ContainerId));
+    list_for_each (&node->containers, Container, on_node, container) {
+        if (container->report_serial != node->report_serial &&
+            (container->state == CONTAINER_RUNNING || delivered_too)) {
+            g_array_append_val(lost, container->id);
+        }
+    }
+    for (guint i = 0; i < lost->len; i++) {
+        Container *container = containers_find(cluster, &g_array_index(lost, ContainerId, i));
+        if (container != NULL && container->state != CONTAINER_ENDED) {
+            apps_lose_container(cluster, container, EXIT_STATUS_ABORTED,
+                                "The container's node no longer knows of it.");
+        }
+    }
+}
+
+void node_report_heartbeat(Cluster *cluster, Node *node, const NodeStatus *status)
+{
+    node->report_serial = node->report_serial % UINT32_MAX + 1; /* 0 is for the never listed */
+    g_array_set_size(node->orders.stop, 0);
+    g_array_set_size(node->orders.forget, 0);
+    /* Ends first: one may end others, which are then not counted as running. */
+    int running = 0;
+    take_statuses(cluster, node, status, true, &running);
+    take_statuses(cluster, node, status, false, &running);
+    if (running != node->running_count) {
+        end_unlisted(cluster, node, false);
+    }
+}
+
+void node_report_registration(Cluster *cluster, Node *node, const NodeRegistration *registration)
+{
+    node_report_heartbeat(cluster, node, &registration->status);
+    /* A node that has nothing has started afresh, and no token from before is good there. */
+    if (registration->status.container_count == 0 && registration->app_count == 0) {
+        end_unlisted(cluster, node, true);
+    }
+    g_array_set_size(node->orders.ended_apps, 0);
+    for (size_t i = 0; i < registration->app_count; i++) {
+        App *app = cluster_find_app(cluster, registration->apps[i]);
+        if (app != NULL && !app_has_ended(app)) {
+            containers_note_node(app, node);
+        } else {
+            g_array_append_val(node->orders.ended_apps, registration->apps[i]);
+        }
+    }
+}

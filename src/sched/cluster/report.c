@@ -1,0 +1,149 @@
+/* Look-ups and totals. */
+#include "sched/report.h"
+
+#include "sched/amounts.h"
+#include "sched/cluster/containers.h"
+#include "sched/engine/member.h"
+#include "sched/engine/queue_tree.h"
+
+#include <string.h>
+
+const ClusterConfig *cluster_config(const Cluster *cluster)
+{
+    return &cluster->engine.config;
+}
+
+const QueuePlan *cluster_plan(const Cluster *cluster)
+{
+    return cluster->engine.plan;
+}
+
+App *cluster_find_app(const Cluster *cluster, AppId id)
+{
+    return g_hash_table_lookup(cluster->apps_by_id, &id);
+}
+
+Attempt *cluster_find_attempt(const Cluster *cluster, AttemptId id)
+{
+    const App *app = cluster_find_app(cluster, id.app);
+    bool exists = app != NULL && id.number >= 1 && (guint)id.number <= app->attempts->len;
+    return exists ? app->attempts->pdata[id.number - 1] : NULL;
+}
+
+const Container *cluster_find_container(const Cluster *cluster, ContainerId id)
+{
+    const Container *container = containers_find(cluster, &id);
+    return container != NULL && container->state != CONTAINER_ENDED ? container : NULL;
+}
+
+const List *cluster_apps(const Cluster *cluster)
+{
+    return &cluster->apps;
+}
+
+static int compare_names(gconstpointer a, gconstpointer b)
+{
+    return strcmp((*(Node *const *)a)->name, (*(Node *const *)b)->name);
+}
+
+GPtrArray *cluster_list_nodes(const Cluster *cluster)
+{
+    GPtrArray *nodes =
+        g_ptr_array_new_full(g_hash_table_size(cluster->nodes), (GDestroyNotify)node_unref);
+    list_for_each (&cluster->changed_nodes, Node, by_change, node) {
+        g_ptr_array_add(nodes, node_ref(node));
+    }
+    g_ptr_array_sort(nodes, compare_names);
+    return nodes;
+}
+
+/* Demand is bounded in each partition, and their sum is only reported. */
+static void add_or_saturate(Resource *sum, const Resource *addend)
+{
+    if (!resource_add_times(sum, addend, 1)) {
+        *sum = resource_max(sum, addend);
+    }
+}
+
+ClusterTotals cluster_totals(const Cluster *cluster)
+{
+    const Engine *engine = &cluster->engine;
+    ClusterTotals totals = {
+        .apps_submitted = cluster->apps_submitted,
+        .containers_granted = cluster->containers_granted,
+    };
+    memcpy(totals.nodes, cluster->nodes_in_state, sizeof totals.nodes);
+    memcpy(totals.apps, cluster->apps_in_state, sizeof totals.apps);
+    for (int i = 0; i < engine->partition_count; i++) {
+        const Share *root = &engine->root->shares[i];
+        resource_add(&totals.capacity, &engine->partitions[i].capacity);
+        resource_add(&totals.used, &root->used);
+        resource_add(&totals.reserved, &root->reserved);
+        add_or_saturate(&totals.pending, &root->pending);
+        totals.container_count += root->container_count;
+        totals.reserved_count += root->reserved_count;
+        totals.pending_count += root->pending_count;
+    }
+    resource_subtract(&totals.used, &totals.reserved);
+    return totals;
+}
+
+Resource cluster_largest_container(const Cluster *cluster, const Queue *queue, int64_t now)
+{
+    const Engine *engine = &cluster->engine;
+    Resource largest = engine->config.largest_container;
+    if (queue != NULL) {
+        largest = resource_min(&largest, &queue->spec->largest_container);
+    }
+    if (now - engine->started < engine->config.settle_ms) {
+        return largest;
+    }
+    Resource of_nodes = {0};
+    bool has_nodes = false;
+    for (int i = 0; i < engine->partition_count; i++) {
+        Resource of_partition;
+        has_nodes |= room_largest_node(&engine->partitions[i], &of_partition);
+        of_nodes = resource_max(&of_nodes, &of_partition);
+    }
+    return has_nodes ? resource_min(&largest, &of_nodes) : largest;
+}
+
+const Queue *cluster_root(Cluster *cluster)
+{
+    engine_settle(&cluster->engine);
+    return cluster->engine.root;
+}
+
+const Queue *cluster_find_queue(Cluster *cluster, const char *name, GError **error)
+{
+    engine_settle(&cluster->engine);
+    return queue_tree_find(&cluster->engine, name, error);
+}
+
+const Queue *cluster_queue_of(Cluster *cluster, const App *app)
+{
+    engine_settle(&cluster->engine);
+    return app->sched != NULL ? app->sched->queue : NULL;
+}
+
+static double usage_of(Cluster *cluster, const App *app, bool of_queue)
+{
+    const Queue *queue = cluster_queue_of(cluster, app);
+    if (queue == NULL) {
+        return 0;
+    }
+    const Partition *partition = app->sched->partition;
+    const Resource *whole =
+        of_queue ? &queue->shares[partition->index].guarantee : &partition->capacity;
+    return amounts_dominant_share(cluster->engine.counted, &app->used, whole);
+}
+
+double cluster_app_queue_usage(Cluster *cluster, const App *app)
+{
+    return usage_of(cluster, app, true);
+}
+
+double cluster_app_cluster_usage(Cluster *cluster, const App *app)
+{
+    return usage_of(cluster, app, false);
+}

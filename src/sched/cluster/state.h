@@ -1,0 +1,61 @@
+/*
+ * What the parts of the cluster share. They carry out the events of sched/cluster.h on the model's
+ * life cycles, and tell the engine what has changed:
+ *
+ *   nodes, node_report   registration, health, liveness and draining; what a node says that it runs
+ *   submit, apps         an application's way in; its end, and what a client may change
+ *   attempts, masters    starting and closing an attempt; a master's calls
+ *   asks, allocate       a master's demand, and its news
+ *   containers           from the grant until nobody has to hear of it any more
+ *   report, explain, audit
+ */
+#pragma once
+
+#include "sched/engine/engine.h"
+
+struct Cluster {
+    Engine engine;
+    ClusterListener listener;
+    bool has_backlog; /* the last event stopped granting before it was done */
+
+    GHashTable *apps_by_id;
+    List apps;    /* of App.in_cluster */
+    List history; /* of App.in_history, in the order in which they ended */
+    int history_count;
+    int64_t apps_in_state[APP_STATE_COUNT];
+    int64_t apps_submitted;
+
+    GHashTable *containers; /* a set, by id; ended ones stay until they are acknowledged */
+    List unseen;            /* of Container.in_wait: DELIVERED, oldest first */
+    int64_t containers_granted;
+
+    GHashTable *nodes; /* a set, by host and port */
+    /* These three have the node that was heard longest ago first. */
+    List awake_nodes;    /* of Node.by_silence */
+    List active_nodes;   /* of Node.by_expiry */
+    List inactive_nodes; /* of Node.by_expiry */
+    List changed_nodes;  /* of Node.by_change, the latest last */
+    uint64_t change_serial;
+    int nodes_in_state[NODE_STATE_COUNT];
+};
+
+/* Every event begins with the first of these, and ends with the second unless it fails. */
+void event_begin(Cluster *cluster, int64_t now);
+void event_end(Cluster *cluster);
+
+/* Calls one of the listener's functions, if it is there. */
+#define notify(cluster, function, ...)                                              \
+    do {                                                                            \
+        if ((cluster)->listener.function != NULL) {                                 \
+            (cluster)->listener.function((cluster)->listener.context, __VA_ARGS__); \
+        }                                                                           \
+    } while (0)
+
+/* Replaces an owned string with a copy of `text`. NULL leaves it as it is. */
+static inline void text_update(char **field, const char *text)
+{
+    if (text != NULL && g_strcmp0(*field, text) != 0) {
+        g_free(*field);
+        *field = g_strdup(text);
+    }
+}

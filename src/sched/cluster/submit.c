@@ -1,0 +1,173 @@
+/* What clients decide about an application: its submission, queue, priority and lifetime. */
+#include "sched/cluster/apps.h"
+#include "sched/cluster/asks.h"
+#include "sched/cluster/attempts.h"
+#include "sched/engine/admission.h"
+#include "sched/engine/queue_tree.h"
+
+static int64_t seconds_after(int64_t time, int64_t seconds)
+{
+    return seconds <= 0 || seconds > INT64_MAX / 1000 ? TIME_NEVER
+                                                      : time_after(time, seconds * 1000);
+}
+
+static int64_t latest_expiry(const App *app)
+{
+    return seconds_after(app->submitted, app->sched->queue->spec->max_lifetime_s);
+}
+
+static bool pass_gate(const QueueChoice *choice, const Queue *queue, int32_t *priority,
+                      GError **error)
+{
+    return choice->gate == NULL || choice->gate(choice->context, queue, priority, error);
+}
+
+/* What a submission comes to, before anything is changed for good. */
+typedef struct {
+    Queue *queue; /* NULL if there is none */
+    int32_t priority;
+    Partition *partition;
+    MasterAsk master;
+} Terms;
+
+static bool settle_terms(Cluster *cluster, const Submission *submission, Terms *terms,
+                         GError **error)
+{
+    const Queue *queue = terms->queue;
+    int32_t max_priority = cluster->engine.config.max_priority;
+    bool by_default = !submission->has_priority && queue != NULL;
+    terms->priority = by_default ? queue->spec->default_priority : submission->priority;
+    terms->priority = MIN(terms->priority, max_priority);
+    if (queue != NULL && !pass_gate(&submission->queue, queue, &terms->priority, error)) {
+        return false;
+    }
+    terms->priority = MIN(terms->priority, max_priority);
+    terms->partition = asks_find_partition(cluster, submission->label, NULL, error);
+    return terms->partition != NULL &&
+           asks_check_master(cluster, submission, queue, terms->partition, &terms->master, error);
+}
+
+static bool has_room_for_app(Engine *engine, const Queue *queue, const char *user, GError **error)
+{
+    engine_settle(engine);
+    return admit_application(engine, queue, user, error) && admit_to_cluster(engine, error);
+}
+
+static App *app_of(const Submission *submission, const Terms *terms, int64_t now)
+{
+    App *app = app_new(submission->id, submission->user, now);
+    app->queue = g_strdup(submission->queue.name);
+    app->priority = terms->priority;
+    app->unmanaged = submission->master_lines == 0;
+    app->keeps_containers = submission->keeps_containers;
+    app->max_attempts = submission->max_attempts;
+    app->failure_window_ms = submission->failure_window_ms;
+    app->master_size = terms->master.size;
+    app->master_priority = terms->master.priority;
+    app->edge = submission->edge;
+    return app;
+}
+
+static void accept_app(Cluster *cluster, App *app, const Submission *submission, const Terms *terms)
+{
+    SchedApp *member = member_join(&cluster->engine, app, terms->queue, terms->master.partition);
+    member->partition = terms->partition;
+    asks_keep_master(member, submission);
+    int64_t lifetime_s = submission->lifetime_s > 0 ? submission->lifetime_s
+                                                    : terms->queue->spec->default_lifetime_s;
+    app->expires = MIN(seconds_after(app->submitted, lifetime_s), latest_expiry(app));
+    apps_watch_lifetime(cluster, app);
+    attempts_start(cluster, app);
+    notify(cluster, app_changed, app);
+}
+
+App *cluster_submit(Cluster *cluster, const Submission *submission, int64_t now, GError **error)
+{
+    event_begin(cluster, now);
+    Engine *engine = &cluster->engine;
+    uint64_t since = engine->serial;
+    g_autoptr(GError) refusal = NULL;
+    Terms terms = {0};
+    if (submission->rejection == NULL) {
+        terms.queue = queue_tree_open(engine, submission->queue.name, &refusal);
+    }
+    bool is_valid = settle_terms(cluster, submission, &terms, error);
+    bool has_place = is_valid && terms.queue != NULL &&
+                     has_room_for_app(engine, terms.queue, submission->user, &refusal);
+    if (!has_place && terms.queue != NULL) {
+        queue_tree_discard(engine, terms.queue, since);
+    }
+    App *app = NULL;
+    if (is_valid) {
+        app = app_of(submission, &terms, now);
+        apps_add(cluster, app);
+    }
+    if (has_place) {
+        accept_app(cluster, app, submission, &terms);
+    } else if (is_valid) {
+        g_autofree char *why =
+            g_strdup_printf("Application %s of user %s was refused: %s", app_id_text(app->id).text,
+                            app->user, refusal != NULL ? refusal->message : submission->rejection);
+        apps_reject(cluster, app, why);
+    }
+    event_end(cluster);
+    return app;
+}
+
+static bool check_changeable(const App *app, GError **error)
+{
+    return app->state < APP_FINISHING ||
+           fail(error, ERROR_INVALID, "%s is %s, and can no longer be changed",
+                app_id_text(app->id).text, app_state_name(app->state));
+}
+
+bool cluster_move_app(Cluster *cluster, App *app, const QueueChoice *queue, int64_t now,
+                      GError **error)
+{
+    event_begin(cluster, now);
+    Engine *engine = &cluster->engine;
+    if (!check_changeable(app, error)) {
+        return false;
+    }
+    Queue *target = queue_tree_find(engine, queue->name, error);
+    int32_t priority = app->priority; /* which a move leaves as it is */
+    if (target == NULL || !pass_gate(queue, target, &priority, error)) {
+        return false;
+    }
+    if (target != app->sched->queue) {
+        engine_settle(engine);
+        if (!admit_application(engine, target, app->user, error)) {
+            return false;
+        }
+        member_move(app->sched, target);
+    }
+    event_end(cluster);
+    return true;
+}
+
+bool cluster_set_priority(Cluster *cluster, App *app, int32_t priority, int64_t now, GError **error)
+{
+    event_begin(cluster, now);
+    if (!check_changeable(app, error)) {
+        return false;
+    }
+    member_set_priority(app->sched, MIN(priority, cluster->engine.config.max_priority));
+    event_end(cluster);
+    return true;
+}
+
+bool cluster_set_expiry(Cluster *cluster, App *app, int64_t expires, int64_t now, GError **error)
+{
+    event_begin(cluster, now);
+    if (!check_changeable(app, error)) {
+        return false;
+    }
+    if (expires < now) {
+        return fail(error, ERROR_INVALID, "the new end of the lifetime of %s has already passed",
+                    app_id_text(app->id).text);
+    }
+    app->expires = MIN(expires, latest_expiry(app));
+    apps_watch_lifetime(cluster, app);
+    event_end(cluster);
+    return true;
+}

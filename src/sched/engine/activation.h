@@ -1,0 +1,29 @@
+/*
+ * Before its asks are served, an application passes the limits on parallel applications and then
+ * those on masters. One that is refused does not hold up those behind it.
+ */
+#pragma once
+
+#include "sched/engine/member.h"
+
+/* Counts the application in its queue at `stage`, or takes it out of every count. */
+void activation_enter(SchedApp *member, Stage stage);
+void activation_exit(SchedApp *member);
+
+/* Its master has ended: the next one has to pass the master limits anew. */
+void activation_restart(SchedApp *member);
+
+/* Its priority has changed. */
+void activation_requeue(SchedApp *member);
+
+/* Any limit may have moved. */
+void activation_review_all(Engine *engine);
+
+/*
+ * A master limit follows what the queue could reach, and so moves with every container that ends
+ * anywhere. Those changes are gathered, and looked at together a moment later.
+ */
+void activation_review_soon(Engine *engine);
+
+/* Lets through whoever has become admissible. The engine must be settled. */
+void activation_run(Engine *engine);

@@ -1,0 +1,20 @@
+/* The loop that turns demand and room into containers, and the way back. */
+#pragma once
+
+#include "sched/engine/engine.h"
+
+/*
+ * Makes the next grant, or returns NULL if none can be made until something changes. The container
+ * is GRANTED, charged, and in the lists of its node and application.
+ */
+Container *engine_grant(Engine *engine);
+
+/* Its master is being told of it, so its ask is met for good. */
+void engine_deliver(Container *container);
+
+/* Refunds the container, and takes it out of the lists. If it was never delivered, its ask wants
+ * it again. */
+void engine_refund(Container *container);
+
+/* At each heartbeat of a node: refills its budgets, and has its reservation checked. */
+void engine_hear_node(SchedNode *node);

@@ -1,0 +1,122 @@
+#include "sched/engine/ledger.h"
+
+#include "sched/amounts.h"
+#include "sched/engine/activation.h"
+#include "sched/engine/order.h"
+
+/* A user can hold more than a partition that has shrunk. The cap keeps the sum of loads in range.
+ */
+static const double MAX_LOAD = 1024;
+
+static void shift(Resource *total, const Resource *size, int sign)
+{
+    if (sign > 0) {
+        resource_add(total, size);
+    } else {
+        resource_subtract(total, size);
+    }
+}
+
+void ledger_weigh_user(UserShare *user)
+{
+    const Partition *partition = user->share->partition;
+    double fraction =
+        amounts_dominant_share(partition->engine->counted, &user->used, &partition->capacity);
+    int64_t load = (int64_t)(MIN(fraction, MAX_LOAD) * (double)LOAD_ONE);
+    user->share->users_load += load - user->load;
+    user->load = load;
+}
+
+static void post_to_app(App *app, const Resource *size, Holding holding, int sign, int64_t now)
+{
+    if (holding == HELD_BY_CONTAINER) {
+        app_meter(app, now);
+        shift(&app->used, size, sign);
+        app->container_count += sign;
+    } else {
+        shift(&app->reserved, size, sign);
+        app->reserved_count += sign;
+    }
+}
+
+static void post(Claim *claim, const Resource *size, Holding holding, int sign)
+{
+    UserShare *user = claim->user;
+    post_to_app(claim->member->app, size, holding, sign, claim->member->engine->now);
+    shift(&user->used, size, sign);
+    ledger_weigh_user(user);
+    if (user->user->asking_apps > 0) {
+        shift(&user->share->asking_users_used, size, sign);
+    }
+    for (Share *share = user->share; share != NULL; share = share->parent) {
+        shift(&share->used, size, sign);
+        if (holding == HELD_BY_CONTAINER) {
+            share->container_count += sign;
+        } else {
+            shift(&share->reserved, size, sign);
+            share->reserved_count += sign;
+        }
+    }
+    order_update_usage(claim);
+    order_review_users(user->share);
+}
+
+void ledger_charge(Claim *claim, const Resource *size, Holding holding)
+{
+    post(claim, size, holding, +1);
+}
+
+void ledger_refund(Claim *claim, const Resource *size, Holding holding)
+{
+    post(claim, size, holding, -1);
+    activation_review_soon(claim->member->engine);
+}
+
+/* The user limit divides a leaf among the users who ask for more. */
+static void count_asking_user(Engine *engine, User *user, int sign)
+{
+    Queue *leaf = user->queue;
+    leaf->asking_users += sign;
+    leaf->asking_weight = leaf->asking_users == 0 ? 0 : leaf->asking_weight + sign * user->weight;
+    for (int i = 0; i < engine->partition_count; i++) {
+        shift(&leaf->shares[i].asking_users_used, &user->shares[i].used, sign);
+        order_review_users(&leaf->shares[i]);
+    }
+    activation_review_soon(engine);
+}
+
+void ledger_note_asking(SchedApp *member)
+{
+    bool asking = member->stage == STAGE_ACTIVE && member->app->pending_count > 0;
+    if (asking != member->asking) {
+        member->asking = asking;
+        member->user->asking_apps += asking ? 1 : -1;
+        if (member->user->asking_apps == asking) {
+            count_asking_user(member->engine, member->user, asking ? +1 : -1);
+        }
+    }
+}
+
+void ledger_count_pending(Claim *claim, const Resource *size, int64_t count)
+{
+    Resource change = {0};
+    bool in_range = resource_add_times(&change, size, count);
+    g_assert(in_range); /* demand is bounded when it is asked for */
+
+    App *app = claim->member->app;
+    resource_add(&app->pending, &change);
+    app->pending_count += count;
+    for (Share *share = claim->user->share; share != NULL; share = share->parent) {
+        resource_add(&share->pending, &change);
+        share->pending_count += count;
+    }
+    ledger_note_asking(claim->member);
+}
+
+void ledger_count_master(Claim *claim, const Resource *size, int change)
+{
+    shift(&claim->user->masters, size, change);
+    for (Share *share = claim->user->share; share != NULL; share = share->parent) {
+        shift(&share->masters, size, change);
+    }
+}

@@ -1,0 +1,120 @@
+#include "sched/engine/order.h"
+
+#include "sched/engine/demand.h"
+#include "sched/policy.h"
+
+static bool is_contending(const Contender *contender)
+{
+    return !contender->blocked && contender->ready.count > 0;
+}
+
+static void withdraw(Contender *contender)
+{
+    heap_remove(&contender->parent->ready, &contender->place);
+}
+
+static void enrol(Contender *contender, HeapKey key)
+{
+    heap_put(&contender->parent->ready, &contender->place, key);
+}
+
+Ask *order_first(const Partition *partition)
+{
+    const Share *share = &partition->engine->root->shares[partition->index];
+    if (!is_contending(&share->contender)) {
+        return NULL;
+    }
+    while (!share->queue->spec->is_leaf) {
+        share = heap_first(&share->contender.ready, Share, contender.place);
+    }
+    const UserShare *user = heap_first(&share->contender.ready, UserShare, contender.place);
+    const Claim *claim = heap_first(&user->contender.ready, Claim, contender.place);
+    return heap_first(&claim->contender.ready, Ask, place);
+}
+
+static void update_shares(Share *share)
+{
+    for (; share != NULL; share = share->parent) {
+        share->contender.blocked = false;
+        share->holder = NULL;
+        if (share->parent == NULL) {
+            break;
+        }
+        if (is_contending(&share->contender)) {
+            enrol(&share->contender, policy_rank_queue(share));
+        } else {
+            withdraw(&share->contender);
+        }
+    }
+}
+
+static void update_user(UserShare *user)
+{
+    user->contender.blocked = false;
+    heap_remove(&user->share->limited_users, &user->among_limited);
+    if (is_contending(&user->contender)) {
+        enrol(&user->contender, heap_first(&user->contender.ready, Contender, place)->place.key);
+    } else {
+        withdraw(&user->contender);
+    }
+    update_shares(user->share);
+}
+
+void order_update(Claim *claim)
+{
+    if (is_contending(&claim->contender)) {
+        enrol(&claim->contender, policy_rank_app(claim->member));
+    } else {
+        withdraw(&claim->contender);
+    }
+    update_user(claim->user);
+}
+
+void order_update_all(SchedApp *member)
+{
+    for (int i = 0; i < member->engine->partition_count; i++) {
+        order_update(&member->claims[i]);
+    }
+}
+
+/* An application's key counts what it holds in all partitions. */
+void order_update_usage(Claim *claim)
+{
+    SchedApp *member = claim->member;
+    for (int i = 0; i < member->engine->partition_count; i++) {
+        if (&member->claims[i] == claim || is_contending(&member->claims[i].contender)) {
+            order_update(&member->claims[i]);
+        }
+    }
+}
+
+void order_block_share(Share *share, App *holder)
+{
+    share->contender.blocked = true;
+    share->holder = holder;
+    withdraw(&share->contender);
+    update_shares(share->parent);
+}
+
+void order_block_user(UserShare *user)
+{
+    user->contender.blocked = true;
+    withdraw(&user->contender);
+    heap_put(&user->share->limited_users, &user->among_limited,
+             (HeapKey){{policy_user_height(user)}});
+    update_shares(user->share);
+}
+
+void order_review_users(Share *leaf)
+{
+    /* An unsettled partition wakes everyone when it settles. */
+    if (leaf->limited_users.count == 0 || leaf->partition->unsettled) {
+        return;
+    }
+    double bar = policy_user_bar(leaf);
+    for (UserShare *user;
+         (user = heap_first(&leaf->limited_users, UserShare, among_limited)) != NULL &&
+         user->among_limited.key.part[0] <= bar;) {
+        update_user(user);
+    }
+}

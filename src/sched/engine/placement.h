@@ -1,0 +1,35 @@
+/* Where an admitted ask is to go: locality, blacklists, and room. */
+#pragma once
+
+#include "sched/engine/admission.h"
+
+typedef enum {
+    LOCAL_TO_HOST,
+    LOCAL_TO_RACK,
+    OFF_SWITCH,
+} Locality;
+
+typedef struct {
+    enum {
+        PLACED_NOWHERE,
+        PLACED_NOW,
+        PLACED_LATER, /* the node is to be reserved */
+    } outcome;
+    SchedNode *node;
+    Locality locality;
+    /* For PLACED_NOWHERE, how to park the ask. */
+    bool wants_any_room;
+    int64_t widens_at; /* when a locality delay ends, or TIME_NEVER */
+} Placement;
+
+/* Wishes that find no room go to sleep, and the ask's locality delay starts. */
+Placement placement_find(Ask *ask, bool may_reserve);
+
+/* Whether the ask, and its application's blacklist, still allow a node that is reserved for it. */
+bool placement_keeps(const Ask *ask, const SchedNode *node);
+
+/* To be called after a grant. */
+void placement_note_grant(Ask *ask, Locality locality);
+
+/* Whether placement_find() would say PLACED_NOW, and if not, why. It changes nothing. */
+bool placement_explain(const Ask *ask, Refusal *refusal);

@@ -1,0 +1,33 @@
+/* All the asks of one size in a partition, so that room which appears is compared with each size
+ * once, and a full cluster is known to be full without a look at any ask. */
+#pragma once
+
+#include "sched/engine/room.h"
+
+struct Shape {
+    Resource size;
+    Partition *partition;
+    int references;
+    int ready_count;
+    bool fits_nowhere; /* as of the last look, and no fitting room has appeared since */
+    List parked;       /* of Ask.in_shape: they wait for room on a node that is large enough */
+    List reservations; /* of SchedNode.in_shape */
+    Link in_partition;
+    Link in_hopeful;
+    Link in_movable;
+};
+
+Shape *shape_acquire(Partition *partition, const Resource *size);
+void shape_release(Shape *shape);
+
+/* One more of its asks is ready, or one fewer. */
+void shape_count_ready(Shape *shape, int change);
+
+/* A node has come to have room for it. */
+void shape_gains_room(Shape *shape);
+
+/* Whether any node could take a container of this shape now. */
+bool shape_fits(Shape *shape);
+
+/* Whether any node could take a container for any ready ask. */
+bool shape_any_fits(Partition *partition);
