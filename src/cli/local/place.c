@@ -100,7 +100,7 @@ Place *place_claim(GError **error)
     return place;
 }
 
-void place_release(Place *place)
+void place_give_up(Place *place)
 {
     if (place == NULL) {
         return;

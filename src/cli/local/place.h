@@ -13,8 +13,8 @@ typedef struct Place Place;
 Place *place_claim(GError **error);
 
 /* Removes it, with all that is in it. NULL is allowed. */
-void place_release(Place *place);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Place, place_release)
+void place_give_up(Place *place);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Place, place_give_up)
 
 /* The directory for the cluster's files. Clients read the configuration in PLACE_CONF below it. */
 const char *place_directory(const Place *place);
