@@ -1,7 +1,9 @@
 /* What the daemon keeps about applications, attempts and nodes beside the model: their `edge`. */
 #pragma once
 
+#include "core/arena.h"
 #include "model/app.h"
+#include "proto/launch.pb-c.h"
 
 /* Every string is set, if only to "". */
 typedef struct {
@@ -42,6 +44,7 @@ typedef struct {
     /* The registrations of the nodes for which its master has a token under `node_key_id`. */
     GHashTable *node_logins;
     int32_t node_key_id;
+    int32_t master_key_id; /* of the newest master token that it holds */
     struct Launch *launch; /* while its master is being started */
 } AttemptRecord;
 
@@ -64,8 +67,9 @@ typedef struct {
     GArray *signals; /* of PendingSignal, for its next heartbeat */
     Utilization node_utilization;
     Utilization containers_utilization;
-    int64_t drain_started; /* these two, while it is DECOMMISSIONING */
-    int32_t drain_seconds; /* negative for no limit */
+    int64_t untracked_since; /* when it was found inactive and in neither host file, or 0 */
+    int64_t drain_started;   /* these two, while it is DECOMMISSIONING */
+    int32_t drain_seconds;   /* negative for no limit */
 } NodeRecord;
 
 static inline AppRecord *app_record(const App *app)
@@ -78,6 +82,9 @@ static inline NodeRecord *node_record(const Node *node)
     return node->edge;
 }
 
+/* The spec of an application that has not ended, decoded into `arena`. */
+Pb__AppSpec *app_record_spec(const AppRecord *record, Arena *arena);
+
 /* Of an attempt that has not ended. It is made when first asked for. */
 AttemptRecord *attempt_record(Attempt *attempt);
 
@@ -87,4 +94,3 @@ NodeRecord *node_record_new(void);
 void app_record_free(AppRecord *record);
 void attempt_record_free(AttemptRecord *record);
 void node_record_free(NodeRecord *record);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(AppRecord, app_record_free)

@@ -1,0 +1,178 @@
+#include "rm/heartbeat.h"
+
+#include "proto/build.h"
+#include "proto/convert.h"
+#include "rm/bounds.h"
+#include "rm/membership.h"
+#include "rm/records.h"
+
+#include <math.h>
+
+void heartbeat_read_health(const Pb__NodeHealth *health, NodeStatus *status)
+{
+    status->healthy = health == NULL || health->healthy;
+    if (health != NULL) {
+        status->health_report = text_tail(health->report, MAX_REPORT_BYTES);
+        status->health_time = health->report_time;
+    }
+}
+
+static bool read_status(const Pb__NodeStatus *message, Arena *arena, NodeStatus *status,
+                        GError **error)
+{
+    ContainerStatus *containers = arena_array(arena, ContainerStatus, message->n_containers);
+    for (size_t i = 0; i < message->n_containers; i++) {
+        const Pb__ContainerStatus *container = message->containers[i];
+        if (!container_id_from_proto(container->id, &containers[i].id, error)) {
+            return false;
+        }
+        if (container->state == PB__CONTAINER_STATE__CONTAINER_COMPLETE) {
+            containers[i].ended = true;
+            containers[i].exit_status = container->exit_status;
+            containers[i].diagnostics = text_tail(container->diagnostics, MAX_REPORT_BYTES);
+        }
+    }
+    *status = (NodeStatus){.containers = containers, .container_count = message->n_containers};
+    heartbeat_read_health(message->health, status);
+    return true;
+}
+
+static Utilization utilization_from_proto(const Pb__Utilization *message)
+{
+    if (message == NULL) {
+        return (Utilization){0};
+    }
+    float vcores = isfinite(message->vcores) ? message->vcores : 0;
+    return (Utilization){message->physical_mb, message->virtual_mb, vcores};
+}
+
+static Pb__MasterKey *key_if_news(const KeyRing *ring, const Pb__MasterKey *known, Arena *arena)
+{
+    bool is_news = known == NULL || known->id != key_ring_newest_id(ring);
+    return is_news ? key_ring_newest(ring, arena) : NULL;
+}
+
+static Pb__ContainerId **container_ids_to_proto(Arena *arena, const GArray *ids, size_t *count)
+{
+    Pb__ContainerId **messages = arena_array(arena, Pb__ContainerId *, ids->len);
+    for (guint i = 0; i < ids->len; i++) {
+        messages[i] = container_id_to_proto(arena, g_array_index(ids, ContainerId, i));
+    }
+    *count = ids->len;
+    return messages;
+}
+
+static void take_orders(const ResourceManager *rm, Node *node, Pb__HeartbeatReply *reply,
+                        Arena *arena)
+{
+    const NodeOrders *orders = &node->orders;
+    reply->containers_to_kill =
+        container_ids_to_proto(arena, orders->stop, &reply->n_containers_to_kill);
+    reply->containers_to_forget =
+        container_ids_to_proto(arena, orders->forget, &reply->n_containers_to_forget);
+    for (guint i = 0; i < orders->ended_apps->len; i++) {
+        proto_append(arena, reply, finished_apps,
+                     app_id_to_proto(arena, g_array_index(orders->ended_apps, AppId, i)));
+    }
+    if (orders->resize) {
+        reply->resource = resource_to_proto(arena, rm->types, &node->capacity);
+    }
+    node_clear_orders(node);
+}
+
+static void take_signals(GArray *signals, Pb__HeartbeatReply *reply, Arena *arena)
+{
+    for (guint i = 0; i < signals->len; i++) {
+        const PendingSignal *pending = &g_array_index(signals, PendingSignal, i);
+        Pb__SignalRequest *signal = proto_new(arena, signal_request);
+        signal->container = container_id_to_proto(arena, pending->container);
+        signal->command = pending->command;
+        proto_append(arena, reply, signals, signal);
+    }
+    g_array_set_size(signals, 0);
+}
+
+static GBytes *encode_reply(RpcCall *call, Node *node)
+{
+    const ResourceManager *rm = call->data;
+    const Pb__HeartbeatRequest *request = call->request;
+    Pb__HeartbeatReply *reply = call->reply;
+    NodeRecord *record = node_record(node);
+    proto_set(reply, response_id, exchange_next_id(&record->exchange));
+    proto_set(reply, action, PB__NODE_ACTION__ACTION_NORMAL);
+    proto_set(reply, interval_ms, cluster_config(rm->cluster)->heartbeat_ms);
+    proto_set(reply, token_sequence, request->token_sequence);
+    reply->container_key = key_if_news(rm->container_keys, request->container_key, call->arena);
+    reply->node_key = key_if_news(rm->node_keys, request->node_key, call->arena);
+    take_orders(rm, node, reply, call->arena);
+    take_signals(record->signals, reply, call->arena);
+    return proto_encode_bytes(reply);
+}
+
+static void order(RpcCall *call, Pb__NodeAction action, const char *reason)
+{
+    Pb__HeartbeatReply *reply = call->reply;
+    proto_set(reply, action, action);
+    reply->diagnostics = arena_strdup(call->arena, reason);
+}
+
+/* A stranger is judged when it registers, since the host files may know it by its address. */
+static void turn_away(RpcCall *call, const Node *node)
+{
+    const ResourceManager *rm = call->data;
+    g_autoptr(GError) refusal = NULL;
+    if (node == NULL ||
+        membership_check(rm->membership, node->host, node_record(node)->ip, &refusal)) {
+        order(call, PB__NODE_ACTION__ACTION_RESYNC, "the node is not registered");
+    } else {
+        order(call, PB__NODE_ACTION__ACTION_SHUTDOWN, refusal->message);
+    }
+}
+
+static bool serve_new_call(RpcCall *call, Node *node, const Pb__NodeStatus *message, GError **error)
+{
+    ResourceManager *rm = call->data;
+    NodeRecord *record = node_record(node);
+    NodeStatus status;
+    if (!read_status(message, call->arena, &status, error)) {
+        return false;
+    }
+    record->node_utilization = utilization_from_proto(message->node_utilization);
+    record->containers_utilization = utilization_from_proto(message->containers_utilization);
+    cluster_node_heartbeat(rm->cluster, node, &status, rm_event_time(rm));
+    if (node_is_active(node)) {
+        exchange_advance(&record->exchange, encode_reply(call, node));
+        rpc_call_reply_encoded(call, blob_of_bytes(record->exchange.reply));
+    } else {
+        order(call, PB__NODE_ACTION__ACTION_SHUTDOWN, "the node has been decommissioned");
+    }
+    return true;
+}
+
+bool heartbeat_serve(RpcCall *call, GError **error)
+{
+    ResourceManager *rm = call->data;
+    const Pb__NodeStatus *message = ((const Pb__HeartbeatRequest *)call->request)->status;
+    if (message == NULL || message->node == NULL) {
+        return fail(error, ERROR_INVALID, "the heartbeat names no node");
+    }
+    Node *node =
+        cluster_find_node(rm->cluster, proto_text(message->node->host), message->node->port);
+    if (node == NULL || !node_is_active(node)) {
+        turn_away(call, node);
+        return true;
+    }
+    const Exchange *exchange = &node_record(node)->exchange;
+    switch (exchange_place(exchange, message->response_id)) {
+    case CALL_NEW:
+        return serve_new_call(call, node, message, error);
+    case CALL_REPEATED:
+        rpc_call_reply_encoded(call, blob_of_bytes(exchange->reply));
+        break;
+    case CALL_OUT_OF_SEQUENCE:
+        cluster_reboot_node(rm->cluster, node, rm_event_time(rm));
+        order(call, PB__NODE_ACTION__ACTION_RESYNC, "the node's heartbeats are out of sequence");
+        break;
+    }
+    return true;
+}

@@ -1,0 +1,96 @@
+#include "rm/records.h"
+
+#include "proto/codec.h"
+
+/* Ids wrap from the largest positive number to 0. */
+static int32_t id_after(int32_t id)
+{
+    return id == INT32_MAX ? 0 : id + 1;
+}
+
+CallOrder exchange_place(const Exchange *exchange, int32_t quoted_id)
+{
+    if (quoted_id == exchange->id) {
+        return CALL_NEW;
+    }
+    bool missed_last_reply = exchange->reply != NULL && id_after(quoted_id) == exchange->id;
+    return missed_last_reply ? CALL_REPEATED : CALL_OUT_OF_SEQUENCE;
+}
+
+int32_t exchange_next_id(const Exchange *exchange)
+{
+    return id_after(exchange->id);
+}
+
+void exchange_advance(Exchange *exchange, GBytes *reply)
+{
+    g_bytes_unref(exchange->reply);
+    *exchange = (Exchange){exchange_next_id(exchange), reply};
+}
+
+void exchange_reset(Exchange *exchange)
+{
+    g_bytes_unref(exchange->reply);
+    *exchange = (Exchange){0};
+}
+
+Pb__AppSpec *app_record_spec(const AppRecord *record, Arena *arena)
+{
+    Pb__AppSpec *spec = proto_decode(arena, app_spec, blob_of_bytes(record->spec), NULL);
+    g_assert(spec != NULL); /* it was decoded when it was submitted */
+    return spec;
+}
+
+void app_record_free(AppRecord *record)
+{
+    if (record == NULL) {
+        return;
+    }
+    g_free(record->name);
+    g_free(record->type);
+    g_strfreev(record->tags);
+    g_free(record->label);
+    g_free(record->master_label);
+    g_free(record->view_acl);
+    g_free(record->modify_acl);
+    g_bytes_unref(record->log_context);
+    g_bytes_unref(record->spec);
+    g_free(record);
+}
+
+AttemptRecord *attempt_record(Attempt *attempt)
+{
+    if (attempt->edge == NULL) {
+        AttemptRecord *record = g_new(AttemptRecord, 1);
+        *record = (AttemptRecord){.node_logins = g_hash_table_new(NULL, NULL)};
+        attempt->edge = record;
+    }
+    return attempt->edge;
+}
+
+void attempt_record_free(AttemptRecord *record)
+{
+    if (record != NULL) {
+        exchange_reset(&record->exchange);
+        g_hash_table_unref(record->node_logins);
+        g_free(record);
+    }
+}
+
+NodeRecord *node_record_new(void)
+{
+    NodeRecord *record = g_new(NodeRecord, 1);
+    *record = (NodeRecord){.signals = g_array_new(FALSE, FALSE, sizeof(PendingSignal))};
+    return record;
+}
+
+void node_record_free(NodeRecord *record)
+{
+    if (record != NULL) {
+        exchange_reset(&record->exchange);
+        g_array_unref(record->signals);
+        g_free(record->ip);
+        g_free(record->http_address);
+        g_free(record);
+    }
+}

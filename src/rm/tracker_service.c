@@ -1,0 +1,199 @@
+/* The protocol of NodeManagers: its table, and how a node joins and leaves. */
+#include "rm/services.h"
+
+#include "core/version.h"
+#include "os/log.h"
+#include "proto/build.h"
+#include "proto/convert.h"
+#include "rm/bounds.h"
+#include "rm/heartbeat.h"
+#include "rm/membership.h"
+#include "rm/records.h"
+#include "rm/topology.h"
+
+/* A registration that waits to learn where its node is. It lies in the call's arena. */
+typedef struct {
+    RpcCall *call;
+    NodeRegistration registration;
+} Newcomer;
+
+static bool read_containers(const Pb__RegisterNodeRequest *request, Arena *arena,
+                            NodeStatus *status, GError **error)
+{
+    ContainerStatus *containers = arena_array(arena, ContainerStatus, request->n_containers);
+    for (size_t i = 0; i < request->n_containers; i++) {
+        const Pb__ExistingContainer *existing = request->containers[i];
+        containers[i] = (ContainerStatus){
+            .ended = existing->state == PB__CONTAINER_STATE__CONTAINER_COMPLETE,
+            .exit_status = existing->exit_status,
+            .diagnostics = text_tail(existing->diagnostics, MAX_REPORT_BYTES),
+        };
+        if (!container_id_from_proto(existing->id, &containers[i].id, error)) {
+            return false;
+        }
+    }
+    status->containers = containers;
+    status->container_count = request->n_containers;
+    return true;
+}
+
+static bool read_apps(const Pb__RegisterNodeRequest *request, Arena *arena,
+                      NodeRegistration *registration, GError **error)
+{
+    AppId *apps = arena_array(arena, AppId, request->n_apps);
+    for (size_t i = 0; i < request->n_apps; i++) {
+        if (!app_id_from_proto(request->apps[i], &apps[i], error)) {
+            return false;
+        }
+    }
+    registration->apps = apps;
+    registration->app_count = request->n_apps;
+    return true;
+}
+
+static bool read_registration(const RpcCall *call, NodeRegistration *registration,
+                              HostPort *address, GError **error)
+{
+    const ResourceManager *rm = call->data;
+    const Pb__RegisterNodeRequest *request = call->request;
+    if (request->node == NULL) {
+        return fail(error, ERROR_INVALID, "the registration names no node");
+    }
+    *registration = (NodeRegistration){
+        .host = proto_text(request->node->host),
+        .port = request->node->port,
+        .http_port = request->http_port,
+        .version = proto_text(request->version),
+    };
+    heartbeat_read_health(request->status != NULL ? request->status->health : NULL,
+                          &registration->status);
+    return host_port_set(address, registration->host, registration->port, error) &&
+           check_length("the node's version", request->version, MAX_NAME_BYTES, error) &&
+           resource_from_proto(rm->types, request->resource, &registration->capacity, error) &&
+           read_containers(request, call->arena, &registration->status, error) &&
+           read_apps(request, call->arena, registration, error);
+}
+
+static bool check_size(const ResourceManager *rm, const Resource *capacity, GError **error)
+{
+    const Resource *smallest = &cluster_config(rm->cluster)->smallest_container;
+    Resource needed =
+        resource_of(smallest->amount[RESOURCE_MEMORY], smallest->amount[RESOURCE_VCORES]);
+    if (resource_fits_in(&needed, capacity)) {
+        return true;
+    }
+    g_autofree char *has = resource_text(rm->types, capacity);
+    g_autofree char *needs = resource_text(rm->types, &needed);
+    return fail(error, ERROR_INVALID,
+                "the node offers %s, and the smallest container is %s (%s and %s)", has, needs,
+                setting_name(SETTING_MINIMUM_ALLOCATION_MB),
+                setting_name(SETTING_MINIMUM_ALLOCATION_VCORES));
+}
+
+/* A node that is draining may restart, and still finish its work. */
+static bool check_welcome(const ResourceManager *rm, const NodeRegistration *registration,
+                          const char *ip, GError **error)
+{
+    const Node *known = cluster_find_node(rm->cluster, registration->host, registration->port);
+    return (known != NULL && known->state == NODE_DECOMMISSIONING) ||
+           membership_check(rm->membership, registration->host, ip, error);
+}
+
+static void start_record(ResourceManager *rm, Node *node, const char *ip)
+{
+    if (node->edge == NULL) {
+        node->edge = node_record_new();
+    }
+    NodeRecord *record = node_record(node);
+    g_free(record->ip);
+    g_free(record->http_address);
+    record->ip = g_strdup(ip);
+    record->http_address = g_strdup_printf("%s:%d", node->host, node->http_port);
+    record->registration = ++rm->node_registrations;
+    exchange_reset(&record->exchange);
+}
+
+static bool admit(ResourceManager *rm, const NodeRegistration *registration, const char *ip,
+                  GError **error)
+{
+    if (!check_welcome(rm, registration, ip, error) ||
+        !check_size(rm, &registration->capacity, error)) {
+        return false;
+    }
+    Node *node = cluster_register_node(rm->cluster, registration, rm_event_time(rm), error);
+    if (node == NULL) {
+        return false;
+    }
+    start_record(rm, node, ip);
+    g_autofree char *capacity = resource_text(rm->types, &node->capacity);
+    log_info("node %s registered with %s in %s", node->name, capacity, node->rack);
+    return true;
+}
+
+static void answer(RpcCall *call, NodeRegistration *registration, const Location *location)
+{
+    ResourceManager *rm = call->data;
+    Pb__RegisterNodeReply *reply = call->reply;
+    g_autoptr(GError) refusal = NULL;
+    registration->rack = location->rack;
+    if (!admit(rm, registration, location->ip, &refusal)) {
+        log_warn("node %s:%d is refused: %s", registration->host, registration->port,
+                 refusal->message);
+        proto_set(reply, action, PB__NODE_ACTION__ACTION_SHUTDOWN);
+        reply->diagnostics = arena_strdup(call->arena, refusal->message);
+        return;
+    }
+    proto_set(reply, action, PB__NODE_ACTION__ACTION_NORMAL);
+    proto_set(reply, rm_id, rm->cluster_time);
+    reply->version = HADOOP_VERSION;
+    reply->container_key = key_ring_newest(rm->container_keys, call->arena);
+    reply->node_key = key_ring_newest(rm->node_keys, call->arena);
+}
+
+static void on_located(const Location *location, void *data)
+{
+    Newcomer *newcomer = data;
+    g_autoptr(GError) error = NULL;
+    if (location != NULL) {
+        answer(newcomer->call, &newcomer->registration, location);
+    } else {
+        error = rm_stopping_error();
+    }
+    rpc_call_finish(newcomer->call, error);
+}
+
+static bool register_node(RpcCall *call, GError **error)
+{
+    const ResourceManager *rm = call->data;
+    Newcomer *newcomer = arena_array(call->arena, Newcomer, 1);
+    newcomer->call = call;
+    HostPort address;
+    if (!read_registration(call, &newcomer->registration, &address, error) ||
+        !topology_locate(rm->topology, &address, on_located, newcomer, error)) {
+        return false;
+    }
+    rpc_call_defer(call);
+    return true;
+}
+
+static bool unregister_node(RpcCall *call, GError **error)
+{
+    ResourceManager *rm = call->data;
+    const Pb__NodeId *id = ((const Pb__UnregisterNodeRequest *)call->request)->node;
+    if (id == NULL) {
+        return fail(error, ERROR_INVALID, "the call names no node");
+    }
+    Node *node = cluster_find_node(rm->cluster, proto_text(id->host), id->port);
+    if (node != NULL && node_is_active(node)) {
+        cluster_unregister_node(rm->cluster, node, rm_event_time(rm));
+    }
+    return true;
+}
+
+/* Without Kerberos a node has nothing to prove who it is with; the host files say who may join. */
+const RpcMethod TRACKER_METHODS[] = {
+    {"registerNodeManager", RPC_ANYONE, register_node},
+    {"nodeHeartbeat", RPC_ANYONE, heartbeat_serve},
+    {"unRegisterNodeManager", RPC_ANYONE, unregister_node},
+    {0},
+};
