@@ -21,9 +21,13 @@ bool access_may_view(ResourceManager *rm, const Caller *caller, const App *app);
 bool access_check_view(ResourceManager *rm, const Caller *caller, const App *app, GError **error);
 bool access_check_modify(ResourceManager *rm, const Caller *caller, const App *app, GError **error);
 
-/* A right on any ancestor is enough. Those who administer a queue may submit to it. */
+/* A right on any ancestor is enough. */
 bool access_may_submit(const ResourceManager *rm, const Caller *caller, const Queue *queue);
 bool access_may_administer(const ResourceManager *rm, const Caller *caller, const Queue *queue);
+
+/* Either of those rights lets a caller put an application in a queue. Fails with ERROR_DENIED. */
+bool access_check_submit(const ResourceManager *rm, const Caller *caller, const Queue *queue,
+                         GError **error);
 
 /* Fails with ERROR_DENIED if the queue's priority ACLs do not let the caller go that high. */
 bool access_check_priority(const ResourceManager *rm, const Caller *caller, const Queue *queue,

@@ -31,6 +31,9 @@ bool rm_set_priority(ResourceManager *rm, const Caller *caller, App *app, int32_
 bool rm_set_expiry(ResourceManager *rm, const Caller *caller, App *app, const char *time,
                    GError **error);
 
+/* Whether the application expires at `time`, however that is spelt. */
+bool rm_expiry_is(const App *app, const char *time);
+
 bool rm_move_app(ResourceManager *rm, const Caller *caller, App *app, const char *queue,
                  GError **error);
 

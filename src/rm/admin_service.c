@@ -1,0 +1,270 @@
+/* The protocol of `yarn rmadmin`. */
+#include "rm/services.h"
+
+#include "os/log.h"
+#include "proto/admin.pb-c.h"
+#include "proto/build.h"
+#include "proto/convert.h"
+#include "rm/bounds.h"
+#include "rm/membership.h"
+#include "rm/refresh.h"
+
+#include <string.h>
+
+bool admin_service_is_admin(const RpcCaller *caller, void *rm)
+{
+    return access_is_admin(rm, &(Caller){.user = caller->user, .groups = caller->groups});
+}
+
+/* ---- Queues ---- */
+
+static void *load_plan(Conf *conf, GError **error)
+{
+    return refresh_load_queues(conf, error);
+}
+
+static void free_plan(void *plan)
+{
+    queue_plan_free(plan);
+}
+
+/* A plan's amounts are by place, so it means nothing to a cluster whose places differ. */
+static bool check_same_types(const ResourceTypes *old, const ResourceTypes *new, GError **error)
+{
+    bool same = old->count == new->count;
+    for (int i = 0; same && i < old->count; i++) {
+        same = strcmp(old->type[i].name, new->type[i].name) == 0 &&
+               strcmp(old->type[i].unit, new->type[i].unit) == 0;
+    }
+    return same || fail(error, ERROR_CONFIG, "a change to %s or to their units needs a restart",
+                        setting_name(SETTING_RESOURCE_TYPES));
+}
+
+static bool apply_plan(const RpcCall *call, const Conf *conf, void *part, GError **error)
+{
+    ResourceManager *rm = call->data;
+    g_autoptr(QueuePlan) plan = part;
+    Resource largest = conf_maximum_allocation(conf);
+    return check_same_types(rm->types, conf_resource_types(conf), error) &&
+           cluster_refresh(rm->cluster, g_steal_pointer(&plan), &largest,
+                           cluster_config(rm->cluster)->max_priority, rm_event_time(rm), error);
+}
+
+static bool refresh_queues(RpcCall *call, GError **error)
+{
+    static const RefreshSteps STEPS = {"the queues", load_plan, free_plan, apply_plan};
+    return refresh_serve(call, &STEPS, error);
+}
+
+static bool apply_max_priority(const RpcCall *call, const Conf *conf, G_GNUC_UNUSED void *part,
+                               G_GNUC_UNUSED GError **error)
+{
+    ResourceManager *rm = call->data;
+    cluster_set_max_priority(rm->cluster, (int32_t)conf_int(conf, SETTING_MAX_APP_PRIORITY));
+    return true;
+}
+
+static bool refresh_max_priority(RpcCall *call, GError **error)
+{
+    static const RefreshSteps STEPS = {"the highest priority", .apply = apply_max_priority};
+    return refresh_serve(call, &STEPS, error);
+}
+
+/* ---- Nodes ---- */
+
+static void *load_membership(Conf *conf, GError **error)
+{
+    return membership_load(conf, MISSING_EXCLUDE_FAILS, error);
+}
+
+static void free_membership(void *membership)
+{
+    membership_free(membership);
+}
+
+static bool apply_membership(const RpcCall *call, const Conf *conf, void *membership,
+                             G_GNUC_UNUSED GError **error)
+{
+    ResourceManager *rm = call->data;
+    const Pb__RefreshNodesRequest *request = call->request;
+    membership_free(rm->membership);
+    rm->membership = membership;
+    if (request->mode != PB__REFRESH_NODES_REQUEST__MODE__GRACEFUL) {
+        membership_enforce(rm);
+    } else if (request->has_timeout_seconds) {
+        membership_enforce_gracefully(rm, request->timeout_seconds);
+    } else {
+        membership_enforce_gracefully(rm,
+                                      (int32_t)conf_int(conf, SETTING_DECOMMISSION_TIMEOUT_SECS));
+    }
+    return true;
+}
+
+static bool refresh_nodes(RpcCall *call, GError **error)
+{
+    static const RefreshSteps STEPS = {"the host files", load_membership, free_membership,
+                                       apply_membership};
+    const Pb__RefreshNodesRequest *request = call->request;
+    if (request->mode == PB__REFRESH_NODES_REQUEST__MODE__FORCEFUL) {
+        membership_stop_draining_nodes(call->data);
+        return true;
+    }
+    return refresh_serve(call, &STEPS, error);
+}
+
+static bool list_draining_nodes(RpcCall *call, G_GNUC_UNUSED GError **error)
+{
+    const ResourceManager *rm = call->data;
+    Pb__DecommissioningReply *reply = call->reply;
+    g_autoptr(GPtrArray) nodes = cluster_list_nodes(rm->cluster);
+    for (guint i = 0; i < nodes->len; i++) {
+        const Node *node = nodes->pdata[i];
+        if (node->state == NODE_DECOMMISSIONING) {
+            proto_append(call->arena, reply, nodes,
+                         node_id_to_proto(call->arena, node->host, node->port));
+        }
+    }
+    return true;
+}
+
+typedef struct {
+    Node *node;
+    Resource capacity;
+} Resize;
+
+static bool read_resize(const ResourceManager *rm, const Pb__ResizeNodesRequest__Entry *entry,
+                        Resize *resize, GError **error)
+{
+    if (entry->node == NULL || entry->size == NULL) {
+        return fail(error, ERROR_INVALID, "the call lacks a node or its new size");
+    }
+    const char *host = proto_text(entry->node->host);
+    resize->node = cluster_find_node(rm->cluster, host, entry->node->port);
+    if (resize->node == NULL || !node_is_active(resize->node)) {
+        return fail(error, ERROR_NOT_FOUND, "no node was resized: %.*s:%d is not registered",
+                    NET_MAX_HOST, host, entry->node->port);
+    }
+    if (!resource_from_proto(rm->types, entry->size->resource, &resize->capacity, error)) {
+        return false;
+    }
+    bool must_evict = entry->size->has_overcommit_ms && entry->size->overcommit_ms >= 0 &&
+                      !resource_fits_in(&resize->node->used, &resize->capacity);
+    return !must_evict ||
+           fail(error, ERROR_UNSUPPORTED,
+                "Weft does not end the containers that no longer fit on %s: give no overcommit "
+                "timeout, and they run to their end",
+                resize->node->name);
+}
+
+static bool resize_nodes(RpcCall *call, GError **error)
+{
+    ResourceManager *rm = call->data;
+    const Pb__ResizeNodesRequest *request = call->request;
+    if (request->n_nodes > CLUSTER_MAX_NODES) {
+        return fail(error, ERROR_LIMIT, "a call may resize at most %d nodes", CLUSTER_MAX_NODES);
+    }
+    Resize *resizes = arena_array(call->arena, Resize, request->n_nodes);
+    for (size_t i = 0; i < request->n_nodes; i++) {
+        if (!read_resize(rm, request->nodes[i], &resizes[i], error)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < request->n_nodes; i++) {
+        cluster_resize_node(rm->cluster, resizes[i].node, &resizes[i].capacity, rm_event_time(rm));
+        g_autofree char *capacity = resource_text(rm->types, &resizes[i].capacity);
+        log_info("%s resized node %s to %s", call->caller.user, resizes[i].node->name, capacity);
+    }
+    return true;
+}
+
+/* ---- Users ---- */
+
+static bool apply_admin_acl(const RpcCall *call, const Conf *conf, G_GNUC_UNUSED void *part,
+                            G_GNUC_UNUSED GError **error)
+{
+    ResourceManager *rm = call->data;
+    g_free(rm->admin_acl);
+    rm->admin_acl = g_strdup(conf_text(conf, SETTING_ADMIN_ACL));
+    return true;
+}
+
+static bool refresh_admin_acl(RpcCall *call, GError **error)
+{
+    static const RefreshSteps STEPS = {"the administrators", .apply = apply_admin_acl};
+    return refresh_serve(call, &STEPS, error);
+}
+
+static bool refresh_groups(RpcCall *call, G_GNUC_UNUSED GError **error)
+{
+    const ResourceManager *rm = call->data;
+    groups_forget(rm->groups);
+    return true;
+}
+
+/* A question about groups that the system has yet to answer. It lies in the call's arena. */
+typedef struct {
+    RpcCall *call;
+    GroupsLookup *lookup;
+    Link link;
+} GroupsQuestion;
+
+static void add_groups(RpcCall *call, const char *const *names)
+{
+    Pb__GroupsReply *reply = call->reply;
+    for (; *names != NULL; names++) {
+        proto_append(call->arena, reply, groups, arena_strdup(call->arena, *names));
+    }
+}
+
+static void on_groups(const char *const *names, void *data)
+{
+    GroupsQuestion *question = data;
+    link_remove(&question->link);
+    add_groups(question->call, names);
+    rpc_call_finish(question->call, NULL);
+}
+
+static bool get_groups(RpcCall *call, GError **error)
+{
+    ResourceManager *rm = call->data;
+    const char *user = ((const Pb__GroupsRequest *)call->request)->user;
+    if (!check_length("the user's name", user, MAX_NAME_BYTES, error)) {
+        return false;
+    }
+    const char *const *known = groups_known(rm->groups, user);
+    if (known != NULL) {
+        add_groups(call, known);
+        return true;
+    }
+    GroupsQuestion *question = arena_array(call->arena, GroupsQuestion, 1);
+    question->call = call;
+    question->lookup = groups_lookup(rm->groups, user, on_groups, question, error);
+    if (question->lookup == NULL) {
+        return false;
+    }
+    list_append(&rm->groups_questions, &question->link);
+    rpc_call_defer(call);
+    return true;
+}
+
+void admin_service_stop(ResourceManager *rm)
+{
+    g_autoptr(GError) stopping = rm_stopping_error();
+    list_for_each (&rm->groups_questions, GroupsQuestion, link, question) {
+        link_remove(&question->link);
+        groups_lookup_cancel(question->lookup);
+        rpc_call_finish(question->call, stopping);
+    }
+}
+
+const RpcMethod ADMIN_METHODS[] = {
+    {"refreshQueues", RPC_ADMINS, refresh_queues},
+    {"refreshClusterMaxPriority", RPC_ADMINS, refresh_max_priority},
+    {"refreshNodes", RPC_ADMINS, refresh_nodes},
+    {"checkForDecommissioningNodes", RPC_ADMINS, list_draining_nodes},
+    {"updateNodeResource", RPC_ADMINS, resize_nodes},
+    {"refreshAdminAcls", RPC_ADMINS, refresh_admin_acl},
+    {"refreshUserToGroupsMappings", RPC_ADMINS, refresh_groups},
+    {"getGroupsForUser", RPC_ANYONE, get_groups},
+    {0},
+};

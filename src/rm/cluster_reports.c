@@ -1,0 +1,201 @@
+/* Reports of nodes and queues. */
+#include "rm/reports.h"
+
+#include "proto/build.h"
+#include "proto/convert.h"
+#include "rm/records.h"
+
+Pb__NodeState node_state_to_proto(NodeState state)
+{
+    static const Pb__NodeState STATES[NODE_STATE_COUNT] = {
+        [NODE_NEW] = PB__NODE_STATE__NODE_NEW,
+        [NODE_RUNNING] = PB__NODE_STATE__NODE_RUNNING,
+        [NODE_UNHEALTHY] = PB__NODE_STATE__NODE_UNHEALTHY,
+        [NODE_DECOMMISSIONING] = PB__NODE_STATE__NODE_DECOMMISSIONING,
+        [NODE_DECOMMISSIONED] = PB__NODE_STATE__NODE_DECOMMISSIONED,
+        [NODE_LOST] = PB__NODE_STATE__NODE_LOST,
+        [NODE_REBOOTED] = PB__NODE_STATE__NODE_REBOOTED,
+        [NODE_SHUTDOWN] = PB__NODE_STATE__NODE_SHUTDOWN,
+    };
+    return STATES[state];
+}
+
+static Pb__Utilization *utilization_to_proto(Arena *arena, const Utilization *utilization)
+{
+    Pb__Utilization *message = proto_new(arena, utilization);
+    proto_set(message, physical_mb, utilization->physical_mb);
+    proto_set(message, virtual_mb, utilization->virtual_mb);
+    proto_set(message, vcores, utilization->vcores);
+    return message;
+}
+
+Pb__NodeReport *report_node(const ResourceManager *rm, const Node *node, Arena *arena)
+{
+    const NodeRecord *record = node_record(node);
+    Pb__NodeReport *report = proto_new(arena, node_report);
+    report->id = node_id_to_proto(arena, node->host, node->port);
+    report->http_address = record->http_address;
+    report->rack = node->rack;
+    report->used = resource_to_proto(arena, rm->types, &node->used);
+    report->total = resource_to_proto(arena, rm->types, &node->capacity);
+    report->health_report = proto_text(node->health_report);
+    report->containers_utilization = utilization_to_proto(arena, &record->containers_utilization);
+    report->node_utilization = utilization_to_proto(arena, &record->node_utilization);
+    proto_set(report, containers, node->container_count);
+    proto_set(report, state, node_state_to_proto(node->state));
+    proto_set(report, health_report_time, node->health_time);
+    if (node->state == NODE_DECOMMISSIONING) {
+        proto_set(report, decommission_seconds, (uint32_t)record->drain_seconds);
+    }
+    return report;
+}
+
+Pb__NodeCounts *report_node_counts(const ResourceManager *rm, Arena *arena)
+{
+    const ClusterTotals totals = cluster_totals(rm->cluster);
+    const int *nodes = totals.nodes;
+    Pb__NodeCounts *counts = proto_new(arena, node_counts);
+    proto_set(counts, total,
+              nodes[NODE_RUNNING] + nodes[NODE_UNHEALTHY] + nodes[NODE_DECOMMISSIONING]);
+    proto_set(counts, active, nodes[NODE_RUNNING]);
+    proto_set(counts, unhealthy, nodes[NODE_UNHEALTHY]);
+    proto_set(counts, decommissioning, nodes[NODE_DECOMMISSIONING]);
+    proto_set(counts, decommissioned, nodes[NODE_DECOMMISSIONED]);
+    proto_set(counts, lost, nodes[NODE_LOST]);
+    proto_set(counts, rebooted, nodes[NODE_REBOOTED]);
+    proto_set(counts, shutdown, nodes[NODE_SHUTDOWN]);
+    return counts;
+}
+
+/* Applications that have ended are counted for the whole cluster only. */
+static void add_history(const Cluster *cluster, Pb__QueueStatistics *statistics)
+{
+    ClusterTotals totals = cluster_totals(cluster);
+    proto_set(statistics, apps_submitted, totals.apps_submitted);
+    proto_set(statistics, apps_completed, totals.apps[APP_FINISHED]);
+    proto_set(statistics, apps_killed, totals.apps[APP_KILLED]);
+    proto_set(statistics, apps_failed, totals.apps[APP_FAILED]);
+}
+
+static Pb__QueueStatistics *statistics_of(const Cluster *cluster, const Queue *queue, Arena *arena)
+{
+    const Share *share = &queue->shares[DEFAULT_PARTITION];
+    Resource available = resource_remainder(&share->guarantee, &share->used);
+    Resource allocated = resource_remainder(&share->used, &share->reserved);
+    Pb__QueueStatistics *statistics = proto_new(arena, queue_statistics);
+    proto_set(statistics, apps_running, queue->active_apps);
+    proto_set(statistics, apps_pending, queue->app_count - queue->active_apps);
+    proto_set(statistics, active_users, queue->asking_users);
+    proto_set(statistics, available_mb, available.amount[RESOURCE_MEMORY]);
+    proto_set(statistics, available_vcores, available.amount[RESOURCE_VCORES]);
+    proto_set(statistics, allocated_mb, allocated.amount[RESOURCE_MEMORY]);
+    proto_set(statistics, allocated_vcores, allocated.amount[RESOURCE_VCORES]);
+    proto_set(statistics, allocated_containers, share->container_count);
+    proto_set(statistics, pending_mb, share->pending.amount[RESOURCE_MEMORY]);
+    proto_set(statistics, pending_vcores, share->pending.amount[RESOURCE_VCORES]);
+    proto_set(statistics, pending_containers, share->pending_count);
+    proto_set(statistics, reserved_mb, share->reserved.amount[RESOURCE_MEMORY]);
+    proto_set(statistics, reserved_vcores, share->reserved.amount[RESOURCE_VCORES]);
+    proto_set(statistics, reserved_containers, share->reserved_count);
+    if (queue->parent == NULL) {
+        add_history(cluster, statistics);
+    }
+    return statistics;
+}
+
+/* The amounts that are configured as such; 0 for a type that is given as a share. */
+static Pb__Resource *absolute_amounts(const ResourceTypes *types, const Portion *portions,
+                                      Arena *arena)
+{
+    Resource amounts = {0};
+    for (int type = 0; portions != NULL && type < types->count; type++) {
+        if (portions[type].kind == PORTION_ABSOLUTE) {
+            amounts.amount[type] = (int64_t)MIN(portions[type].value, 0x1p62);
+        }
+    }
+    return resource_to_proto(arena, types, &amounts);
+}
+
+static Pb__QueueReport__ShareEntry *default_share_of(const ResourceTypes *types, const Share *share,
+                                                     Arena *arena)
+{
+    const ShareSpec *spec = share->spec;
+    Pb__QueueShare *report = proto_new(arena, queue_share);
+    proto_set(report, capacity, (float)share->capacity);
+    proto_set(report, absolute_capacity, (float)share->absolute_capacity);
+    proto_set(report, max_capacity, (float)share->max_capacity);
+    proto_set(report, absolute_max_capacity, (float)share->absolute_max_capacity);
+    proto_set(report, max_master_share, spec != NULL ? (float)spec->master_fraction : 0);
+    report->effective_min = resource_to_proto(arena, types, &share->guarantee);
+    report->effective_max = resource_to_proto(arena, types, &share->maximum);
+    report->configured_min = absolute_amounts(types, spec != NULL ? spec->guarantee : NULL, arena);
+    report->configured_max = absolute_amounts(types, spec != NULL ? spec->maximum : NULL, arena);
+
+    Pb__QueueReport__ShareEntry *entry = arena_array(arena, Pb__QueueReport__ShareEntry, 1);
+    pb__queue_report__share_entry__init(entry);
+    entry->partition = "";
+    entry->share = report;
+    return entry;
+}
+
+static float weight_of(const ShareSpec *spec)
+{
+    bool has_weight = spec != NULL && spec->guarantee[RESOURCE_MEMORY].kind == PORTION_WEIGHT;
+    return has_weight ? (float)spec->guarantee[RESOURCE_MEMORY].value : -1;
+}
+
+static Pb__QueueReport *report_one_queue(const ResourceManager *rm, const Queue *queue,
+                                         Arena *arena)
+{
+    static const Pb__QueueReport__State STATES[] = {
+        [QUEUE_RUNNING] = PB__QUEUE_REPORT__STATE__RUNNING,
+        [QUEUE_DRAINING] = PB__QUEUE_REPORT__STATE__DRAINING,
+        [QUEUE_STOPPED] = PB__QUEUE_REPORT__STATE__STOPPED,
+    };
+    const QueueSpec *spec = queue->spec;
+    const Share *share = &queue->shares[DEFAULT_PARTITION];
+    Pb__QueueReport *report = proto_new(arena, queue_report);
+    report->scheduler = "CapacityScheduler";
+    report->name = spec->name;
+    report->path = spec->path;
+    report->labels = (const char **)spec->accessible_labels;
+    report->n_labels = spec->accessible_labels != NULL ? g_strv_length(spec->accessible_labels) : 0;
+    report->default_label_expression = spec->default_label;
+    report->statistics = statistics_of(rm->cluster, queue, arena);
+    proto_set(report, state, STATES[queue_state(queue)]);
+    proto_set(report, capacity, (float)share->capacity);
+    proto_set(report, max_capacity, (float)share->max_capacity);
+    proto_set(report, used_capacity, (float)share_used_capacity(share));
+    proto_set(report, weight, weight_of(share->spec));
+    proto_set(report, max_parallel_apps, spec->max_parallel_apps);
+    proto_set(report, preemption_disabled, spec->preemption_disabled);
+    proto_set(report, intra_queue_preemption_disabled, spec->intra_queue_preemption_disabled);
+    proto_append(arena, report, shares, default_share_of(rm->types, share, arena));
+    return report;
+}
+
+Pb__QueueReport *report_queue(const ResourceManager *rm, const Queue *queue, int levels,
+                              Arena *arena)
+{
+    Pb__QueueReport *report = report_one_queue(rm, queue, arena);
+    if (levels > 0) {
+        list_for_each (&queue->children, Queue, in_parent, child) {
+            proto_append(arena, report, children, report_queue(rm, child, levels - 1, arena));
+        }
+    }
+    return report;
+}
+
+Pb__QueueRights *report_queue_rights(const ResourceManager *rm, const Caller *caller,
+                                     const Queue *queue, Arena *arena)
+{
+    Pb__QueueRights *report = proto_new(arena, queue_rights);
+    report->queue = queue->spec->path;
+    if (access_may_submit(rm, caller, queue)) {
+        proto_append(arena, report, rights, PB__QUEUE_RIGHTS__RIGHT__SUBMIT_APPLICATIONS);
+    }
+    if (access_may_administer(rm, caller, queue)) {
+        proto_append(arena, report, rights, PB__QUEUE_RIGHTS__RIGHT__ADMINISTER_QUEUE);
+    }
+    return report;
+}

@@ -1,0 +1,57 @@
+#include "rm/describe.h"
+
+#include <string.h>
+#include <time.h>
+
+/* 9999-12-31T23:59:59.999Z, the last moment that clients can parse. */
+#define LAST_PRINTABLE_MS INT64_C(253402300799999)
+
+static bool is_a_page(const char *url)
+{
+    return url != NULL && url[0] != '\0' && strcmp(url, "N/A") != 0;
+}
+
+const char *describe_tracking_url(const ResourceManager *rm, const Attempt *attempt, const App *app,
+                                  Arena *arena)
+{
+    bool is_gone =
+        attempt == NULL || attempt->state == ATTEMPT_FAILED || attempt->state == ATTEMPT_KILLED;
+    if (is_gone || !is_a_page(attempt->tracking_url)) {
+        return arena_printf(arena, "http://%s/ws/v1/cluster/apps/%s",
+                            host_port_text(&rm->addresses[PORT_WEB]).text,
+                            app_id_text(app->id).text);
+    }
+    /* Masters often leave the scheme out, and no other scheme is safe to offer as a link. */
+    const char *url = attempt->tracking_url;
+    bool has_scheme = g_str_has_prefix(url, "http://") || g_str_has_prefix(url, "https://");
+    return arena_printf(arena, "%s%s", has_scheme ? "" : "http://", url);
+}
+
+const char *describe_log_url(const Node *node, ContainerId container, const char *user,
+                             Arena *arena)
+{
+    g_autofree char *escaped_user = g_uri_escape_string(user, NULL, FALSE);
+    return arena_printf(arena, "http://%s:%d/node/containerlogs/%s/%s", node->host, node->http_port,
+                        container_id_text(container).text, escaped_user);
+}
+
+const char *describe_expiry(const App *app, Arena *arena)
+{
+    if (app->expires == TIME_NEVER) {
+        return "UNLIMITED";
+    }
+    int64_t expires = MIN(app->expires, LAST_PRINTABLE_MS);
+    time_t seconds = expires / 1000;
+    struct tm fields;
+    char text[32];
+    strftime(text, sizeof text, "%FT%T", gmtime_r(&seconds, &fields));
+    return arena_printf(arena, "%s.%03d+0000", text, (int)(expires % 1000));
+}
+
+int64_t describe_seconds_left(const App *app, int64_t now)
+{
+    if (app->expires == TIME_NEVER) {
+        return -1;
+    }
+    return app_has_ended(app) ? 0 : MAX(app->expires - now, 0) / 1000;
+}
