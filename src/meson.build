@@ -16,6 +16,7 @@ subdir('http')
 subdir('nm')
 subdir('queueconf')
 subdir('client')
+subdir('rm')
 subdir('cli')
 
 includes = include_directories('.', '..')

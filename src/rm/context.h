@@ -33,11 +33,12 @@ struct ResourceManager {
 
     struct Membership *membership;
     struct Topology *topology;
-    struct Launcher *launcher;
     struct Refresher *refresher;
+    List groups_questions;       /* administrators' calls that wait for the system's answer */
     uint64_t node_registrations; /* how many there have been */
 
     Timer *after_events;
+    Timer *node_sweep;
     Timer *tick;
     int64_t tick_due;
 
@@ -51,3 +52,6 @@ struct ResourceManager {
  * tick that the event makes necessary. What only reads uses loop_now().
  */
 int64_t rm_event_time(ResourceManager *rm);
+
+/* For a deferred call that the daemon's end cuts short. Clients try again. */
+GError *rm_stopping_error(void);

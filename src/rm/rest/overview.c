@@ -1,4 +1,5 @@
 /* The cluster as a whole: what runs it, and its totals. */
+#include "core/version.h"
 #include "rm/rest/amounts.h"
 #include "rm/rest/internal.h"
 

@@ -1,0 +1,81 @@
+#include "rm/listener.h"
+
+#include "os/log.h"
+#include "proto/build.h"
+#include "rm/bounds.h"
+#include "rm/launch.h"
+#include "rm/records.h"
+
+enum {
+    MAX_LOGGED_DIAGNOSTICS = 1000,
+};
+
+static const char *for_the_log(const char *diagnostics)
+{
+    return proto_text(text_tail(diagnostics, MAX_LOGGED_DIAGNOSTICS));
+}
+
+static void launch_master(void *rm, Attempt *attempt, const Container *container)
+{
+    log_info("starting the master of %s on %s", attempt_id_text(attempt->id).text,
+             container->node->name);
+    launch_start(rm, attempt, container);
+}
+
+static void attempt_ended(G_GNUC_UNUSED void *rm, Attempt *attempt)
+{
+    if (attempt->state == ATTEMPT_FAILED) {
+        log_info("%s failed: %s", attempt_id_text(attempt->id).text,
+                 for_the_log(attempt->diagnostics));
+    }
+    launch_cancel(attempt);
+    attempt_record_free(g_steal_pointer(&attempt->edge));
+}
+
+static void app_changed(G_GNUC_UNUSED void *rm, App *app)
+{
+    if (app_has_ended(app)) {
+        const char *diagnostics = for_the_log(app->diagnostics);
+        log_info("%s is %s, with the result %s%s%s", app_id_text(app->id).text,
+                 app_state_name(app->state), app_result_name(app->result),
+                 diagnostics[0] != '\0' ? ": " : "", diagnostics);
+        /* History has no use for it, and it holds the user's credentials. */
+        g_clear_pointer(&app_record(app)->spec, g_bytes_unref);
+    } else if (app->state != APP_FINISHING) {
+        log_info("%s of %s is %s in %s", app_id_text(app->id).text, app->user,
+                 app_state_name(app->state), app->queue);
+    }
+}
+
+static void node_changed(G_GNUC_UNUSED void *rm, Node *node)
+{
+    if (node->state == NODE_UNHEALTHY) {
+        log_warn("node %s is UNHEALTHY: %s", node->name, for_the_log(node->health_report));
+    } else {
+        log_at(node->state == NODE_LOST ? LOG_LEVEL_WARN : LOG_LEVEL_INFO, "node %s is %s",
+               node->name, node_state_name(node->state));
+    }
+}
+
+static void app_forgotten(G_GNUC_UNUSED void *rm, App *app)
+{
+    app_record_free(g_steal_pointer(&app->edge));
+}
+
+static void node_forgotten(G_GNUC_UNUSED void *rm, Node *node)
+{
+    node_record_free(g_steal_pointer(&node->edge));
+}
+
+ClusterListener listener_of(ResourceManager *rm)
+{
+    return (ClusterListener){
+        .launch_master = launch_master,
+        .attempt_ended = attempt_ended,
+        .app_changed = app_changed,
+        .node_changed = node_changed,
+        .app_forgotten = app_forgotten,
+        .node_forgotten = node_forgotten,
+        .context = rm,
+    };
+}

@@ -1,0 +1,162 @@
+/* The daemon: puts the parts together, and gives the cluster its clock. */
+#include "rm/context.h"
+
+#include "os/clock.h"
+#include "os/log.h"
+#include "rm/listener.h"
+#include "rm/membership.h"
+#include "rm/ports.h"
+#include "rm/refresh.h"
+#include "rm/topology.h"
+
+enum {
+    MIN_SWEEP_INTERVAL_MS = 1000,
+};
+
+int64_t rm_event_time(ResourceManager *rm)
+{
+    timer_soon(rm->after_events);
+    return loop_now(rm->loop);
+}
+
+GError *rm_stopping_error(void)
+{
+    return g_error_new(WEFT_ERROR, ERROR_UNREACHABLE, "the ResourceManager is stopping");
+}
+
+/* A deadline that has only moved back leaves the timer alone: an early tick does no harm. */
+static void arrange_tick(void *data)
+{
+    ResourceManager *rm = data;
+    int64_t due = cluster_next_tick(rm->cluster);
+    if (due < rm->tick_due) {
+        rm->tick_due = due;
+        timer_start(rm->tick, due - loop_now(rm->loop));
+    }
+}
+
+static void tick(void *data)
+{
+    ResourceManager *rm = data;
+    rm->tick_due = TIME_NEVER;
+    cluster_tick(rm->cluster, rm_event_time(rm));
+}
+
+static void sweep_nodes(void *rm)
+{
+    membership_forget_untracked_nodes(rm);
+}
+
+static ClusterConfig cluster_config_of(const Conf *conf)
+{
+    int64_t heartbeat_ms = conf_int(conf, SETTING_HEARTBEAT_INTERVAL_MS);
+    int64_t node_expiry_ms = conf_int(conf, SETTING_NM_EXPIRY_MS);
+    int64_t beats = MIN(conf_int(conf, SETTING_SKIP_NODE_MULTIPLIER), LONG_CEILING / heartbeat_ms);
+    bool masters_avoid = conf_bool(conf, SETTING_AM_BLACKLISTING);
+    return (ClusterConfig){
+        .types = *conf_resource_types(conf),
+        .smallest_container = conf_minimum_allocation(conf),
+        .largest_container = conf_maximum_allocation(conf),
+        .settle_ms = conf_int(conf, SETTING_SETTLE_MS),
+        .heartbeat_ms = heartbeat_ms,
+        .node_silence_ms = beats * heartbeat_ms,
+        .node_expiry_ms = node_expiry_ms,
+        .master_expiry_ms = conf_int(conf, SETTING_AM_EXPIRY_MS),
+        .container_expiry_ms = conf_int(conf, SETTING_ALLOCATION_EXPIRY_MS),
+        .drain_waits_for_apps = true,
+        .port_in_node_name = conf_bool(conf, SETTING_PORT_IN_NODE_NAME),
+        .max_priority = (int32_t)conf_int(conf, SETTING_MAX_APP_PRIORITY),
+        .master_avoidance_limit =
+            masters_avoid ? conf_real(conf, SETTING_AM_BLACKLISTING_THRESHOLD) : 0,
+        .max_ended_apps = (int)conf_int(conf, SETTING_MAX_COMPLETED_APPS),
+    };
+}
+
+static bool start_cluster(ResourceManager *rm, GError **error)
+{
+    QueuePlan *plan = refresh_load_queues(rm->conf, error);
+    if (plan == NULL) {
+        return false;
+    }
+    ClusterConfig config = cluster_config_of(rm->conf);
+    ClusterListener listener = listener_of(rm);
+    rm->cluster = cluster_new(&config, plan, &listener, rm_event_time(rm));
+    rm->types = &cluster_config(rm->cluster)->types;
+    return true;
+}
+
+/* A new key signs only once every peer that is still alive must have heard of it. */
+static KeyRing *new_key_ring(const ResourceManager *rm, Setting roll_seconds, Setting expiry_ms)
+{
+    return key_ring_new_issuer(rm->loop, conf_int(rm->conf, roll_seconds) * 1000,
+                               conf_int(rm->conf, expiry_ms) * 3 / 2);
+}
+
+static bool start(ResourceManager *rm, GError **error)
+{
+    const Conf *conf = rm->conf;
+    rm->groups = groups_new(rm->loop, conf_text(conf, SETTING_STATIC_GROUPS),
+                            conf_int(conf, SETTING_GROUPS_CACHE_SECS) * 1000, error);
+    if (rm->groups == NULL) {
+        return false;
+    }
+    rm->membership = membership_load(conf, MISSING_EXCLUDE_WARNS, error);
+    if (rm->membership == NULL || !start_cluster(rm, error)) {
+        return false;
+    }
+    rm->master_keys = new_key_ring(rm, SETTING_AM_KEY_ROLLING_SECS, SETTING_AM_EXPIRY_MS);
+    rm->node_keys = new_key_ring(rm, SETTING_NM_KEY_ROLLING_SECS, SETTING_NM_EXPIRY_MS);
+    rm->container_keys = new_key_ring(rm, SETTING_CONTAINER_KEY_ROLLING_SECS, SETTING_NM_EXPIRY_MS);
+    rm->topology = topology_new(rm->loop, rm->resolver, conf);
+    rm->refresher = refresher_new(rm);
+    timer_repeat(rm->node_sweep,
+                 MAX(conf_int(conf, SETTING_UNTRACKED_NODE_TIMEOUT_MS) / 2, MIN_SWEEP_INTERVAL_MS));
+    return ports_open(rm, error);
+}
+
+ResourceManager *rm_new(Loop *loop, Conf *conf, GError **error)
+{
+    g_autoptr(ResourceManager) rm = g_new(ResourceManager, 1);
+    *rm = (ResourceManager){
+        .loop = loop,
+        .conf = conf_ref(conf),
+        .cluster_time = clock_wall_ms(),
+        .admin_acl = g_strdup(conf_text(conf, SETTING_ADMIN_ACL)),
+        .resolver = resolver_new(loop),
+        .after_events = timer_new(loop, arrange_tick, rm),
+        .node_sweep = timer_new(loop, sweep_nodes, rm),
+        .tick = timer_new(loop, tick, rm),
+        .tick_due = TIME_NEVER,
+    };
+    list_init(&rm->groups_questions);
+    if (!start(rm, error)) {
+        return NULL;
+    }
+    log_info("the ResourceManager serves clients at %s and HTTP at %s",
+             host_port_text(&rm->addresses[PORT_CLIENT]).text,
+             host_port_text(&rm->addresses[PORT_WEB]).text);
+    return g_steal_pointer(&rm);
+}
+
+void rm_free(ResourceManager *rm)
+{
+    if (rm == NULL) {
+        return;
+    }
+    ports_close(rm);
+    refresher_free(rm->refresher);
+    topology_free(rm->topology);
+    g_clear_pointer(&rm->cluster, cluster_free);
+    membership_free(rm->membership);
+    key_ring_free(rm->master_keys);
+    key_ring_free(rm->node_keys);
+    key_ring_free(rm->container_keys);
+    timer_free(rm->tick);
+    timer_free(rm->node_sweep);
+    timer_free(rm->after_events);
+    resolver_free(rm->resolver);
+    groups_free(rm->groups);
+    g_free(rm->admin_acl);
+    conf_unref(rm->conf);
+    g_free(rm);
+}
