@@ -4,6 +4,7 @@ fuzz_targets = [
   'credentials',
   'decode',
   'digest',
+  'host_files',
   'ipc',
   'log_cursor',
   'writer',

@@ -8,6 +8,7 @@ subdir('auth')
 subdir('rpc')
 subdir('http')
 subdir('client')
+subdir('rm')
 subdir('cli')
 
 # Without always-malloc, GLib's slice allocator hides leaks from LeakSanitizer.

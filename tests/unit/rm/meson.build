@@ -1,0 +1,11 @@
+unit_tests += {
+  'rm': files(
+    'site.c',
+    'test_admin.c',
+    'test_clients.c',
+    'test_host_files.c',
+    'test_masters.c',
+    'test_nodes.c',
+    'test_records.c',
+  ),
+}

@@ -1,0 +1,111 @@
+/* Refreshes, and who may ask for them. */
+#include "proto/admin.pb-c.h"
+#include "site.h"
+#include "test.h"
+
+#include <stdio.h>
+
+#define ROOT "yarn.scheduler.capacity.root."
+
+static void write_queues(Site *site, const char *capacity_of_b)
+{
+    site_configure(site, "capacity-scheduler.xml",
+                   PAIRS(ROOT "queues", "default,b", ROOT "default.capacity", "50",
+                         ROOT "b.capacity", capacity_of_b));
+}
+
+static bool admin(Site *site, const char *method)
+{
+    return site_call(site, PORT_ADMIN, method, NULL) != NULL;
+}
+
+TEST(refresh, swaps_the_queues_whole_or_not_at_all)
+{
+    g_autoptr(Site) site = site_new();
+    site_start(site, NULL);
+    write_queues(site, "60");
+    g_assert_false(admin(site, "refreshQueues"));
+    assert_failed(site, ERROR_FAILED, "capacity-scheduler.xml:");
+    g_assert_null(cluster_find_queue(site->rm->cluster, "b", NULL));
+    write_queues(site, "50");
+    g_assert_true(admin(site, "refreshQueues"));
+    g_assert_nonnull(cluster_find_queue(site->rm->cluster, "b", NULL));
+}
+
+TEST(refresh, cannot_change_the_resource_types)
+{
+    g_autoptr(Site) site = site_new();
+    site_start(site, NULL);
+    site_configure(site, "resource-types.xml", PAIRS("yarn.resource-types", "gpu"));
+    g_assert_false(admin(site, "refreshQueues"));
+    assert_failed(site, ERROR_FAILED, "needs a restart");
+}
+
+TEST(refresh, a_missing_exclude_file_lets_nobody_back_in)
+{
+    g_autoptr(Site) site = site_new();
+    const char *path = site_write(site, "excluded", "127.0.0.1\n");
+    site_start(site, PAIRS("yarn.resourcemanager.nodes.exclude-path", path));
+    g_assert_cmpint(remove(path), ==, 0);
+    g_assert_false(admin(site, "refreshNodes"));
+    assert_failed(site, ERROR_FAILED, path);
+    g_assert_cmpint(site_register_node(site, 1)->action, ==, PB__NODE_ACTION__ACTION_SHUTDOWN);
+}
+
+TEST(refresh, may_be_under_way_when_the_daemon_stops)
+{
+    g_autoptr(Site) site = site_new();
+    site_start(site, NULL);
+    g_autoptr(RpcClient) client = site_client(site, PORT_ADMIN, NULL);
+    for (int i = 0; i < 20; i++) {
+        rpc_client_call(client, "refreshQueues", NULL, NULL, NULL);
+    }
+    const QueuePlan *first = cluster_plan(site->rm->cluster);
+    while (cluster_plan(site->rm->cluster) == first) {
+        loop_step(site->loop);
+    }
+    g_assert_nonnull(cluster_find_queue(site->rm->cluster, "default", NULL));
+}
+
+TEST(admin, is_for_administrators_even_with_acls_off)
+{
+    g_autoptr(Site) site = site_new();
+    site_start(site, PAIRS("yarn.admin.acl", "olga"));
+    site_configure(site, "yarn-site.xml", PAIRS("yarn.admin.acl", "alice"));
+    g_assert_false(admin(site, "refreshAdminAcls"));
+    assert_failed(site, ERROR_DENIED, "alice");
+    site->user = "olga";
+    g_assert_true(admin(site, "refreshAdminAcls"));
+    g_assert_false(admin(site, "refreshAdminAcls"));
+}
+
+TEST(admin, says_what_is_not_built)
+{
+    g_autoptr(Site) site = site_new();
+    site_start(site, NULL);
+    g_assert_false(admin(site, "refreshNodesResources"));
+    assert_failed(site, ERROR_UNSUPPORTED, "refreshNodesResources");
+}
+
+TEST(admin, resizes_all_nodes_or_none)
+{
+    g_autoptr(Site) site = site_new();
+    site_start(site, NULL);
+    site_add_node(site, 1);
+    Resource size = resource_of(2048, 2);
+    Pb__ResizeNodesRequest *request = proto_new(site->arena, resize_nodes_request);
+    for (int port = 1; port <= 2; port++) {
+        Pb__ResizeNodesRequest__Entry *entry =
+            proto_new_as(site->arena, &pb__resize_nodes_request__entry__descriptor);
+        entry->node = node_id_to_proto(site->arena, "127.0.0.1", port);
+        entry->size = proto_new_as(site->arena, &pb__resize_nodes_request__size__descriptor);
+        entry->size->resource = resource_to_proto(site->arena, site->rm->types, &size);
+        proto_append(site->arena, request, nodes, entry);
+    }
+    g_assert_null(site_call(site, PORT_ADMIN, "updateNodeResource", request));
+    assert_failed(site, ERROR_FAILED, "127.0.0.1:2");
+    g_assert_null(site_heartbeat(site, 1, 1)->resource);
+    request->n_nodes = 1;
+    g_assert_nonnull(site_call(site, PORT_ADMIN, "updateNodeResource", request));
+    g_assert_cmpint(site_heartbeat(site, 1, 2)->resource->memory_mb, ==, 2048);
+}

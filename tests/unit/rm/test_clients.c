@@ -1,0 +1,100 @@
+/* Submission, and what clients may see and change. */
+#include "rm/bounds.h"
+#include "site.h"
+#include "test.h"
+
+TEST(submit, a_repeat_changes_nothing)
+{
+    g_autoptr(Site) site = site_new();
+    site_start(site, NULL);
+    Pb__AppSpec *spec = site_new_spec(site);
+    spec->name = "first";
+    g_assert_true(site_submit(site, spec));
+    spec->name = "second";
+    g_assert_true(site_submit(site, spec));
+    g_assert_cmpstr(site_report(site, spec->app)->name, ==, "first");
+}
+
+static void assert_refused(Site *site, Pb__AppSpec *spec, ErrorCode code, const char *part)
+{
+    g_assert_false(site_submit(site, spec));
+    assert_failed(site, (int)code, part);
+    g_assert_null(site_report(site, spec->app));
+    assert_failed(site, ERROR_NO_SUCH_APP, "doesn't exist");
+}
+
+TEST(submit, a_bad_spec_is_refused_and_leaves_nothing)
+{
+    g_autoptr(Site) site = site_new();
+    site_start(site, NULL);
+    g_autofree char *long_name = g_strnfill(MAX_NAME_BYTES + 1, 'q');
+    Pb__AppSpec *spec = site_new_spec(site);
+    spec->queue = long_name;
+    assert_refused(site, spec, ERROR_FAILED, "the queue's name is longer");
+
+    spec = site_new_spec(site);
+    proto_set(spec->master_launch, credentials, blob_of("junk", 4));
+    assert_refused(site, spec, ERROR_FAILED, "credentials");
+
+    spec = site_new_spec(site);
+    proto_set(spec, reservation, blob_of("", 0));
+    assert_refused(site, spec, ERROR_UNSUPPORTED, "reservation");
+
+    spec = site_new_spec(site);
+    proto_set(spec, unmanaged, false);
+    spec->master_resource = NULL;
+    assert_refused(site, spec, ERROR_BAD_ASK, "Invalid resource request");
+}
+
+TEST(reports, show_a_stranger_only_the_outline)
+{
+    g_autoptr(Site) site = site_new();
+    site_configure(site, "capacity-scheduler.xml",
+                   PAIRS("yarn.scheduler.capacity.root.queues", "default",
+                         "yarn.scheduler.capacity.root.default.capacity", "100",
+                         "yarn.scheduler.capacity.root.acl_administer_queue", " "));
+    site_start(site, PAIRS("yarn.acl.enable", "true", "yarn.admin.acl", "olga"));
+    Pb__AppSpec *spec = site_new_spec(site);
+    Pb__AppAcl *viewers = proto_new(site->arena, app_acl);
+    proto_set(viewers, access, PB__APP_ACL__ACCESS__VIEW);
+    viewers->acl = "vera";
+    proto_append(site->arena, spec->master_launch, acls, viewers);
+    site_submit(site, spec);
+
+    site->user = "mallory";
+    g_assert_cmpint(site_report(site, spec->app)->usage->used_containers, ==, -1);
+    site->user = "vera";
+    g_assert_cmpint(site_report(site, spec->app)->usage->used_containers, ==, 0);
+    g_assert_null(site_report(site, spec->app)->master_token);
+    Pb__KillRequest *kill = proto_new(site->arena, kill_request);
+    kill->app = spec->app;
+    g_assert_null(site_call(site, PORT_CLIENT, "forceKillApplication", kill));
+    assert_failed(site, ERROR_DENIED, "vera cannot perform operation MODIFY_APP");
+}
+
+static const char *set_expiry(Site *site, Pb__AppId *app, const char *time)
+{
+    Pb__TimeoutsRequest *request = proto_new(site->arena, timeouts_request);
+    Pb__Expiry *expiry = proto_new(site->arena, expiry);
+    proto_set(expiry, kind, PB__TIMEOUT_KIND__TIMEOUT_LIFETIME);
+    expiry->time = time;
+    request->app = app;
+    proto_append(site->arena, request, expiries, expiry);
+    const Pb__TimeoutsReply *reply =
+        site_call(site, PORT_CLIENT, "updateApplicationTimeouts", request);
+    return reply != NULL ? reply->expiries[0]->time : NULL;
+}
+
+TEST(lifetime, is_given_in_any_zone_and_reported_in_utc)
+{
+    g_autoptr(Site) site = site_new();
+    site_start(site, NULL);
+    const Pb__AppSpec *spec = site_new_spec(site);
+    site_submit(site, spec);
+    const char *time = "2999-01-02T03:04:05.678+0200";
+    g_assert_cmpstr(set_expiry(site, spec->app, time), ==, time);
+    g_assert_null(set_expiry(site, spec->app, "tomorrow"));
+    g_assert_null(set_expiry(site, spec->app, "2001-01-02T03:04:05.678+0200"));
+    g_assert_cmpstr(site_report(site, spec->app)->timeouts[0]->timeout->expiry, ==,
+                    "2999-01-02T01:04:05.678+0000");
+}
