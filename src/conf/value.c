@@ -29,9 +29,28 @@ static bool read_whole_number(const char *text, int64_t *integer)
     return valid;
 }
 
+static bool read_milliseconds(const char *text, int64_t *integer)
+{
+    static const struct {
+        const char *name;
+        double milliseconds;
+    } UNITS[] = {{"ns", 1e-6}, {"us", 1e-3}, {"ms", 1},   {"s", 1e3},
+                 {"m", 6e4},   {"h", 36e5},  {"d", 864e5}};
+    size_t digits = strspn(text, DIGITS);
+    for (size_t i = 0; digits > 0 && i < G_N_ELEMENTS(UNITS); i++) {
+        if (g_ascii_strcasecmp(text + digits, UNITS[i].name) == 0) {
+            *integer = (int64_t)fmin(g_ascii_strtod(text, NULL) * UNITS[i].milliseconds,
+                                     (double)LONG_CEILING);
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool parse_integer(const SettingRow *row, const char *text, int64_t *integer, GError **error)
 {
-    if (!read_whole_number(text, integer)) {
+    if (!read_whole_number(text, integer) &&
+        !(row->takes_time_unit && read_milliseconds(text, integer))) {
         return fail(error, ERROR_INVALID, "\"%.80s\" is not a whole number of at most 64 bits",
                     text);
     }
