@@ -17,5 +17,6 @@ sources += files(
   'capacity/target.c',
   'capacity/templates.c',
   'capacity/tree.c',
+  'capacity/written.c',
   'queueconf.c',
 )

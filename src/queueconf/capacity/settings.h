@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conf/settings.h"
+#include "queueconf/written.h"
 
 typedef enum {
 #define SETTING(id, ...) QUEUE_SETTING_##id,
@@ -18,3 +19,5 @@ extern const SettingRow QUEUE_SETTINGS[QUEUE_SETTING_COUNT];
 #define FLEXIBLE_TEMPLATE "auto-queue-creation-v2.template."
 #define FLEXIBLE_LEAF_TEMPLATE "auto-queue-creation-v2.leaf-template."
 #define FLEXIBLE_PARENT_TEMPLATE "auto-queue-creation-v2.parent-template."
+
+extern const char *const TEMPLATE_INFIXES[TEMPLATE_COUNT];

@@ -64,6 +64,17 @@ static void index_weight(Source *source, const Property *property)
     }
 }
 
+static void index_template(Source *source, const Property *property)
+{
+    for (TemplateKind kind = 0; kind < TEMPLATE_COUNT; kind++) {
+        const char *infix = strstr(property->name, TEMPLATE_INFIXES[kind]);
+        if (infix != NULL) {
+            const char *rest = infix + strlen(TEMPLATE_INFIXES[kind]);
+            add_mention(source, source->templates, rest, (Mention){rest, property});
+        }
+    }
+}
+
 /* Hadoop ships a capacity-scheduler.xml with this one queue; Weft needs no file for it. */
 static void add_default_queue(Source *source, Findings *findings)
 {
@@ -87,6 +98,7 @@ Source *source_new(Conf *conf, Findings *findings)
         .properties = properties_new(conf_scheduler_properties(conf)),
         .labels = string_table_new(NULL, (GDestroyNotify)g_array_unref),
         .weights = string_table_new(NULL, (GDestroyNotify)g_array_unref),
+        .templates = string_table_new(NULL, (GDestroyNotify)g_array_unref),
         .all_labels = g_array_new(FALSE, FALSE, sizeof(Mention)),
         .rules = g_array_new(FALSE, FALSE, sizeof(Rule)),
         .workflows = string_table_new(NULL, NULL),
@@ -101,6 +113,7 @@ Source *source_new(Conf *conf, Findings *findings)
         if (g_str_has_prefix(property->name, CAPACITY_PREFIX)) {
             index_label(source, property, seen, findings);
             index_weight(source, property);
+            index_template(source, property);
         }
     }
     return source;
@@ -111,6 +124,7 @@ void source_free(Source *source)
     g_hash_table_unref(source->workflows);
     g_array_unref(source->rules);
     g_array_unref(source->all_labels);
+    g_hash_table_unref(source->templates);
     g_hash_table_unref(source->weights);
     g_hash_table_unref(source->labels);
     properties_free(source->properties);

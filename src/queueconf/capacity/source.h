@@ -8,7 +8,7 @@ enum {
     SOURCE_MAX_LABELS = 1000
 };
 
-/* A setting that has a name of the operator's in the middle of its own: a label, or a user. */
+/* A setting, and a part of its name: a label, a user, or what follows a template's prefix. */
 typedef struct {
     const char *name;
     const Property *property;
@@ -22,12 +22,13 @@ typedef struct {
     /* By the start of a queue's or a template's names, a GArray of Mention. */
     GHashTable *labels;
     GHashTable *weights;
+    GHashTable *templates;
     GArray *all_labels;    /* of Mention, each label once */
     GArray *rules;         /* of Rule */
     GHashTable *workflows; /* "QUEUE_PATH:WORKFLOW" -> int32_t * */
 } Source;
 
-/* Indexes the labels and users' weights. It leaves the rules and workflows empty. */
+/* Indexes labels, users' weights and templates. It leaves the rules and workflows empty. */
 Source *source_new(Conf *conf, Findings *findings);
 void source_free(Source *source);
 

@@ -72,13 +72,10 @@ static void report_missing_queue(const Reader *reader, const Property *property,
     }
 }
 
-static const char *const TEMPLATES[] = {MANAGED_TEMPLATE, FLEXIBLE_TEMPLATE, FLEXIBLE_LEAF_TEMPLATE,
-                                        FLEXIBLE_PARENT_TEMPLATE};
-
 static bool is_template(const char *text)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(TEMPLATES); i++) {
-        if (g_str_has_prefix(text, TEMPLATES[i])) {
+    for (size_t i = 0; i < TEMPLATE_COUNT; i++) {
+        if (g_str_has_prefix(text, TEMPLATE_INFIXES[i])) {
             return true;
         }
     }
@@ -90,8 +87,8 @@ static const char *nearest_template(const char *start, const char *end)
 {
     g_autofree char *typed = g_strndup(start, (size_t)(end - start));
     Spelling spelling = {.typed = typed};
-    for (size_t i = 0; i < G_N_ELEMENTS(TEMPLATES); i++) {
-        spelling_offer(&spelling, TEMPLATES[i]);
+    for (size_t i = 0; i < TEMPLATE_COUNT; i++) {
+        spelling_offer(&spelling, TEMPLATE_INFIXES[i]);
     }
     return spelling.nearest;
 }

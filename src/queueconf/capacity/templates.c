@@ -17,8 +17,7 @@ static const char *prefix_of(const Pass *pass, const char *path, const char *tem
     return arena_printf(pass->reader.arena, CAPACITY_PREFIX "%s.%s", path, template);
 }
 
-/* The parent's path, and then the same with ever more of its last names as "*", and then NULL. */
-static GPtrArray *wildcard_paths(const Pass *pass, const QueueSpec *parent)
+GPtrArray *templates_paths(const Pass *pass, const QueueSpec *parent)
 {
     const char *prefixes[] = {prefix_of(pass, parent->path, ""), NULL};
     const Draft own = {.pass = pass, .prefixes = prefixes};
@@ -38,7 +37,7 @@ static GPtrArray *wildcard_paths(const Pass *pass, const QueueSpec *parent)
 static const char *const *flexible_prefixes(const Pass *pass, const QueueSpec *parent,
                                             const QueueSpec *spec)
 {
-    g_autoptr(GPtrArray) paths = wildcard_paths(pass, parent);
+    g_autoptr(GPtrArray) paths = templates_paths(pass, parent);
     const char **prefixes = arena_array(pass->reader.arena, const char *, 2 * paths->len + 2);
     prefixes[0] = prefix_of(pass, spec->path, "");
     for (guint i = 0; i < paths->len; i++) {

@@ -9,3 +9,6 @@ QueueSpec *templates_derive(const QueuePlan *plan, const QueueSpec *parent, cons
 
 /* Tries the templates of a configured parent, whose children have been read. */
 void templates_check(const Draft *parent);
+
+/* Where flexible templates are found: `parent`'s path, then that with ever more "*". */
+GPtrArray *templates_paths(const Pass *pass, const QueueSpec *parent);
