@@ -2,11 +2,13 @@
 unit_tests = {}
 
 subdir('core')
+subdir('conf')
 subdir('os')
 subdir('proto')
 subdir('auth')
 subdir('rpc')
 subdir('http')
+subdir('queueconf')
 subdir('client')
 subdir('rm')
 subdir('cli')

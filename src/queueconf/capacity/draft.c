@@ -55,7 +55,8 @@ bool queue_name_check(const char *name, GError **error)
     if (length == 0 || length > QUEUE_MAX_NAME) {
         return fail(error, ERROR_INVALID, "a queue's name has from 1 to %d bytes", QUEUE_MAX_NAME);
     }
-    bool printable = g_utf8_validate(name, -1, NULL) && name[0] != ' ' && name[length - 1] != ' ';
+    bool printable = g_utf8_validate(name, -1, NULL) && !g_unichar_isspace(g_utf8_get_char(name)) &&
+                     !g_unichar_isspace(g_utf8_get_char(g_utf8_prev_char(name + length)));
     for (const char *at = name; printable && *at != '\0'; at = g_utf8_next_char(at)) {
         printable = !g_unichar_iscntrl(g_utf8_get_char(at));
     }

@@ -140,13 +140,13 @@ static void report_outside_tree(const Reader *reader, const Tree *tree, const Pr
     }
     g_autofree char *first = g_strndup(rest, strcspn(rest, "."));
     const QueueSpec *queue = g_hash_table_lookup(tree->by_name, first);
-    if (spelling.nearest != NULL) {
-        reader_report(reader, FINDING_WARNING, property, "no such setting; did you mean %s?",
-                      spelling.nearest);
-    } else if (queue != NULL && rest[strlen(first)] == '.') {
+    if (queue != NULL && rest[strlen(first)] == '.') {
         reader_report(reader, FINDING_WARNING, property,
                       "a queue goes by its full path; did you mean %s%s?", queue->setting_prefix,
                       rest + strlen(first) + 1);
+    } else if (spelling.nearest != NULL) {
+        reader_report(reader, FINDING_WARNING, property, "no such setting; did you mean %s?",
+                      spelling.nearest);
     } else {
         reader_report(reader, FINDING_ADVICE, property, "Weft ignores this setting");
     }

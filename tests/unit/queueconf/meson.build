@@ -1,0 +1,6 @@
+unit_tests += {'queueconf': files(
+  'queues.c',
+  'test_findings.c',
+  'test_plan.c',
+  'test_templates.c',
+)}
