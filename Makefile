@@ -2,7 +2,7 @@
 FUZZ_SECONDS ?= 60
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Dc_args=-fno-sanitize-recover=all
 
-.PHONY: all install demo test sanitize test-sanitize fuzz lint format interop bench clean
+.PHONY: all install demo test sanitize test-sanitize fuzz lint format docs interop bench clean
 
 all: build/build.ninja
 	ninja -C build
@@ -41,6 +41,9 @@ lint: all
 
 format:
 	scripts/lint format
+
+docs: all
+	build/settings-page >docs/settings.md
 
 interop: all
 	scripts/install-packages interop

@@ -50,4 +50,6 @@ node_programs = [
   executable('weft-fetch', fetcher_sources, dependencies: weft_dep, install: true),
 ]
 
+executable('settings-page', 'scripts/settings_page.c', dependencies: weft_dep)
+
 subdir('tests')
