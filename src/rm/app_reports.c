@@ -124,7 +124,7 @@ static void add_attempt(ResourceManager *rm, const Caller *caller, const Attempt
     report->host = or_unavailable(attempt->host);
     report->original_tracking_url = or_unavailable(attempt->tracking_url);
     proto_set(report, rpc_port, attempt->rpc_port);
-    proto_set(report, progress, attempt->progress);
+    proto_set(report, progress, describe_progress(attempt->app));
     if (attempt->app->unmanaged && attempt->state == ATTEMPT_LAUNCHED &&
         strcmp(caller->user, attempt->app->user) == 0) {
         report->master_token = master_token_new(arena, rm->master_keys, attempt->id);

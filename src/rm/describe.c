@@ -27,6 +27,17 @@ const char *describe_tracking_url(const ResourceManager *rm, const Attempt *atte
     return arena_printf(arena, "%s%s", has_scheme ? "" : "http://", url);
 }
 
+float describe_progress(const App *app)
+{
+    const Attempt *attempt = app_attempt(app);
+    if (attempt == NULL) {
+        return 0;
+    }
+    bool has_run =
+        attempt->host != NULL || (attempt->state == ATTEMPT_KILLED && app->launched != 0);
+    return has_run && attempt_has_ended(attempt) ? 1 : attempt->progress;
+}
+
 const char *describe_log_url(const Node *node, ContainerId container, const char *user,
                              Arena *arena)
 {

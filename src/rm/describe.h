@@ -7,6 +7,9 @@
 const char *describe_tracking_url(const ResourceManager *rm, const Attempt *attempt, const App *app,
                                   Arena *arena);
 
+/* From 0 to 1. As in Hadoop it becomes 1 when a master that has run ends, however it does. */
+float describe_progress(const App *app);
+
 /* Where a node serves a container's logs. */
 const char *describe_log_url(const Node *node, ContainerId container, const char *user,
                              Arena *arena);

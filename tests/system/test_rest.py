@@ -299,6 +299,43 @@ def test_the_queue_tree(new_cluster: Cluster) -> None:
     assert [queue["queueName"] for queue in queues] == ["root", "a", "p", "x", "y"]
 
 
+def test_templates_and_acls_are_reported_as_written(new_cluster: Cluster) -> None:
+    priorities = "[user=ann max_priority=2]"
+    queues = {
+        "root.queues": "old,new",
+        "root.old.capacity": 50,
+        "root.old.auto-create-child-queue.enabled": "true",
+        "root.old.leaf-queue-template.capacity": 10,
+        "root.new.capacity": 50,
+        "root.new.acl_application_max_priority": priorities,
+        "root.new.auto-queue-creation-v2.enabled": "true",
+        "root.*.auto-queue-creation-v2.leaf-template.capacity": "2w",
+    }
+    cluster = new_cluster.start(nodes=0, queues=queues)
+    old, new = get(cluster, "cluster/scheduler")["scheduler"]["schedulerInfo"]["queues"]["queue"]
+    assert old["leafQueueTemplate"]["property"] == [
+        {"name": "leaf-queue-template.capacity", "value": "10"}
+    ]
+    assert new["autoQueueLeafTemplateProperties"]["property"] == [
+        {"name": "capacity", "value": "2w"}
+    ]
+    assert new["autoQueueTemplateProperties"] == {}
+    assert [acl["accessControlList"] for acl in new["queueAcls"]["queueAcl"]] == [
+        " ",
+        priorities,
+        " ",
+    ]
+
+
+def test_progress_is_whole_only_after_a_master_has_run(cluster: Cluster) -> None:
+    crashed = cluster.submit("exit 3")
+    wait_for("its failure", lambda: report(cluster, crashed)["state"] == "FAILED")
+    cluster.weft.start_sleeper()
+    cluster.weft("kill", 2)
+    assert [app["progress"] for app in get(cluster, "cluster/apps")["apps"]["app"]] == [0, 100]
+    assert [app["progress"] for app in cluster.apps()] == [0, 100]
+
+
 def test_long_lists_arrive_whole(new_cluster: Cluster) -> None:
     names = [f"q{number}" for number in range(200)]
     queues = {"root.queues": ",".join(names), **{f"root.{name}.capacity": 0.5 for name in names}}

@@ -27,16 +27,14 @@ static void write_tracking(Writer *writer, const AppView *view, const App *app)
 void write_app_outline(Writer *writer, const AppView *view, const App *app)
 {
     const AppRecord *record = app_record(app);
-    const Attempt *attempt = app_attempt(app);
     g_autofree char *tags = g_strjoinv(",", record->tags);
-    bool is_over = app->state == APP_FINISHING || app_has_ended(app);
     writer_string(writer, "id", app_id_text(app->id).text);
     writer_string(writer, "user", app->user);
     writer_string(writer, "name", record->name);
     writer_string(writer, "queue", app->queue);
     writer_string(writer, "state", app_state_name(app->state));
     writer_string(writer, "finalStatus", app_result_name(app->result));
-    writer_float(writer, "progress", attempt == NULL ? 0 : is_over ? 100 : 100 * attempt->progress);
+    writer_float(writer, "progress", 100 * describe_progress(app));
     write_tracking(writer, view, app);
     writer_string(writer, "diagnostics", cluster_diagnostics(view->rm->cluster, app, view->arena));
     writer_int(writer, "clusterId", view->rm->cluster_time);

@@ -49,6 +49,11 @@ static void write_node(Writer *writer, const Cluster *cluster, const Node *node)
     writer_int(writer, "usedMemoryOpportGB", 0);
     writer_int(writer, "usedVirtualCoresOpport", 0);
     writer_int(writer, "numQueuedContainers", 0);
+    /* Nor are there placement constraints or attributes. */
+    writer_object(writer, "allocationTags");
+    writer_end(writer);
+    writer_object(writer, "nodeAttributesInfo");
+    writer_end(writer);
     if (record != NULL) {
         write_utilization(writer, record);
     }

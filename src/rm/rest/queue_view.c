@@ -1,5 +1,6 @@
 #include "rm/rest/queue_view.h"
 
+#include "queueconf/written.h"
 #include "rm/rest/amounts.h"
 
 #include <string.h>
@@ -25,6 +26,16 @@ static const struct {
     [PORTION_PERCENT] = {"percentage", "%"},
     [PORTION_WEIGHT] = {"weight", "w"},
     [PORTION_ABSOLUTE] = {"absolute", ""},
+};
+
+static const struct {
+    const char *member;
+    const char *prefix; /* of its settings' names */
+} template_names[] = {
+    [TEMPLATE_MANAGED] = {"leafQueueTemplate", "leaf-queue-template."},
+    [TEMPLATE_FLEXIBLE] = {"autoQueueTemplateProperties", ""},
+    [TEMPLATE_FLEXIBLE_PARENT] = {"autoQueueParentTemplateProperties", ""},
+    [TEMPLATE_FLEXIBLE_LEAF] = {"autoQueueLeafTemplateProperties", ""},
 };
 
 /* Shares */
@@ -249,8 +260,9 @@ static void write_acl(Writer *writer, const char *access, const char *acl)
     writer_end(writer);
 }
 
-static void write_rights(Writer *writer, const QueueSpec *spec)
+static void write_rights(Writer *writer, const QueuePlan *plan, const QueueSpec *spec)
 {
+    const char *priority_acl = queueconf_priority_acl_text(plan, spec);
     writer_list(writer, "nodeLabels");
     for (char **label = spec->accessible_labels; label != NULL && *label != NULL; label++) {
         writer_string(writer, NULL, *label);
@@ -260,6 +272,7 @@ static void write_rights(Writer *writer, const QueueSpec *spec)
     writer_object(writer, "queueAcls");
     writer_list(writer, "queueAcl");
     write_acl(writer, "ADMINISTER_QUEUE", spec->admin_acl);
+    write_acl(writer, "APPLICATION_MAX_PRIORITY", priority_acl != NULL ? priority_acl : "*");
     write_acl(writer, "SUBMIT_APP", spec->submit_acl);
     writer_end(writer);
     writer_end(writer);
@@ -271,6 +284,25 @@ static void write_origin(Writer *writer, const Queue *queue)
     writer_string(writer, "creationMethod", queue->is_dynamic ? method : "static");
     writer_string(writer, "autoCreationEligibility", creation_names[queue->spec->creates]);
     writer_bool(writer, "autoCreateChildQueueEnabled", queue->spec->creates == CREATE_MANAGED);
+}
+
+static void write_templates(Writer *writer, const QueuePlan *plan, const QueueSpec *spec)
+{
+    for (TemplateKind kind = 0; kind < TEMPLATE_COUNT; kind++) {
+        g_autoptr(GPtrArray) pairs =
+            spec->is_leaf ? g_ptr_array_new() : queueconf_template(plan, spec, kind);
+        writer_object(writer, template_names[kind].member);
+        writer_list(writer, "property");
+        for (guint i = 0; i < pairs->len; i += 2) {
+            writer_object(writer, NULL);
+            writer_printf(writer, "name", "%s%s", template_names[kind].prefix,
+                          (const char *)pairs->pdata[i]);
+            writer_string(writer, "value", pairs->pdata[i + 1]);
+            writer_end(writer);
+        }
+        writer_end(writer);
+        writer_end(writer);
+    }
 }
 
 void write_queue_summary(Writer *writer, const Cluster *cluster, const Queue *queue)
@@ -309,8 +341,9 @@ void write_queue_details(Writer *writer, const Cluster *cluster, const Queue *qu
     writer_bool(writer, "hideReservationQueues", spec->reservable);
     writer_int(writer, "queuePriority", spec->priority);
     writer_string(writer, "orderingPolicyInfo", order_names[spec->order]);
-    write_rights(writer, spec);
+    write_rights(writer, cluster_plan(cluster), spec);
     write_origin(writer, queue);
+    write_templates(writer, cluster_plan(cluster), spec);
     if (spec->is_leaf) {
         write_leaf(writer, cluster, queue);
     }
