@@ -49,8 +49,9 @@ static const char *const QUEUES[] = {
     "100",
     CAPACITY "root.default.ordering-policy",
     "fair",
+    /* Each `weft run` counts as a master of one vcore; yet masters alone must not fill a node. */
     CAPACITY "maximum-am-resource-percent",
-    "0.5",
+    "0.75",
     CAPACITY "resource-calculator",
     "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator",
     NULL,
