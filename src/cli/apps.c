@@ -48,11 +48,8 @@ static void print_table(const Pb__AppsReply *reply)
     g_autoptr(Table) table = table_new(COLUMNS);
     for (size_t i = 0; i < reply->n_apps; i++) {
         const Pb__AppReport *app = reply->apps[i];
-        /* FINISHED alone would hide whether it succeeded. */
-        bool judged = app->state == PB__APP_STATE__APP_FINISHED &&
-                      app->final_status != PB__FINAL_STATUS__FINAL_UNDEFINED;
         table_add(table, app_id_text(id_of(app)).text);
-        table_add(table, judged ? report_final_status(app) : report_app_state(app));
+        table_add(table, report_app_outcome(app));
         table_add(table, app->user);
         table_add(table, app->queue);
         table_addf(table, "%.0f%%", 100 * app->progress);

@@ -18,7 +18,7 @@ static bool kill_app(Remote *remote, const char *text, GError **error)
         return false;
     }
     if (report_app_is_over(report)) {
-        printf("%s had already ended: %s\n", app_id_text(app).text, report_app_state(report));
+        printf("%s had already ended: %s\n", app_id_text(app).text, report_app_outcome(report));
         return true;
     }
     if (!remote_kill(remote, app, NULL, error)) {

@@ -34,7 +34,7 @@ static void print_overview(FILE *out)
         fprintf(out, "  %-17s%s\n", (*each)->name, (*each)->summary);
     }
     fputs("\nTo try it, start `weft local`, and in another terminal `weft run -- echo hello`.\n"
-          "`weft COMMAND --help` describes a command, and `weft --version` prints the version.\n",
+          "`weft COMMAND --help` describes a command; `weft --version` prints the version.\n",
           out);
 }
 

@@ -25,6 +25,13 @@ const char *report_node_state(const Pb__NodeReport *report)
     return value_name(&pb__node_state__descriptor, report->state);
 }
 
+const char *report_app_outcome(const Pb__AppReport *report)
+{
+    bool is_judged = report->state == PB__APP_STATE__APP_FINISHED &&
+                     report->final_status != PB__FINAL_STATUS__FINAL_UNDEFINED;
+    return is_judged ? report_final_status(report) : report_app_state(report);
+}
+
 bool report_app_is_over(const Pb__AppReport *report)
 {
     return report->state == PB__APP_STATE__APP_FINISHED ||

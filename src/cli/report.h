@@ -9,6 +9,9 @@ const char *report_app_state(const Pb__AppReport *report);
 const char *report_final_status(const Pb__AppReport *report);
 const char *report_node_state(const Pb__NodeReport *report);
 
+/* The state; but the final status in place of FINISHED, which would hide whether it succeeded. */
+const char *report_app_outcome(const Pb__AppReport *report);
+
 bool report_app_is_over(const Pb__AppReport *report);
 
 /* "" where the report says nothing. */

@@ -181,7 +181,9 @@ static int give_up(Run *run, const GError *cause)
         }
     }
     if (run->signal_number == 0 && console_failure(run->console) != EPIPE) {
-        console_say(run->console, "%s", cause->message);
+        bool is_lost = run->master != NULL && error_code(cause) == ERROR_UNREACHABLE;
+        console_say(run->console, "%s%s", is_lost ? "the ResourceManager is gone: " : "",
+                    cause->message);
     }
     if (run->submitted) {
         kill_application(run, run->signal_number != 0 ? "interrupted" : cause->message);

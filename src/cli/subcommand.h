@@ -23,9 +23,9 @@ typedef struct {
 } Subcommand;
 
 /* Options that several subcommands take. */
-#define OPTION_CONFIG                                                                    \
-    {                                                                                    \
-        "config", 0, "DIR", "read Hadoop's configuration from DIR, not $HADOOP_CONF_DIR" \
+#define OPTION_CONFIG                                                   \
+    {                                                                   \
+        "config", 0, "DIR", "Hadoop's configuration ($HADOOP_CONF_DIR)" \
     }
 #define OPTION_JSON                   \
     {                                 \

@@ -59,10 +59,16 @@ static void print_wait(const json_t *wait)
 static void print_reasons(const json_t *app)
 {
     g_autoptr(GString) heading = g_string_new(NULL);
-    g_string_printf(heading, "%s (%s, of %s in %s) is %s.", member_text(app, "id"),
+    bool has_ended = !g_str_equal(member_text(app, "finalStatus"), "UNDEFINED");
+    g_string_printf(heading, "%s (%s, of %s in %s) %s %s.", member_text(app, "id"),
                     member_text(app, "name"), member_text(app, "user"), member_text(app, "queue"),
-                    member_text(app, "state"));
+                    has_ended ? "has ended:" : "is",
+                    member_text(app, has_ended ? "finalStatus" : "state"));
     print_heading(heading);
+    if (has_ended) {
+        print_lines("  ", member_text(app, "diagnostics"));
+        return;
+    }
 
     const json_t *waits = json_object_get(app, "waits");
     int64_t unexplained = member_int(app, "pendingContainers");

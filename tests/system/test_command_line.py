@@ -35,6 +35,7 @@ def test_each_command_has_help_that_fits_a_terminal(weft: Weft) -> None:
         (["kill"], "name an application"),
         (["kill", "last"], "neither an application's id nor"),
         (["run"], "name a command"),
+        (["run", "./job.sh"], "would not have ./job.sh; send it with --file"),
         (["run", "-n", "0", "true"], "--count takes a whole number from 1"),
         (["run", "--memory", "lots", "true"], "--memory takes a size"),
         (["run", "--queue"], "--queue needs a value"),

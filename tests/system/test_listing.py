@@ -35,13 +35,15 @@ def test_apps_that_ended_are_listed_on_request(cluster: Cluster) -> None:
     assert re.fullmatch(rf"ID .*\n{row}\n", weft("apps").out)
     states = [line.split()[1] for line in weft("apps", "--all").out.splitlines()]
     assert states == ["STATE", "SUCCEEDED", "FAILED", "RUNNING"]
+    assert weft("kill", 2).out.endswith("had already ended: FAILED\n")
+    assert weft("why", 2).out.endswith("has ended: FAILED.\n  the container failed\n")
     assert [app["name"] for app in cluster.apps()] == ["true", "false", "long"]
 
 
 def test_a_name_stays_text(cluster: Cluster) -> None:
     name = 'a\x1b[2J\n"b"\u202e'
     cluster.weft("run", "--name", name, "true")
-    assert cluster.weft("apps", "--all").out.endswith(' a\\x1b[2J\\n"b"\\u202e\n')
+    assert cluster.weft("apps", "--all").out.endswith(' a\\x1b[2J\\n"b"\\xe2\\x80\\xae\n')
     assert cluster.apps()[0]["name"] == name
 
 

@@ -171,6 +171,6 @@ def test_a_resourcemanager_that_stays_away_is_given_up(new_cluster: Cluster) -> 
     cluster = new_cluster.start(settings=patience)
     run, pid = cluster.weft.start_sleeper()
     cluster.stop("rm")
-    assert cluster.address("rm.scheduler") in run.finish(125).err
+    assert f"ResourceManager is gone: {cluster.address('rm.scheduler')}" in run.finish(125).err
     cluster.start_resourcemanager()  # which knows nothing of the container
     wait_for("the container's end", lambda: not is_alive(pid))

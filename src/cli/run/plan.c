@@ -5,6 +5,7 @@
 #include "proto/build.h"
 #include "proto/convert.h"
 
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -58,6 +59,24 @@ static bool add_files(const Arguments *arguments, Arena *arena, Pb__LaunchSpec *
     return true;
 }
 
+/* A container starts in a directory of its own, which has only the files that are sent. */
+static bool check_program_is_sent(const char *program, const Pb__LaunchSpec *launch, GError **error)
+{
+    if (g_path_is_absolute(program) || strchr(program, '/') == NULL) {
+        return true;
+    }
+    g_autofree char *path = g_canonicalize_filename(program, "/");
+    g_autofree char *top = g_strndup(path + 1, strcspn(path + 1, "/"));
+    for (size_t i = 0; i < launch->n_files; i++) {
+        if (g_str_equal(launch->files[i]->link, top)) {
+            return true;
+        }
+    }
+    return fail_usage(
+        error, "a container would not have %s; send it with --file, or give an absolute path",
+        program);
+}
+
 bool plan_read(const Arguments *arguments, Arena *arena, Plan *plan, GError **error)
 {
     const char *const *command = arguments_operands(arguments);
@@ -80,7 +99,8 @@ bool plan_read(const Arguments *arguments, Arena *arena, Plan *plan, GError **er
            arguments_number(arguments, "count", 1, PLAN_MAX_COUNT, &plan->count, error) &&
            arguments_number(arguments, "vcores", 1, INT32_MAX, &plan->vcores, error) &&
            arguments_memory(arguments, "memory", &plan->memory_mb, error) &&
-           add_files(arguments, arena, launch, error);
+           add_files(arguments, arena, launch, error) &&
+           check_program_is_sent(command[0], launch, error);
 }
 
 Pb__LaunchSpec *plan_launch(const Plan *plan, int index, Arena *arena)

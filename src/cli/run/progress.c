@@ -62,7 +62,8 @@ void progress_update(Progress *progress, Tally tally, int64_t quiet_ms)
         progress->told_time = now;
         progress->told_tally = tally;
         console_say(progress->console, "%d of %d done, %d running, %d waiting",
-                    tally.succeeded + tally.failed, total(tally), tally.running, tally.waiting);
+                    tally.succeeded + tally.failed + tally.exited, total(tally),
+                    tally.running - tally.exited, tally.waiting);
     }
 }
 

@@ -105,6 +105,7 @@ static void retire_if_over(Task *task)
     Tasks *tasks = task->tasks;
     int status = judge(task);
     tasks->tally.running--;
+    tasks->tally.exited--;
     *(status == 0 ? &tasks->tally.succeeded : &tasks->tally.failed) += 1;
     if (status != 0 && task->index < tasks->first_failed) {
         tasks->first_failed = task->index;
@@ -129,6 +130,7 @@ static void end_task(Task *task, int exit_status, const char *diagnostics)
 {
     if (!task->ended) {
         task->ended = true;
+        task->tasks->tally.exited++;
         task->exit_status = exit_status;
         task->diagnostics = g_strdup(diagnostics);
         stream_end(task->streams[0]);

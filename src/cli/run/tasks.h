@@ -15,6 +15,8 @@ typedef struct Tasks Tasks;
 typedef struct {
     int waiting; /* for a grant */
     int running;
+    int exited; /* those of the running whose containers are gone, but whose output is not all read
+                 */
     int succeeded;
     int failed;
 } Tally;

@@ -76,6 +76,20 @@ TEST(tasks, a_surplus_grant_is_given_back_once)
     g_assert_cmpint(request->releases[0]->number, ==, 3);
 }
 
+TEST(tasks, one_whose_output_is_unread_has_exited_but_is_not_over)
+{
+    g_auto(Scene) scene = {0};
+    scene_start(&scene, 1);
+    add_login(&scene);
+    add_grant(&scene, 1);
+    Pb__ContainerStatus *end = proto_new(scene.arena, container_status);
+    end->id = scene.reply->granted[0]->id;
+    proto_append(scene.arena, scene.reply, completed, end);
+    g_assert_true(tasks_update(scene.tasks, scene.reply, NULL));
+    g_assert_cmpint(tasks_tally(scene.tasks).running, ==, 1);
+    g_assert_cmpint(tasks_tally(scene.tasks).exited, ==, 1);
+}
+
 TEST(tasks, a_grant_with_no_way_to_its_node_is_an_error)
 {
     g_auto(Scene) scene = {0};
