@@ -29,8 +29,7 @@ typedef struct {
     bool is_public;      /* anyone must be able to read the source, and may read the copy */
 } FetchRequest;
 
-/* Whether the parts of a URL name something that can be fetched. `scheme` and `host` may be NULL.
- */
+/* Whether the parts of a URL, any of which may be NULL, name something that can be fetched. */
 bool fetch_check_url(const char *scheme, const char *host, const char *path, GError **error);
 
 /* The command that makes the directory `target`, with the copy in it. For g_strfreev(). */

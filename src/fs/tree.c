@@ -92,10 +92,15 @@ static DIR *read_directory(int fd)
     return directory;
 }
 
+static bool is_own_name(const char *name)
+{
+    return strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
+}
+
 static const char *next_name(DIR *directory)
 {
     for (struct dirent *entry = readdir(directory); entry != NULL; entry = readdir(directory)) {
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
+        if (is_own_name(entry->d_name)) {
             return entry->d_name;
         }
     }
@@ -177,13 +182,16 @@ static void remove_entry(Removal *removal, int parent, const char *name, int dep
 
 bool tree_remove(const char *root, const char *path, GError **error)
 {
+    g_autofree char *name = g_path_get_basename(path);
+    if (!is_own_name(name)) {
+        return fail(error, ERROR_INVALID, "cannot remove %s/%s: it names no entry", root, path);
+    }
     g_autoptr(GError) problem = NULL;
     g_auto(Fd) parent = open_parent(root, path, &problem);
     if (parent < 0) {
         return error_code(problem) == ERROR_NOT_FOUND ||
                fail(error, ERROR_SYSTEM, "%s", problem->message);
     }
-    g_autofree char *name = g_path_get_basename(path);
     Removal removal;
     int idle_passes = 0;
     do {

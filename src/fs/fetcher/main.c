@@ -1,5 +1,4 @@
-/* weft-fetch: does one download, as fs/fetch.h describes, and ends with the daemon that began it.
- */
+/* weft-fetch: does one download, as fs/fetch.h describes. It ends with the daemon. */
 #include "fs/fetch.h"
 #include "fs/fetcher/unpack.h"
 #include "fs/tree.h"
@@ -29,9 +28,13 @@ static bool fail_not_public(const char *path, GError **error)
                 path);
 }
 
+/* The ancestors that count are those of the file itself, wherever a link to it lies. */
 static bool check_ancestors_are_public(const char *source, GError **error)
 {
-    g_autofree char *path = g_canonicalize_filename(source, "/");
+    char path[PATH_MAX];
+    if (realpath(source, path) == NULL) {
+        return fail_errno(error, "cannot resolve %s", source);
+    }
     for (char *slash = strrchr(path, '/'); slash > path; slash = strrchr(path, '/')) {
         *slash = '\0';
         struct stat status;
@@ -54,8 +57,11 @@ static bool open_source(const Download *download, const char *path, Fd *fd, stru
         return fail(error, ERROR_INVALID, "%s is not a file or a directory", path);
     }
     mode_t for_others = S_ISDIR(status->st_mode) ? S_IROTH | S_IXOTH : S_IROTH;
-    return !download->request->is_public || (status->st_mode & for_others) == for_others ||
-           fail_not_public(path, error);
+    if (!download->request->is_public) {
+        return true;
+    }
+    return (status->st_mode & for_others) == for_others ? check_ancestors_are_public(path, error)
+                                                        : fail_not_public(path, error);
 }
 
 static bool check_time(const FetchRequest *request, const struct stat *status, GError **error)
@@ -155,9 +161,8 @@ static bool run(Download *download, const char *target, GError **error)
     struct stat status;
     g_auto(Fd) fd = -1;
     return open_source(download, request->source, &fd, &status, error) &&
-           check_time(request, &status, error) &&
-           (!request->is_public || check_ancestors_are_public(request->source, error)) &&
-           enter_new_directory(partial, error) && make_copy(download, fd, &status, error) &&
+           check_time(request, &status, error) && enter_new_directory(partial, error) &&
+           make_copy(download, fd, &status, error) &&
            (rename(partial, target) == 0 || fail_errno(error, "cannot rename %s", partial));
 }
 

@@ -91,8 +91,7 @@ static bool write_block(Unpacking *unpacking, const void *block, size_t size, la
            fail_writing(unpacking->writer, error);
 }
 
-/* An entry of a zip need not state its size, so what comes past `charged` is charged as it comes.
- */
+/* An entry of a zip need not state its size, so bytes past `charged` are charged as they come. */
 static bool copy_data(Unpacking *unpacking, int64_t charged, GError **error)
 {
     const void *block;
