@@ -7,18 +7,23 @@ subdir('os')
 subdir('proto')
 subdir('auth')
 subdir('rpc')
+subdir('fs')
 subdir('http')
 subdir('queueconf')
 subdir('client')
 subdir('rm')
+subdir('shim')
+subdir('nm')
 subdir('cli')
 
 # Without always-malloc, GLib's slice allocator hides leaks from LeakSanitizer.
 test_env = {'G_SLICE': 'always-malloc', 'G_DEBUG': 'gc-friendly'}
 foreach name, test_sources : unit_tests
-  program = executable('test-' + name, test_sources, 'main.c',
+  program = executable('test-' + name, test_sources, 'main.c', 'scratch.c',
     include_directories: '.',
     dependencies: weft_dep,
   )
-  test(name, program, protocol: 'tap', env: test_env, suite: 'unit', timeout: 600)
+  test(name, program, protocol: 'tap', env: test_env, suite: 'unit', timeout: 600,
+    depends: node_programs,
+  )
 endforeach

@@ -1,0 +1,1 @@
+unit_tests += {'fs': files('test_fetch.c', 'test_tree.c')}

@@ -1,0 +1,12 @@
+unit_tests += {
+  'nm': files(
+    'rig.c',
+    'test_containers.c',
+    'test_launch_plan.c',
+    'test_limits.c',
+    'test_localisation.c',
+    'test_reporter.c',
+    'test_script.c',
+    'test_tokens.c',
+  ),
+}
