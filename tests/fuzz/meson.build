@@ -4,9 +4,12 @@ fuzz_targets = [
   'credentials',
   'decode',
   'digest',
+  'environment',
   'host_files',
   'ipc',
+  'launch',
   'log_cursor',
+  'shim',
   'writer',
 ]
 
