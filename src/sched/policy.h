@@ -23,6 +23,9 @@ Resource policy_round_size(const Engine *engine, const Resource *size, const Res
 /* Sets every queue's guarantee and maximum in the partition, and their fractions. */
 void policy_divide(Partition *partition);
 
+/* The queue whose setting makes the share's maximum less than its parent's. */
+const Queue *policy_maximum_setter(const Share *share);
+
 /* Whether a queue with this spec may be made on demand beneath `parent`. */
 bool policy_admit_queue(const Queue *parent, const QueueSpec *spec, GError **error);
 

@@ -2,6 +2,7 @@
 unit_tests = {}
 
 subdir('core')
+subdir('sched')
 subdir('conf')
 subdir('os')
 subdir('proto')

@@ -48,7 +48,7 @@ static void choose_guaranteed(Share *parent)
         Share *share = &child->shares[parent->partition->index];
         share->is_guaranteed =
             share->spec != NULL &&
-            (!is_managed(parent) ||
+            (!is_managed(parent) || !child->is_dynamic ||
              (child->app_count > 0 && ++busy <= leaves_that_fit(parent, share->spec)));
     }
 }
@@ -171,11 +171,25 @@ void policy_divide(Partition *partition)
     root->guarantee = root->maximum = partition->capacity;
     root->capacity = root->max_capacity = 1;
     root->absolute_capacity = root->absolute_max_capacity = 1;
+    /* In legacy mode a maximum on the root does not bind it, but its children's are parts of it. */
+    bool is_scaled = partition->engine->plan->legacy_mode;
     Part whole[RESOURCE_MAX_TYPES];
     for (int type = 0; type < RESOURCE_MAX_TYPES; type++) {
-        whole[type].guarantee = whole[type].maximum = (double)partition->capacity.amount[type];
+        double all = (double)partition->capacity.amount[type];
+        whole[type] = (Part){all, is_scaled ? maximum_from(maximum_of(root, type), all) : all};
     }
     divide_beneath(root, whole);
+}
+
+const Queue *policy_maximum_setter(const Share *share)
+{
+    for (int type = 0; type < share->partition->engine->counted; type++) {
+        Portion maximum = maximum_of(share, type);
+        if (maximum.kind == PORTION_ABSOLUTE || maximum.value < 100) {
+            return share->queue;
+        }
+    }
+    return share->parent->queue;
 }
 
 bool policy_admit_queue(const Queue *parent, const QueueSpec *spec, GError **error)

@@ -16,8 +16,12 @@ static bool lacks_nodes(const Cluster *cluster, const Partition *partition, Refu
     return true;
 }
 
+/* Only an ask that is in the order can be behind another. */
 static bool is_held_back(const Ask *ask, Refusal *refusal)
 {
+    if (!heap_holds(&ask->place)) {
+        return false;
+    }
     for (Share *share = ask->claim->user->share; share != NULL; share = share->parent) {
         if (share->holder != NULL) {
             *refusal = admission_maximum_refusal(share, WAIT_HEADROOM_HELD);
@@ -32,7 +36,7 @@ static Refusal refusal_of_ask(const Cluster *cluster, const Ask *ask)
     Refusal refusal;
     bool is_refused = lacks_nodes(cluster, ask_partition(ask), &refusal) ||
                       !admit_container(ask, ask->reserved > 0, &refusal) ||
-                      !placement_explain(ask, &refusal) || is_held_back(ask, &refusal);
+                      is_held_back(ask, &refusal) || !placement_explain(ask, &refusal);
     return is_refused ? refusal : (Refusal){.kind = WAIT_TURN};
 }
 

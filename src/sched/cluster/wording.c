@@ -43,9 +43,11 @@ static const Phrase PHRASES[WAIT_KIND_COUNT] = {
                             "Queue {queue} holds {used} of its maximum of {limit}, and the rest is "
                             "held for a larger ask of {other}, which is ahead in the order.",
                             RAISE},
-    [WAIT_NO_LARGE_NODE] = {"no-large-node",
-                            "There is no node that could hold this size, even when empty."},
-    [WAIT_NO_ROOM] = {"no-room", "There is no node with room for this size.{kept}"},
+    [WAIT_NO_LARGE_NODE] =
+        {"no-large-node",
+         "There is no node that could hold this size, even when empty: the largest has {limit}."},
+    [WAIT_NO_ROOM] = {"no-room", "There is no node with room for this size: containers hold {used} "
+                                 "of the nodes' {limit}.{kept}"},
     [WAIT_ROOM_RESERVED] = {"room-reserved",
                             "There is no node with room but those that are reserved for asks ahead "
                             "in the order, such as {node} for {other}."},

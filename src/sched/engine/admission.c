@@ -20,7 +20,7 @@ Refusal admission_maximum_refusal(Share *share, WaitKind kind)
     return (Refusal){
         .kind = kind,
         .share = share,
-        .prefix = share->queue->spec->setting_prefix,
+        .prefix = policy_maximum_setter(share)->spec->setting_prefix,
         .setting = POLICY_MAXIMUM_SETTING,
         .has_amounts = true,
         .used = share->used,

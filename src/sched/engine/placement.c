@@ -133,17 +133,34 @@ void placement_note_grant(Ask *ask, Locality locality)
     }
 }
 
+static Refusal refusal_for_size(const Partition *partition)
+{
+    Refusal refusal = {.kind = WAIT_NO_LARGE_NODE, .has_amounts = true};
+    room_largest_node(partition, &refusal.limit);
+    return refusal;
+}
+
+static Refusal refusal_for_room(const Ask *ask)
+{
+    const Partition *partition = ask_partition(ask);
+    const Share *root = &partition->engine->root->shares[partition->index];
+    const SchedNode *kept = list_first(&ask->reservations, SchedNode, in_ask);
+    return (Refusal){
+        .kind = WAIT_NO_ROOM,
+        .has_amounts = true,
+        .used = resource_remainder(&root->used, &root->reserved),
+        .limit = partition->capacity,
+        .node = kept != NULL ? kept->node : NULL,
+    };
+}
+
 /* Why no node that the ask may use has room for it. */
 static Refusal explain_lack_of_room(const Ask *ask)
 {
     const Partition *partition = ask_partition(ask);
     const QueuePlan *plan = partition->engine->plan;
-    if (ask->reserved > 0) {
-        const SchedNode *kept = list_first(&ask->reservations, SchedNode, in_ask);
-        return (Refusal){.kind = WAIT_NO_ROOM, .node = kept->node, .count = ask->reserved};
-    }
     if (room_find(partition, &(RoomQuery){.kind = ROOM_WHEN_IDLE, .size = ask->size}) == NULL) {
-        return (Refusal){.kind = WAIT_NO_LARGE_NODE};
+        return refusal_for_size(partition);
     }
     RoomQuery large_enough = query_for(ask, ROOM_WHEN_IDLE);
     if (room_find(partition, &(RoomQuery){.kind = ROOM_NOW, .size = ask->size}) != NULL ||
@@ -159,13 +176,13 @@ static Refusal explain_lack_of_room(const Ask *ask)
         }
     }
     list_for_each (&partition->reserved, SchedNode, in_reserved, node) {
-        if (room_would_fit(node, ask->size)) {
+        if (node->reserved_for != ask && room_would_fit(node, ask->size)) {
             return (Refusal){.kind = WAIT_ROOM_RESERVED,
                              .node = node->node,
                              .other = node->reserved_for->claim->member->app};
         }
     }
-    return (Refusal){.kind = WAIT_NO_ROOM};
+    return refusal_for_room(ask);
 }
 
 bool placement_explain(const Ask *ask, Refusal *refusal)

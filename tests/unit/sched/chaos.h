@@ -1,0 +1,31 @@
+/* Seeded random queue trees, and random events on them. */
+#pragma once
+
+#include "sched/rig.h"
+
+typedef struct {
+    GRand *random;
+    Rig *rig;
+} Chaos;
+
+/* Runs `story` on a new cluster for each seed. WEFT_SEEDS sets how many, and WEFT_SEED picks one.
+ */
+void chaos_run(void (*story)(Chaos *chaos));
+
+/* From 0 to `bound` - 1. */
+int chaos_below(Chaos *chaos, int bound);
+
+/* One event of a node, a master, a client or an operator. */
+void chaos_step(Chaos *chaos);
+
+/* Settings that give the queues new shares and limits. Some are not valid. */
+char *chaos_new_limits(Chaos *chaos);
+
+/* Settings that lift the limit which `setting` sets, or NULL if no one setting can. */
+char *chaos_lift(const char *setting);
+
+/* Lets nodes and masters call until every delay is over and nothing more is granted. */
+void chaos_calm(Chaos *chaos);
+
+/* The applications that have not ended. */
+GPtrArray *chaos_live_apps(const Chaos *chaos);

@@ -1,0 +1,107 @@
+#include "sched/chaos_queues.h"
+
+#include <string.h>
+
+static void set(GString *words, const char *path, const char *name, const char *value)
+{
+    g_string_append_printf(words, "%s.%s=%s ", path, name, value);
+}
+
+static void add_limits(Chaos *chaos, GString *words, const char *path, bool is_leaf)
+{
+    static const char *const MAXIMA[] = {"", "", "100", "80", "50", "20", "0"};
+    static const char *const PARALLEL[] = {"", "", "", "", "1", "3"};
+    static const char *const FACTORS[] = {"", "-1", "0.5", "2", "100"};
+    static const char *const USER_PERCENTS[] = {"", "", "1", "25", "50"};
+    static const char *const MASTER_PARTS[] = {"", "0", "0.3", "0.5", "1", "1"};
+    static const char *const WEIGHTS[] = {"", "", "", "0", "0.5"};
+    set(words, path, "maximum-capacity", chaos_pick(chaos, MAXIMA));
+    set(words, path, "max-parallel-apps", chaos_pick(chaos, PARALLEL));
+    if (is_leaf) {
+        set(words, path, "user-limit-factor", chaos_pick(chaos, FACTORS));
+        set(words, path, "minimum-user-limit-percent", chaos_pick(chaos, USER_PERCENTS));
+        set(words, path, "maximum-am-resource-percent", chaos_pick(chaos, MASTER_PARTS));
+        set(words, path, "user-settings.u1.weight", chaos_pick(chaos, WEIGHTS));
+    }
+}
+
+static void add_children(Chaos *chaos, GString *words, const char *path, int depth)
+{
+    static const char *const NAMES[] = {"a", "a,b", "a,b,c"};
+    static const char *const ORDERS[] = {"fifo", "fair"};
+    int count = 1 + chaos_below(chaos, 3);
+    set(words, path, "queues", NAMES[count - 1]);
+    set(words, path, "ordering-policy", chaos_below(chaos, 3) == 0 ? "priority-utilization" : "");
+    set(words, path, "auto-queue-creation-v2.enabled", "true");
+    for (int i = 0; i < count; i++) {
+        g_autofree char *child = g_strdup_printf("%s.%c", path, 'a' + i);
+        bool is_leaf = depth == 3 || chaos_below(chaos, 3) > 0;
+        g_string_append_printf(words, "%s.capacity=%dw %s.priority=%d ", child,
+                               1 + chaos_below(chaos, 5), child, chaos_below(chaos, 2));
+        add_limits(chaos, words, child, is_leaf);
+        if (is_leaf) {
+            set(words, child, "ordering-policy", chaos_pick(chaos, ORDERS));
+        } else {
+            add_children(chaos, words, child, depth + 1);
+        }
+    }
+}
+
+char *chaos_capacity_settings(Chaos *chaos)
+{
+    static const char *const EXTRAS[] = {
+        "resource-calculator=org.apache.hadoop.yarn.util.resource.DominantResourceCalculator",
+        "legacy-queue-mode.enabled=false",
+        "per-node-heartbeat.maximum-container-assignments=3",
+        "user.u2.max-parallel-apps=2",
+        "yarn.scheduler.minimum-allocation-mb=512",
+    };
+    GString *words = g_string_new("yarn.resource-types=gpu node-locality-delay=2 "
+                                  "auto-queue-creation-v2.queue-expiration-time=3 "
+                                  "yarn.resourcemanager.max-completed-applications=5 ");
+    for (size_t i = 0; i < G_N_ELEMENTS(EXTRAS); i++) {
+        if (chaos_below(chaos, i == 0 ? 2 : 4) == 0) {
+            g_string_append_printf(words, "%s ", EXTRAS[i]);
+        }
+    }
+    add_children(chaos, words, "root", 1);
+    return g_string_free(words, FALSE);
+}
+
+char *chaos_new_limits(Chaos *chaos)
+{
+    static const char *const WEIGHTS[] = {"0w", "0.001w", "1w", "3w", "7w", "10000w"};
+    GString *words = g_string_new(NULL);
+    const Queue *root = cluster_root(chaos->rig->cluster);
+    for (const Queue *queue = queue_next(root); queue != NULL; queue = queue_next(queue)) {
+        const char *path = queue->spec->path;
+        if (!queue->is_dynamic && chaos_below(chaos, 2) == 0) {
+            set(words, path, "capacity", chaos_pick(chaos, WEIGHTS));
+            set(words, path, "state", chaos_below(chaos, 12) == 0 ? "STOPPED" : "");
+            add_limits(chaos, words, path, queue->spec->is_leaf);
+        }
+    }
+    if (chaos_below(chaos, 4) == 0) {
+        add_children(chaos, words, "root", 1); /* refused if it drops a queue that is in use */
+    }
+    return g_string_free(words, FALSE);
+}
+
+char *chaos_lift(const char *setting)
+{
+    static const char *const LIFTS[][2] = {
+        {".maximum-capacity", "100"},
+        {".max-parallel-apps", "1000"},
+        {".user-limit-factor", "-1"},
+        {".minimum-user-limit-percent", "100"},
+        {".maximum-am-resource-percent", "1"},
+        {".weight", "1"},
+        {".maximum-container-assignments", "-1"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(LIFTS); i++) {
+        if (g_str_has_suffix(setting, LIFTS[i][0])) {
+            return g_strconcat(setting, "=", LIFTS[i][1], NULL);
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,244 @@
+/* What must hold under any queues, nodes, asks and order of events. The rig audits after each. */
+#include "sched/chaos.h"
+#include "sched/engine/admission.h"
+
+#include <math.h>
+
+enum {
+    STEPS = 200,
+    ROUNDS = 8
+};
+
+static void take_steps(Chaos *chaos, int count)
+{
+    for (int i = 0; i < count; i++) {
+        chaos_step(chaos);
+    }
+}
+
+static int counted_types(const Rig *rig)
+{
+    return cluster_plan(rig->cluster)->counts_every_type ? cluster_config(rig->cluster)->types.count
+                                                         : 1;
+}
+
+static void end_everything(Chaos *chaos)
+{
+    Rig *rig = chaos->rig;
+    take_steps(chaos, STEPS);
+    g_autoptr(GPtrArray) apps = chaos_live_apps(chaos);
+    for (guint i = 0; i < apps->len; i++) {
+        cluster_kill_app(rig->cluster, apps->pdata[i], "enough", rig->now);
+    }
+    rig_pass(rig, RIG_EXPIRY_MS); /* for masters that have unregistered and do not exit */
+    for (guint i = 0; i < rig->nodes->len; i++) {
+        cluster_unregister_node(rig->cluster, rig->nodes->pdata[i], rig->now);
+    }
+    rig_pass(rig, RIG_EXPIRY_MS);
+
+    ClusterTotals totals = cluster_totals(rig->cluster);
+    g_assert_true(resource_is_zero(&totals.capacity) && resource_is_zero(&totals.used));
+    g_assert_true(resource_is_zero(&totals.reserved) && resource_is_zero(&totals.pending));
+    g_assert_cmpint(totals.container_count + totals.reserved_count + totals.pending_count, ==, 0);
+    g_assert_cmpint(cluster_root(rig->cluster)->app_count, ==, 0);
+    g_assert_cmpint(cluster_next_tick(rig->cluster), ==, TIME_NEVER);
+}
+
+TEST(properties, the_books_balance_after_every_event_and_end_at_zero)
+{
+    chaos_run(end_everything);
+}
+
+/* ---- Every type counts, and every path to a container passes the limits ---- */
+
+static void assert_within(const Rig *rig, const Resource *used, const Resource *size,
+                          const Resource *limit)
+{
+    for (int type = 0; type < counted_types(rig); type++) {
+        g_assert_true(size->amount[type] == 0 || used->amount[type] <= limit->amount[type]);
+    }
+}
+
+/* As in Hadoop, a user may pass the limit by one container. */
+static void assert_within_user_limit(const Rig *rig, const App *app, const Share *leaf)
+{
+    const ClusterConfig *config = cluster_config(rig->cluster);
+    double factor = leaf->queue->spec->user_limit_factor;
+    if (counted_types(rig) == 1 && factor >= 0 && memory_of(leaf->guarantee) > 0) {
+        double step = (double)memory_of(config->smallest_container);
+        double limit = ceil(fmax((double)memory_of(leaf->guarantee), step) * factor / step) * step;
+        int64_t held = memory_of(app->sched->user->shares[DEFAULT_PARTITION].used);
+        g_assert_cmpfloat(held - memory_of(config->largest_container), <=, limit);
+    }
+}
+
+static void assert_grant_was_allowed(const Rig *rig, const Container *container)
+{
+    const Node *node = container->node;
+    g_assert_cmpint(node->state, ==, NODE_RUNNING);
+    assert_within(rig, &node->used, container->size, &node->capacity);
+    const Share *leaf = &cluster_queue_of(rig->cluster, container->app)->shares[DEFAULT_PARTITION];
+    assert_within_user_limit(rig, container->app, leaf);
+    for (const Share *share = leaf; share->parent != NULL; share = share->parent) {
+        Resource running = resource_remainder(&share->used, &share->reserved);
+        if (memory_of(share->maximum) < memory_of(share->parent->maximum)) {
+            assert_within(rig, &running, container->size, &share->maximum);
+        }
+    }
+}
+
+static void check_each_grant(Chaos *chaos)
+{
+    chaos->rig->inspect_grant = assert_grant_was_allowed;
+    take_steps(chaos, STEPS);
+}
+
+TEST(properties, no_grant_passes_a_nodes_size_a_queues_maximum_or_a_user_limit)
+{
+    chaos_run(check_each_grant);
+}
+
+/* ---- No waiting without a cause ---- */
+
+static bool has_free_room(const Rig *rig, const Node *node, const Resource *size)
+{
+    Resource left = resource_remainder(&node->capacity, &node->used);
+    bool fits = node->state == NODE_RUNNING && !fake_node(node)->is_silent &&
+                node->sched->reserved_for == NULL;
+    for (int type = 0; type < counted_types(rig); type++) {
+        fits &= size->amount[type] <= left.amount[type];
+    }
+    return fits;
+}
+
+static void assert_wait_has_cause(const Rig *rig, const Wait *wait)
+{
+    if (wait->kind == WAIT_TURN || wait->kind == WAIT_LOCALITY_DELAY || wait->kind == WAIT_BUDGET) {
+        g_error("in a calm cluster, something still waits: %s", wait->text);
+    }
+    for (guint i = 0; i < rig->nodes->len; i++) {
+        bool claims_no_room = wait->kind == WAIT_NO_ROOM || wait->kind == WAIT_NO_LARGE_NODE ||
+                              wait->kind == WAIT_ROOM_RESERVED || wait->kind == WAIT_NO_NODES ||
+                              wait->kind == WAIT_NO_USABLE_NODES;
+        g_assert_false(claims_no_room && has_free_room(rig, rig->nodes->pdata[i], &wait->size));
+    }
+}
+
+static void check_waits(Chaos *chaos)
+{
+    Rig *rig = chaos->rig;
+    for (int round = 0; round < ROUNDS; round++) {
+        take_steps(chaos, STEPS / ROUNDS);
+        chaos_calm(chaos);
+        list_for_each (cluster_apps(rig->cluster), App, in_cluster, app) {
+            Wait *waits = NULL;
+            size_t count = cluster_explain(rig->cluster, app, SIZE_MAX, rig->arena, &waits);
+            g_assert_true(count > 0 || app->pending_count == 0);
+            for (size_t i = 0; i < count; i++) {
+                assert_wait_has_cause(rig, &waits[i]);
+            }
+        }
+    }
+}
+
+TEST(properties, whatever_waits_in_a_calm_cluster_is_held_by_a_true_reason)
+{
+    chaos_run(check_waits);
+}
+
+static void lift_limits(Chaos *chaos)
+{
+    Rig *rig = chaos->rig;
+    for (int round = 0; round < ROUNDS; round++) {
+        take_steps(chaos, STEPS / ROUNDS);
+        chaos_calm(chaos);
+        g_autoptr(GPtrArray) apps = chaos_live_apps(chaos);
+        Wait *before = NULL;
+        const App *app = apps->len > 0 ? apps->pdata[chaos_below(chaos, (int)apps->len)] : NULL;
+        if (app == NULL || cluster_explain(rig->cluster, app, 1, rig->arena, &before) == 0 ||
+            before->setting == NULL) {
+            continue;
+        }
+        g_autofree char *lift = chaos_lift(before->setting);
+        if (lift == NULL) {
+            continue;
+        }
+        int64_t granted = cluster_totals(rig->cluster).containers_granted;
+        rig_refresh(rig, lift);
+        g_assert_no_error(rig->error);
+        Wait *after = NULL;
+        if (cluster_totals(rig->cluster).containers_granted == granted &&
+            cluster_explain(rig->cluster, app, 1, rig->arena, &after) > 0) {
+            g_assert_cmpstr(after->setting, !=, before->setting);
+        }
+    }
+}
+
+TEST(properties, lifting_the_limit_that_a_reason_names_makes_progress_or_changes_the_reason)
+{
+    chaos_run(lift_limits);
+}
+
+/* ---- Limits are a function of the present ---- */
+
+static char *describe_shares(Rig *rig)
+{
+    GString *text = g_string_new(NULL);
+    const ResourceTypes *types = &cluster_config(rig->cluster)->types;
+    for (const Queue *queue = cluster_root(rig->cluster); queue != NULL;
+         queue = queue_next(queue)) {
+        const Share *share = &queue->shares[DEFAULT_PARTITION];
+        g_autofree char *guarantee = resource_text(types, &share->guarantee);
+        g_autofree char *maximum = resource_text(types, &share->maximum);
+        g_assert_true(isfinite(share_used_capacity(share)) && isfinite(share->absolute_capacity));
+        g_assert_true(resource_fits_in(&(Resource){0}, &share->guarantee));
+        g_assert_true(share->parent == NULL ||
+                      resource_fits_in(&share->maximum, &share->parent->maximum));
+        g_string_append_printf(text, "%s %s %s %d\n", queue->spec->path, guarantee, maximum,
+                               queue->spec->stopped);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void refresh_at_random(Chaos *chaos)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        take_steps(chaos, STEPS / ROUNDS);
+        g_autofree char *before = describe_shares(chaos->rig);
+        g_autofree char *limits = chaos_new_limits(chaos);
+        if (!rig_refresh(chaos->rig, limits)) {
+            g_autofree char *after = describe_shares(chaos->rig);
+            g_assert_cmpstr(after, ==, before);
+        }
+    }
+}
+
+TEST(properties, a_refresh_that_fails_changes_nothing)
+{
+    chaos_run(refresh_at_random);
+}
+
+static void compare_with_a_fresh_start(Chaos *chaos)
+{
+    Rig *rig = chaos->rig;
+    take_steps(chaos, STEPS);
+    g_autoptr(GPtrArray) apps = chaos_live_apps(chaos);
+    for (guint i = 0; i < apps->len; i++) {
+        const App *app = apps->pdata[i];
+        if (cluster_queue_of(rig->cluster, app)->is_dynamic) {
+            cluster_kill_app(rig->cluster, apps->pdata[i], "enough", rig->now);
+        }
+    }
+    rig_pass(rig, RIG_EXPIRY_MS + INT64_C(10) * RIG_HEARTBEAT_MS); /* until those queues expire */
+
+    g_autoptr(Rig) fresh = rig_new_like(rig);
+    rig_node_in(fresh, "/r0", cluster_totals(rig->cluster).capacity);
+    g_autofree char *expected = describe_shares(fresh);
+    g_autofree char *actual = describe_shares(rig);
+    g_assert_cmpstr(actual, ==, expected);
+}
+
+TEST(properties, shares_do_not_depend_on_the_history_that_led_to_them)
+{
+    chaos_run(compare_with_a_fresh_start);
+}
