@@ -56,11 +56,6 @@ static Presence check_vector(const Entry *entry, const Property *property, const
                      "\"%s\" is ignored, because yarn.resource-types does not list it",
                      portions->unknown_type);
     }
-    if (portions->of[RESOURCE_MEMORY].value == 0) {
-        draft_report(entry->draft, FINDING_ADVICE, property,
-                     "with no memory, the whole setting counts as not set");
-        return ABSENT;
-    }
     if (entry->legacy && !portions_are(portions->of, entry->types, PORTION_ABSOLUTE) &&
         !portions_are(portions->of, entry->types, PORTION_WEIGHT)) {
         draft_report(entry->draft, FINDING_WARNING, property,
@@ -99,6 +94,10 @@ static bool read_guarantee(Entry *entry)
         }
         return presence != MALFORMED;
     }
+    if (portions.is_vector && first.value == 0 && entry->legacy) {
+        /* With no memory it is still in amounts, but Hadoop drops them all. */
+        portions_fill(portions.of, PORTION_ABSOLUTE, 0);
+    }
     int most = first.kind == PORTION_WEIGHT ? PORTION_MAX_WEIGHT : 100;
     if (!portions.is_vector && (first.value < 0 || first.value > most)) {
         draft_report(draft, FINDING_ERROR, entry->capacity, "%g is not a %s from 0 to %d",
@@ -135,6 +134,10 @@ static void take_percent_maximum(const Entry *entry, double percent)
 static void take_vector_maximum(const Entry *entry, const Portions *portions)
 {
     const Draft *draft = entry->draft;
+    if (portions->of[RESOURCE_MEMORY].value == 0) {
+        draft_report(draft, FINDING_WARNING, entry->maximum, "ignored, because it gives no memory");
+        return;
+    }
     if (entry->legacy && draft->parent != NULL && share_kind(entry->share) != PORTION_ABSOLUTE) {
         draft_report(draft, FINDING_WARNING, entry->maximum,
                      "amounts are ignored unless the capacity is in amounts too, or %s is false",

@@ -10,7 +10,7 @@ enum {
     MAX_TERMS_SHOWN = 8
 };
 
-/* The last of some queues to give its guarantee in each way. A percentage of 0 is no way at all. */
+/* The last of some queues to give its guarantee in each way. Only a weight counts when it is 0. */
 typedef struct {
     const QueueSpec *by_kind[PORTION_ABSOLUTE + 1];
     PortionKind last; /* of a percentage and amounts */
@@ -21,7 +21,7 @@ static void note_usage(Usage *usage, const QueueSpec *queue, const QueueSpec *pa
     for (guint i = 0; i < queue->shares->len; i++) {
         const ShareSpec *share = &g_array_index(queue->shares, ShareSpec, i);
         PortionKind kind = share_kind(share);
-        if ((kind != PORTION_PERCENT || share->guarantee[RESOURCE_MEMORY].value > 0) &&
+        if ((kind == PORTION_WEIGHT || share->guarantee[RESOURCE_MEMORY].value > 0) &&
             queue_spec_find_share(parent, share->partition) != NULL) {
             usage->by_kind[kind] = queue;
             usage->last = kind != PORTION_WEIGHT ? kind : usage->last;

@@ -35,6 +35,15 @@ TEST(plan, capacities_in_each_notation)
     assert_portion(c->maximum[RESOURCE_VCORES], PORTION_PERCENT, 90);
 }
 
+TEST(plan, a_guarantee_of_no_amounts_still_takes_a_maximum_in_amounts)
+{
+    g_autoptr(QueuePlan) plan = plan_of(
+        "root.queues=a,b;root.a.capacity=[memory=4096,vcores=4];"
+        "root.b.capacity=[memory=0,vcores=0];root.b.maximum-capacity=[memory=2048,vcores=2]");
+    assert_portion(share_of(spec_at(plan, "root.b"))->maximum[RESOURCE_MEMORY], PORTION_ABSOLUTE,
+                   2048);
+}
+
 TEST(plan, each_label_has_its_own_share)
 {
     g_autoptr(QueuePlan) plan =
