@@ -16,10 +16,18 @@ static const char INTRODUCTION[] =
     "a restart.\n";
 
 static const char *const TYPE_NAMES[] = {
-    [TYPE_BOOL] = "flag",       [TYPE_INT] = "integer",   [TYPE_LONG] = "integer",
-    [TYPE_REAL] = "number",     [TYPE_TEXT] = "text",     [TYPE_ACL] = "ACL",
-    [TYPE_LIST] = "list",       [TYPE_CHOICE] = "choice", [TYPE_HOST] = "host",
+    [TYPE_BOOL] = "flag",
+    [TYPE_INT] = "integer",
+    [TYPE_LONG] = "integer",
+    [TYPE_REAL] = "number",
+    [TYPE_TEXT] = "text",
+    [TYPE_ACL] = "ACL",
+    [TYPE_LIST] = "list",
+    [TYPE_CHOICE] = "choice",
+    [TYPE_HOST] = "host",
     [TYPE_ADDRESS] = "address",
+    [TYPE_DIRECTORIES] = "directories",
+    [TYPE_MODE] = "mode",
 };
 
 /* `values` are separated by "|". */

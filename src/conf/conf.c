@@ -220,7 +220,7 @@ bool conf_bool(const Conf *conf, Setting setting)
 
 int64_t conf_int(const Conf *conf, Setting setting)
 {
-    return value_of(conf, setting, 1U << TYPE_INT | 1U << TYPE_LONG).integer;
+    return value_of(conf, setting, 1U << TYPE_INT | 1U << TYPE_LONG | 1U << TYPE_MODE).integer;
 }
 
 double conf_real(const Conf *conf, Setting setting)
@@ -236,7 +236,7 @@ const char *conf_text(const Conf *conf, Setting setting)
 
 const char *const *conf_list(const Conf *conf, Setting setting)
 {
-    return value_of(conf, setting, 1U << TYPE_LIST).list;
+    return value_of(conf, setting, 1U << TYPE_LIST | 1U << TYPE_DIRECTORIES).list;
 }
 
 HostPort conf_address(const Conf *conf, Setting setting)

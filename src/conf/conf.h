@@ -49,7 +49,7 @@ bool conf_is_set(const Conf *conf, Setting setting);
 const Property *conf_property(const Conf *conf, Setting setting);
 
 bool conf_bool(const Conf *conf, Setting setting);
-int64_t conf_int(const Conf *conf, Setting setting); /* for both TYPE_INT and TYPE_LONG */
+int64_t conf_int(const Conf *conf, Setting setting); /* for TYPE_INT, TYPE_LONG and TYPE_MODE */
 double conf_real(const Conf *conf, Setting setting);
 
 /* For TYPE_TEXT, TYPE_ACL, TYPE_CHOICE and TYPE_HOST. Never NULL. */

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define DIGITS "0123456789"
+#define LIST_SEPARATORS ",\n"
 
 static bool parse_bool(const char *text, bool *flag, GError **error)
 {
@@ -141,6 +142,26 @@ static bool parse_choice(const SettingRow *row, const char *text, Arena *arena, 
     return fail(error, ERROR_INVALID, "\"%.200s\" is not one of: %s", text, list);
 }
 
+static bool parse_directories(const char *text, Arena *arena, const char *const **list,
+                              GError **error)
+{
+    const char **paths = (const char **)value_split(text, LIST_SEPARATORS, arena);
+    *list = paths;
+    for (; *paths != NULL; paths++) {
+        *paths += g_str_has_prefix(*paths, "file:/") ? strlen("file:") : 0;
+        if (g_uri_peek_scheme(*paths) != NULL || strstr(*paths, "${") != NULL) {
+            return fail(error, ERROR_INVALID, "\"%.200s\" is not a local directory", *paths);
+        }
+    }
+    return **list != NULL || fail(error, ERROR_INVALID, "names no directory");
+}
+
+static bool parse_mode(const char *text, int64_t *mode, GError **error)
+{
+    return g_ascii_string_to_signed(text, 8, 0, 01777, mode, NULL) ||
+           fail(error, ERROR_INVALID, "\"%.80s\" is not a mode in octal, such as 710", text);
+}
+
 static bool parse_host(const char *text, Arena *arena, const char **host, GError **error)
 {
     HostPort address;
@@ -198,8 +219,12 @@ bool value_parse(const SettingRow *row, const char *text, Arena *arena, Value *v
         value->text = copy;
         return empty || parse_choice(row, copy, arena, &value->text, error);
     case TYPE_LIST:
-        value->list = value_split(copy, ",\n", arena);
+        value->list = value_split(copy, LIST_SEPARATORS, arena);
         return true;
+    case TYPE_DIRECTORIES:
+        return parse_directories(copy, arena, &value->list, error);
+    case TYPE_MODE:
+        return parse_mode(copy, &value->integer, error);
     case TYPE_HOST:
         value->text = copy;
         return empty || parse_host(copy, arena, &value->text, error);

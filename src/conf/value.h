@@ -15,8 +15,10 @@ typedef enum {
     TYPE_ACL,    /* not trimmed, since its spaces have meaning */
     TYPE_CHOICE, /* one of the row's `choices`, in any case; read as the row spells it */
     TYPE_LIST,   /* separated by commas or line ends */
-    TYPE_HOST,   /* a host's name or number, with no port */
-    TYPE_ADDRESS, /* HOST or HOST:PORT; the port's default is that of the row's default */
+    TYPE_DIRECTORIES, /* a list of at least one local path, each read without any "file:" */
+    TYPE_MODE,        /* a file's permissions, in octal */
+    TYPE_HOST,        /* a host's name or number, with no port */
+    TYPE_ADDRESS,     /* HOST or HOST:PORT; the port's default is that of the row's default */
 } ValueType;
 
 /* Beyond any real time or size, and still safe to multiply by 1000 and add to a clock. */

@@ -110,23 +110,16 @@ static void begin_survey(void *data)
     worker_submit(disks->worker, &(JobSteps){.work = survey, .done = accept_survey}, disks);
 }
 
-static bool read_directories(Disks *disks, DiskKind kind, GError **error)
+static void read_directories(Disks *disks, DiskKind kind)
 {
     const char *const *items = conf_list(disks->conf, settings[kind]);
     char **paths = disks->all[kind] = g_new0(char *, g_strv_length((char **)items) + 1);
     for (size_t count = 0; *items != NULL; items++) {
-        const char *path = *items + (g_str_has_prefix(*items, "file:/") ? strlen("file:") : 0);
-        if (g_uri_peek_scheme(path) != NULL || strstr(path, "${") != NULL) {
-            return fail(error, ERROR_CONFIG, "%s: %s is not a directory on this machine",
-                        setting_name(settings[kind]), *items);
-        }
-        g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+        g_autofree char *absolute = g_canonicalize_filename(*items, NULL);
         if (!g_strv_contains((const char *const *)paths, absolute)) {
             paths[count++] = g_steal_pointer(&absolute);
         }
     }
-    return paths[0] != NULL ||
-           fail(error, ERROR_CONFIG, "%s names no directory", setting_name(settings[kind]));
 }
 
 /* A NodeManager ends what it finds in its local directories, so two must never share one. */
@@ -156,12 +149,12 @@ Disks *disks_new(Loop *loop, const Conf *conf, GError **error)
         .worker = worker_pool_new(loop, 1),
         .timer = timer_new(loop, begin_survey, disks),
     };
-    if (read_directories(disks, DISKS_LOCAL, error) && read_directories(disks, DISKS_LOG, error)) {
-        survey(disks);
-        accept_survey(disks);
-        if (lock_local_directories(disks, error)) {
-            return disks;
-        }
+    read_directories(disks, DISKS_LOCAL);
+    read_directories(disks, DISKS_LOG);
+    survey(disks);
+    accept_survey(disks);
+    if (lock_local_directories(disks, error)) {
+        return disks;
     }
     disks_free(disks);
     return NULL;

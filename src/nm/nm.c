@@ -33,13 +33,7 @@ static bool find_program(const Conf *conf, const char *name, char **path, GError
 
 static bool read_settings(NodeManager *nm, GError **error)
 {
-    guint64 mode;
-    const char *text = conf_text(nm->conf, SETTING_NM_LOG_DIR_PERMISSIONS);
-    if (!g_ascii_string_to_unsigned(text, 8, 0, 01777, &mode, NULL)) {
-        return fail(error, ERROR_CONFIG, "%s: \"%s\" is not a mode in octal, such as 710",
-                    setting_name(SETTING_NM_LOG_DIR_PERMISSIONS), text);
-    }
-    nm->log_mode = (mode_t)mode;
+    nm->log_mode = (mode_t)conf_int(nm->conf, SETTING_NM_LOG_DIR_PERMISSIONS);
     return capacity_of(nm->conf, machine_hardware(), &nm->capacity, error) &&
            find_program(nm->conf, "weft-shim", &nm->shim_program, error) &&
            find_program(nm->conf, "weft-fetch", &nm->fetch_program, error);

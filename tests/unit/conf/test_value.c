@@ -86,6 +86,22 @@ TEST(value, lists)
     g_assert_cmpstrv(value.list, expected);
 }
 
+TEST(value, directories)
+{
+    const SettingRow row = {.type = TYPE_DIRECTORIES};
+    const char *const expected[] = {"/a", "/b", NULL};
+    g_assert_cmpstrv(accept_text(row, "/a, file:/b").list, expected);
+    refuse_text(row, "/a,hdfs://nn/b", "\"hdfs://nn/b\" is not a local directory");
+    refuse_text(row, "${base}/a", "is not a local directory");
+    refuse_text(row, ",", "names no directory");
+}
+
+TEST(value, modes)
+{
+    g_assert_cmpint(accept_text((SettingRow){.type = TYPE_MODE}, "750").integer, ==, 0750);
+    refuse_text((SettingRow){.type = TYPE_MODE}, "790", "not a mode in octal");
+}
+
 TEST(value, addresses)
 {
     static const struct {
