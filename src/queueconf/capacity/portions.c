@@ -84,7 +84,7 @@ bool portions_parse(const char *text, const ResourceTypes *types, Portions *port
 {
     *portions = (Portions){0};
     size_t length = strlen(text);
-    if (text[0] == '[' && text[length - 1] == ']') {
+    if (text[0] == '[' && text[length - 1] == ']' && length > 2) {
         g_autofree char *inside = g_strndup(text + 1, length - 2);
         return parse_vector(inside, types, portions, error);
     }

@@ -1,6 +1,7 @@
 unit_tests += {'queueconf': files(
   'queues.c',
   'test_findings.c',
+  'test_placement.c',
   'test_plan.c',
   'test_templates.c',
 )}

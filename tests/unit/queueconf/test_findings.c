@@ -70,6 +70,7 @@ TEST(refused, capacities)
         {NESTED "root.a.capacity=0;root.b.capacity=100", "root.a has none"},
         {NESTED "root.a.x.capacity=0;root.a.y.capacity=0", "add up to 0"},
         {TWO "root.a.accessible-node-labels.gpu.capacity=50", "for the label gpu add up to 50"},
+        {AMOUNTS "root.a.capacity=[]", "\"[]\" is not a percentage"},
         {AMOUNTS "root.a.capacity=[memory]", "not of the form TYPE=AMOUNT"},
         {AMOUNTS "root.a.maximum-capacity=[memory=2048,vcores=4]", "the queue's maximum"},
         {AMOUNTS "root.a.queues=x;root.a.x.capacity=100", "all have capacities in amounts"},
