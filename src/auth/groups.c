@@ -109,7 +109,7 @@ static char **split_names(const char *text)
     return g_strv_builder_end(names);
 }
 
-static bool add_override(Groups *groups, const char *entry, GError **error)
+static bool add_override(GHashTable *overrides, const char *entry, GError **error)
 {
     g_auto(GStrv) sides = g_strsplit(entry, "=", -1);
     if (g_strv_length(sides) > 2 || *g_strstrip(sides[0]) == '\0') {
@@ -117,9 +117,26 @@ static bool add_override(Groups *groups, const char *entry, GError **error)
                     "hadoop.user.group.static.mapping.overrides: \"%s\" is not USER=GROUP,GROUP",
                     entry);
     }
-    g_hash_table_insert(groups->overrides, g_strdup(sides[0]),
+    g_hash_table_insert(overrides, g_strdup(sides[0]),
                         split_names(sides[1] != NULL ? sides[1] : ""));
     return true;
+}
+
+static bool add_overrides(GHashTable *overrides, const char *text, GError **error)
+{
+    g_auto(GStrv) entries = g_strsplit(text != NULL ? text : "", ";", -1);
+    for (char **entry = entries; *entry != NULL; entry++) {
+        if (*g_strstrip(*entry) != '\0' && !add_override(overrides, *entry, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool groups_check_overrides(const char *overrides, GError **error)
+{
+    g_autoptr(GHashTable) table = string_table_new(g_free, (GDestroyNotify)g_strfreev);
+    return add_overrides(table, overrides, error);
 }
 
 Groups *groups_new(Loop *loop, const char *overrides, int64_t cache_ms, GError **error)
@@ -132,14 +149,7 @@ Groups *groups_new(Loop *loop, const char *overrides, int64_t cache_ms, GError *
     groups->cache = string_table_new(NULL, answer_free);
     groups->pending = string_table_new(NULL, NULL);
     list_init(&groups->answers);
-
-    g_auto(GStrv) entries = g_strsplit(overrides != NULL ? overrides : "", ";", -1);
-    for (char **entry = entries; *entry != NULL; entry++) {
-        if (*g_strstrip(*entry) != '\0' && !add_override(groups, *entry, error)) {
-            return NULL;
-        }
-    }
-    return g_steal_pointer(&groups);
+    return add_overrides(groups->overrides, overrides, error) ? g_steal_pointer(&groups) : NULL;
 }
 
 void groups_free(Groups *groups)

@@ -19,6 +19,9 @@ typedef struct GroupsLookup GroupsLookup;
 /* `overrides` is like "alice=staff,ops;dr.who=;". Fails with ERROR_CONFIG. */
 Groups *groups_new(Loop *loop, const char *overrides, int64_t cache_ms, GError **error);
 
+/* Whether groups_new() would take `overrides`. */
+bool groups_check_overrides(const char *overrides, GError **error);
+
 /* Look-ups that are still waiting are cancelled. Not from a GroupsFunc. */
 void groups_free(Groups *groups);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Groups, groups_free)

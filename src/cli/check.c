@@ -1,7 +1,10 @@
 /* `weft check`: what the daemons would say of a configuration, with no daemon. */
+#include "auth/groups.h"
+#include "cli/check/forecast.h"
 #include "cli/subcommand.h"
 #include "cli/units.h"
 #include "queueconf/queueconf.h"
+#include "rm/host_list.h"
 
 #include <stdio.h>
 
@@ -21,7 +24,42 @@ static bool read_roles(const Arguments *arguments, Role *roles, GError **error)
         }
     }
     *roles = *roles != 0 ? *roles : ROLE_DAEMONS;
-    return true;
+    return *roles & ROLE_RESOURCEMANAGER || !arguments_flag(arguments, "nodes") ||
+           fail_usage(error, "--nodes shows queues, which only the resourcemanager has");
+}
+
+static void check_static_groups(const Conf *conf, Findings *findings)
+{
+    g_autoptr(GError) error = NULL;
+    if (!groups_check_overrides(conf_text(conf, SETTING_STATIC_GROUPS), &error)) {
+        findings_add(findings, FINDING_ERROR, conf_property(conf, SETTING_STATIC_GROUPS)->origin,
+                     "%s", error->message);
+    }
+}
+
+/* A missing file is no error, since this may not be the ResourceManager's machine. */
+static void check_host_file(const Conf *conf, Setting setting, Findings *findings)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(HostList) list = host_list_load(conf_text(conf, setting), &error);
+    if (list == NULL) {
+        findings_add(
+            findings, error_code(error) == ERROR_NOT_FOUND ? FINDING_WARNING : FINDING_ERROR,
+            conf_property(conf, setting)->origin, "%s: %s", setting_name(setting), error->message);
+    }
+}
+
+/* The plan, if `roles` have one and it is sound. */
+static QueuePlan *examine(Conf *conf, Role roles, Findings *findings)
+{
+    findings_merge(findings, conf_findings(conf));
+    check_static_groups(conf, findings);
+    if (!(roles & ROLE_RESOURCEMANAGER)) {
+        return NULL;
+    }
+    check_host_file(conf, SETTING_NODES_INCLUDE_PATH, findings);
+    check_host_file(conf, SETTING_NODES_EXCLUDE_PATH, findings);
+    return queueconf_load(conf, findings, NULL);
 }
 
 /* Errors come last, where a long list leaves them on the screen. */
@@ -52,24 +90,38 @@ static void print_findings(const Findings *findings)
            plural((int64_t)warnings));
 }
 
+static int check(Conf *conf, Role roles, const Arguments *arguments, GError **error)
+{
+    g_autoptr(GPtrArray) descriptions = arguments_all(arguments, "nodes");
+    g_autoptr(GArray) nodes = forecast_parse_nodes(descriptions, conf, error);
+    if (nodes == NULL) {
+        return STATUS_USAGE;
+    }
+    g_autoptr(Findings) findings = findings_new();
+    g_autoptr(QueuePlan) plan = examine(conf, roles, findings);
+    print_findings(findings);
+    if (findings_error_count(findings) > 0) {
+        return STATUS_FAILED;
+    }
+    if (nodes->len > 0 && !forecast_print(conf, g_steal_pointer(&plan), nodes, error)) {
+        return STATUS_FAILED;
+    }
+    return STATUS_OK;
+}
+
 static int run(const Arguments *arguments, GError **error)
 {
     Role roles = 0;
-    const char *directory = conf_choose_directory(arguments_text(arguments, "config", NULL));
     if (!read_roles(arguments, &roles, error)) {
         return STATUS_USAGE;
     }
+    const char *directory = conf_choose_directory(arguments_text(arguments, "config", NULL));
     if (directory == NULL) {
         g_set_error(error, USAGE_ERROR, 0, "name a directory with --config or $HADOOP_CONF_DIR");
         return STATUS_USAGE;
     }
     g_autoptr(Conf) conf = conf_examine(directory, roles);
-    g_autoptr(Findings) findings = findings_new();
-    findings_merge(findings, conf_findings(conf));
-    g_autoptr(QueuePlan) plan =
-        roles & ROLE_RESOURCEMANAGER ? queueconf_load(conf, findings, NULL) : NULL;
-    print_findings(findings);
-    return findings_error_count(findings) == 0 ? STATUS_OK : STATUS_FAILED;
+    return check(conf, roles, arguments, error);
 }
 
 const Subcommand SUBCOMMAND_CHECK = {
@@ -78,7 +130,12 @@ const Subcommand SUBCOMMAND_CHECK = {
     .operands = "[resourcemanager|nodemanager]",
     .details = "Reads a configuration as the daemons do, or as the one that is named does, and\n"
                "prints every error and warning with its file and line. It needs no cluster.\n"
-               "The exit status is 1 if an error would stop a start or a refresh.",
-    .options = (const Option[]){OPTION_CONFIG, {0}},
+               "The exit status is 1 if an error would stop a start or a refresh.\n\n"
+               "NODES is COUNTxMEMORY[,VCORES][,TYPE=AMOUNT]..., as in 20x64G,16,gpu=2.\n"
+               "Repeat the option for nodes of several sizes.",
+    .options = (const Option[]){{"nodes", 'n', "NODES",
+                                 "also show what each queue would get of these nodes"},
+                                OPTION_CONFIG,
+                                {0}},
     .run = run,
 };

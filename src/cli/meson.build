@@ -3,6 +3,7 @@ sources += files(
   'apps.c',
   'arguments.c',
   'check.c',
+  'check/forecast.c',
   'daemon.c',
   'kill.c',
   'local.c',

@@ -47,7 +47,7 @@ static void sweep_nodes(void *rm)
     membership_forget_untracked_nodes(rm);
 }
 
-static ClusterConfig cluster_config_of(const Conf *conf)
+ClusterConfig rm_cluster_config(const Conf *conf)
 {
     int64_t heartbeat_ms = conf_int(conf, SETTING_HEARTBEAT_INTERVAL_MS);
     int64_t node_expiry_ms = conf_int(conf, SETTING_NM_EXPIRY_MS);
@@ -78,7 +78,7 @@ static bool start_cluster(ResourceManager *rm, GError **error)
     if (plan == NULL) {
         return false;
     }
-    ClusterConfig config = cluster_config_of(rm->conf);
+    ClusterConfig config = rm_cluster_config(rm->conf);
     ClusterListener listener = listener_of(rm);
     rm->cluster = cluster_new(&config, plan, &listener, rm_event_time(rm));
     rm->types = &cluster_config(rm->cluster)->types;

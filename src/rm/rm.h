@@ -3,6 +3,7 @@
 
 #include "conf/conf.h"
 #include "os/loop.h"
+#include "sched/cluster.h"
 
 typedef struct ResourceManager ResourceManager;
 
@@ -22,3 +23,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ResourceManager, rm_free)
  * of a wildcard, and the port that the kernel chose in place of 0.
  */
 HostPort rm_address(const ResourceManager *rm, Setting address);
+
+/* What a ResourceManager on `conf` gives its cluster. */
+ClusterConfig rm_cluster_config(const Conf *conf);

@@ -69,6 +69,7 @@ typedef struct {
     Resource masters;
     Resource user_masters; /* for a user of weight 1, as is the next */
     Resource user;
+    Resource user_ceiling; /* the most that a user of weight 1 can ever be allowed */
 } LeafLimits;
 
 /* For `user`, or given NULL for a user of weight 1. */

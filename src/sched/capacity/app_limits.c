@@ -166,6 +166,7 @@ LeafLimits share_limits(const Share *leaf, const User *user)
         .max_apps = max_apps(leaf->partition->engine, leaf->queue),
         .masters = master_limit(leaf),
         .user = capacity_user_limit(leaf, weight),
+        .user_ceiling = capacity_user_ceiling(leaf),
     };
     limits.max_apps_per_user = max_apps_per_user(leaf->queue->spec, limits.max_apps);
     limits.user_masters = user_master_limit(leaf, weight, &limits.masters);

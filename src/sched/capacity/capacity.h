@@ -10,5 +10,8 @@ Resource capacity_reach(const Share *leaf);
 /* The limit of a user of this weight. */
 Resource capacity_user_limit(const Share *leaf, double weight);
 
+/* What the limit of a user of weight 1 comes to when nobody else asks. */
+Resource capacity_user_ceiling(const Share *leaf);
+
 /* The largest fraction of the share's partition that `amount` is in any type that counts. */
 double capacity_fraction(const Share *share, const Resource *amount);

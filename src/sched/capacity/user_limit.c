@@ -51,27 +51,43 @@ static Resource part_by_sharing(const Share *leaf, const Resource *guarantee)
     return compare(leaf, &equal_part, &least_part) >= 0 ? equal_part : least_part;
 }
 
-static BaseLimit base_limit(const Share *leaf)
+/* A guarantee counts as at least one container. */
+static const Resource *least_size(const Share *leaf)
+{
+    const Resource *smallest = &leaf->partition->engine->config.smallest_container;
+    return compare(leaf, &leaf->guarantee, smallest) >= 0 ? &leaf->guarantee : smallest;
+}
+
+static BaseLimit ceiling(const Share *leaf)
 {
     int counted = leaf->partition->engine->counted;
     const Resource *smallest = &leaf->partition->engine->config.smallest_container;
-    const Resource *guarantee =
-        compare(leaf, &leaf->guarantee, smallest) >= 0 ? &leaf->guarantee : smallest;
     double factor = leaf->queue->spec->user_limit_factor;
-
-    BaseLimit limit;
     if (factor < 0 || resource_is_zero(&leaf->guarantee)) {
-        limit =
-            (BaseLimit){amounts_round_down(counted, &leaf->maximum, smallest), BOUND_BY_MAXIMUM};
-    } else {
-        limit = (BaseLimit){amounts_scale_down(counted, guarantee, factor), BOUND_BY_FACTOR};
+        return (BaseLimit){amounts_round_down(counted, &leaf->maximum, smallest), BOUND_BY_MAXIMUM};
     }
-    Resource shared = part_by_sharing(leaf, guarantee);
+    return (BaseLimit){amounts_scale_down(counted, least_size(leaf), factor), BOUND_BY_FACTOR};
+}
+
+static BaseLimit base_limit(const Share *leaf)
+{
+    const Engine *engine = leaf->partition->engine;
+    BaseLimit limit = ceiling(leaf);
+    Resource shared = part_by_sharing(leaf, least_size(leaf));
     if (compare(leaf, &shared, &limit.amount) < 0) {
         limit = (BaseLimit){shared, BOUND_BY_SHARING};
     }
-    limit.amount = amounts_round_up(counted, &limit.amount, smallest);
+    limit.amount =
+        amounts_round_up(engine->counted, &limit.amount, &engine->config.smallest_container);
     return limit;
+}
+
+Resource capacity_user_ceiling(const Share *leaf)
+{
+    const Engine *engine = leaf->partition->engine;
+    Resource most = ceiling(leaf).amount;
+    most = amounts_round_up(engine->counted, &most, &engine->config.smallest_container);
+    return resource_min(&most, &leaf->maximum);
 }
 
 static Resource weigh(const Share *leaf, const Resource *base, double weight)

@@ -1,0 +1,163 @@
+#include "cli/check/forecast.h"
+
+#include "cli/arguments.h"
+#include "cli/table.h"
+#include "cli/units.h"
+#include "rm/rm.h"
+#include "sched/report.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    NOW = 1,            /* the engine's time, which never moves */
+    UNKNOWN_VCORES = 8, /* of a node that would count its own processors */
+};
+
+/* `text` is "VCORES" or "TYPE=AMOUNT", and ours to change. */
+static bool parse_amount(char *text, const ResourceTypes *types, Resource *size, GError **error)
+{
+    const char *name = strchr(text, '=') != NULL ? strsep(&text, "=") : "vcores";
+    int place = resource_types_find(types, name);
+    if (place < 0) {
+        return fail(error, ERROR_INVALID, "yarn.resource-types does not list \"%s\"", name);
+    }
+    const char *unit = types->type[place].unit;
+    return value_parse_amount(text, unit, unit, &size->amount[place], error);
+}
+
+static bool parse_batch(const char *description, const Conf *conf, NodeBatch *batch, GError **error)
+{
+    g_autofree char *copy = g_strdup(description);
+    char *rest = copy;
+    gint64 count = 0;
+    batch->size = conf_node_resource(conf);
+    int64_t *amount = batch->size.amount;
+    if (amount[RESOURCE_VCORES] < 0) {
+        amount[RESOURCE_VCORES] = UNKNOWN_VCORES;
+    }
+    if (!g_ascii_string_to_signed(strsep(&rest, "xX"), 10, 1, INT32_MAX, &count, NULL) ||
+        rest == NULL || !memory_parse(strsep(&rest, ","), &amount[RESOURCE_MEMORY])) {
+        return fail(error, ERROR_INVALID, "it is not COUNTxSIZE, such as 20x64G or 20x64G,16");
+    }
+    batch->count = (int)count;
+    while (rest != NULL) {
+        if (!parse_amount(strsep(&rest, ","), conf_resource_types(conf), &batch->size, error)) {
+            return false;
+        }
+    }
+    return resource_check_range(conf_resource_types(conf), &batch->size, error);
+}
+
+GArray *forecast_parse_nodes(const GPtrArray *descriptions, const Conf *conf, GError **error)
+{
+    g_autoptr(GArray) batches = g_array_new(FALSE, FALSE, sizeof(NodeBatch));
+    int64_t total = 0;
+    for (guint i = 0; i < descriptions->len; i++) {
+        const char *description = descriptions->pdata[i];
+        NodeBatch batch;
+        g_autoptr(GError) cause = NULL;
+        if (!parse_batch(description, conf, &batch, &cause)) {
+            g_set_error(error, USAGE_ERROR, 0, "--nodes %s: %s", description, cause->message);
+            return NULL;
+        }
+        g_array_append_val(batches, batch);
+        total += batch.count;
+    }
+    if (total > CLUSTER_MAX_NODES) {
+        g_set_error(error, USAGE_ERROR, 0, "a cluster has at most %d nodes", CLUSTER_MAX_NODES);
+        return NULL;
+    }
+    return g_steal_pointer(&batches);
+}
+
+static bool add_nodes(Cluster *cluster, const NodeBatch *batch, guint place, GError **error)
+{
+    for (int i = 0; i < batch->count; i++) {
+        g_autofree char *host = g_strdup_printf("node-%u-%d", place, i);
+        const NodeRegistration node = {
+            .host = host,
+            .rack = "/rack",
+            .version = WEFT_VERSION,
+            .capacity = batch->size,
+            .status.healthy = true,
+        };
+        if (cluster_register_node(cluster, &node, NOW, error) == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Only the types that count are shown. The caller frees the text. */
+static char *amounts_text(const Cluster *cluster, const Resource *resource)
+{
+    const ResourceTypes *types = &cluster_config(cluster)->types;
+    GString *text = g_string_new(memory_text(resource->amount[RESOURCE_MEMORY]).text);
+    int shown = cluster_plan(cluster)->counts_every_type ? types->count : 1;
+    for (int place = RESOURCE_VCORES; place < shown; place++) {
+        g_string_append_printf(text, ", %" PRId64 "%s %s", resource->amount[place],
+                               types->type[place].unit, types->type[place].name);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void add_share(Table *table, const Cluster *cluster, const Resource *part, double fraction)
+{
+    g_autofree char *text = amounts_text(cluster, part);
+    table_addf(table, "%s (%.3g%%)", text, fraction * 100);
+}
+
+static void add_leaf_limits(Table *table, const Cluster *cluster, const Share *share)
+{
+    LeafLimits limits = share_limits(share, NULL);
+    g_autofree char *user = amounts_text(cluster, &limits.user_ceiling);
+    g_autofree char *masters = amounts_text(cluster, &limits.masters);
+    table_add(table, user);
+    table_add(table, masters);
+    table_addf(table, "%" PRId32, limits.max_apps);
+}
+
+static int depth_of(const Queue *queue)
+{
+    return queue->parent != NULL ? depth_of(queue->parent) + 1 : 0;
+}
+
+static void print_queues(Cluster *cluster)
+{
+    static const Column COLUMNS[] = {
+        {"QUEUE", false},   {"STATE", false},  {"GUARANTEE", true}, {"MAXIMUM", true},
+        {"ONE USER", true}, {"MASTERS", true}, {"APPS", true},      {0},
+    };
+    g_autoptr(Table) table = table_new(COLUMNS);
+    for (const Queue *queue = cluster_root(cluster); queue != NULL; queue = queue_next(queue)) {
+        const Share *share = &queue->shares[DEFAULT_PARTITION];
+        table_addf(table, "%*s%s", 2 * depth_of(queue), "", queue->spec->name);
+        table_add(table, queue_state_name(queue_state(queue)));
+        add_share(table, cluster, &share->guarantee, share->absolute_capacity);
+        add_share(table, cluster, &share->maximum, share->absolute_max_capacity);
+        if (queue->spec->is_leaf) {
+            add_leaf_limits(table, cluster, share);
+        } else {
+            table_add(table, NULL);
+            table_add(table, NULL);
+            table_add(table, NULL);
+        }
+    }
+    g_autofree char *text = table_text(table);
+    printf("\n%s", text);
+}
+
+bool forecast_print(const Conf *conf, QueuePlan *plan, const GArray *batches, GError **error)
+{
+    const ClusterConfig config = rm_cluster_config(conf);
+    g_autoptr(Cluster) cluster = cluster_new(&config, plan, &(ClusterListener){0}, NOW);
+    for (guint i = 0; i < batches->len; i++) {
+        if (!add_nodes(cluster, &g_array_index(batches, NodeBatch, i), i, error)) {
+            return false;
+        }
+    }
+    print_queues(cluster);
+    return true;
+}
