@@ -9,7 +9,9 @@ fuzz_targets = [
   'ipc',
   'launch',
   'log_cursor',
+  'queues',
   'shim',
+  'site',
   'writer',
 ]
 
