@@ -25,6 +25,7 @@ typedef struct Container {
     int32_t priority;
     ContainerState state;
     bool is_master;
+    bool end_reported;   /* by its node, which keeps it until told to forget it */
     int32_t exit_status; /* once ENDED */
     char *diagnostics;   /* once ENDED; may be NULL */
     int64_t created;

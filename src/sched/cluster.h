@@ -116,7 +116,7 @@ typedef struct {
     bool healthy;
     const char *health_report; /* may be NULL */
     int64_t health_time;
-    const ContainerStatus *containers; /* all that the node has */
+    const ContainerStatus *containers; /* all that run, and ends that it has not reported */
     size_t container_count;
 } NodeStatus;
 

@@ -64,6 +64,10 @@ int64_t containers_next_expiry(const Cluster *cluster)
 
 static void forget(Cluster *cluster, Container *container)
 {
+    /* An inactive node lists what it still keeps when it comes back. */
+    if (container->end_reported && node_is_active(container->node)) {
+        g_array_append_val(container->node->orders.forget, container->id);
+    }
     g_hash_table_remove(cluster->containers, container);
     container_free(container);
 }

@@ -1,8 +1,7 @@
 /*
  * A container from its grant until nobody has to hear of it any more.
  *
- * Its node is told nothing when it ends here. A node lists all that it has at each heartbeat, and
- * what it must stop or may forget follows from that list: see node_report.h.
+ * Its node is told nothing when it ends here: see node_report.h.
  */
 #pragma once
 

@@ -9,6 +9,9 @@ static void take_status(Cluster *cluster, Node *node, const ContainerStatus *sta
     Container *container = containers_find(cluster, &status->id);
     bool is_known =
         container != NULL && container->node == node && container->state != CONTAINER_GRANTED;
+    if (is_known && status->ended) {
+        container->end_reported = true;
+    }
     if (!is_known || container->state == CONTAINER_ENDED) {
         if (!status->ended) {
             g_array_append_val(node->orders.stop, status->id);
@@ -58,7 +61,6 @@ void node_report_heartbeat(Cluster *cluster, Node *node, const NodeStatus *statu
 {
     node->report_serial = node->report_serial % UINT32_MAX + 1; /* 0 is for the never listed */
     g_array_set_size(node->orders.stop, 0);
-    g_array_set_size(node->orders.forget, 0);
     /* Ends first: one may end others, which are then not counted as running. */
     int running = 0;
     take_statuses(cluster, node, status, true, &running);
@@ -70,12 +72,12 @@ void node_report_heartbeat(Cluster *cluster, Node *node, const NodeStatus *statu
 
 void node_report_registration(Cluster *cluster, Node *node, const NodeRegistration *registration)
 {
+    node_clear_orders(node); /* they follow anew from what it lists */
     node_report_heartbeat(cluster, node, &registration->status);
     /* A node that has nothing has started afresh, and no token from before is good there. */
     if (registration->status.container_count == 0 && registration->app_count == 0) {
         end_unlisted(cluster, node, true);
     }
-    g_array_set_size(node->orders.ended_apps, 0);
     for (size_t i = 0; i < registration->app_count; i++) {
         App *app = cluster_find_app(cluster, registration->apps[i]);
         if (app != NULL && !app_has_ended(app)) {

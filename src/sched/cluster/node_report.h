@@ -1,9 +1,9 @@
 /*
  * Reconciles what a node says that it has with what the cluster has granted there.
  *
- * A node lists a container until it is told to forget it. So its orders follow from the list alone,
- * and a reply that is lost does no harm: what runs and should not is to be stopped, and what has
- * ended and is known to its master may be forgotten.
+ * A node lists every container that runs at each heartbeat, so which to stop follows from that list
+ * alone. It lists an end once, and again only when it registers, until it is told that the master
+ * has acknowledged it.
  */
 #pragma once
 

@@ -186,7 +186,6 @@ Node *cluster_register_node(Cluster *cluster, const NodeRegistration *registrati
     }
     node->http_port = registration->http_port;
     node->capacity = registration->capacity;
-    node->orders.resize = false;
     text_update(&node->version, registration->version);
     hear(cluster, node);
     link_remove(&node->by_silence);

@@ -236,12 +236,20 @@ void chaos_step(Chaos *chaos)
     rig_audit(chaos->rig);
 }
 
+/* It grows with each grant, and with each end of a container, an application or a node. */
+static int64_t count_changes(const Rig *rig)
+{
+    ClusterTotals totals = cluster_totals(rig->cluster);
+    return 2 * totals.containers_granted - totals.container_count + totals.apps[APP_FINISHED] +
+           totals.apps[APP_FAILED] + totals.apps[APP_KILLED] + totals.nodes[NODE_LOST] +
+           totals.nodes[NODE_DECOMMISSIONED];
+}
+
 void chaos_calm(Chaos *chaos)
 {
-    Rig *rig = chaos->rig;
-    int64_t granted;
+    int64_t changes;
     do {
-        granted = cluster_totals(rig->cluster).containers_granted;
-        rig_pass(rig, INT64_C(2) * RIG_HEARTBEAT_MS);
-    } while (cluster_totals(rig->cluster).containers_granted > granted);
+        changes = count_changes(chaos->rig);
+        rig_pass(chaos->rig, INT64_C(2) * RIG_HEARTBEAT_MS);
+    } while (count_changes(chaos->rig) > changes);
 }

@@ -69,6 +69,7 @@ static void free_master(void *context G_GNUC_UNUSED, App *app)
 static void free_node(void *context G_GNUC_UNUSED, Node *node)
 {
     g_array_unref(fake_node(node)->containers);
+    g_array_unref(fake_node(node)->kept);
     g_free(node->edge);
 }
 
@@ -185,10 +186,10 @@ static NodeStatus status_of(const FakeNode *fake)
     };
 }
 
-static int find_status(const FakeNode *fake, const ContainerId *id)
+static int find_status(const GArray *statuses, const ContainerId *id)
 {
-    for (guint i = 0; i < fake->containers->len; i++) {
-        if (container_id_equal(&g_array_index(fake->containers, ContainerStatus, i).id, id)) {
+    for (guint i = 0; i < statuses->len; i++) {
+        if (container_id_equal(&g_array_index(statuses, ContainerStatus, i).id, id)) {
             return (int)i;
         }
     }
@@ -197,8 +198,18 @@ static int find_status(const FakeNode *fake, const ContainerId *id)
 
 static void end_on_node(FakeNode *fake, const ContainerId *id, int32_t exit_status)
 {
-    g_array_index(fake->containers, ContainerStatus, find_status(fake, id)) =
+    g_array_index(fake->containers, ContainerStatus, find_status(fake->containers, id)) =
         (ContainerStatus){.id = *id, .ended = true, .exit_status = exit_status};
+}
+
+static void set_ends_aside(FakeNode *fake)
+{
+    for (guint i = fake->containers->len; i-- > 0;) {
+        if (g_array_index(fake->containers, ContainerStatus, i).ended) {
+            g_array_append_val(fake->kept, g_array_index(fake->containers, ContainerStatus, i));
+            g_array_remove_index(fake->containers, i);
+        }
+    }
 }
 
 void rig_beat(Rig *rig, Node *node)
@@ -206,13 +217,14 @@ void rig_beat(Rig *rig, Node *node)
     FakeNode *fake = fake_node(node);
     NodeStatus status = status_of(fake);
     cluster_node_heartbeat(rig->cluster, node, &status, rig->now);
+    set_ends_aside(fake);
     for (guint i = 0; i < node->orders.stop->len; i++) {
         end_on_node(fake, &g_array_index(node->orders.stop, ContainerId, i),
                     EXIT_STATUS_KILLED_BY_RESOURCEMANAGER);
     }
     for (guint i = 0; i < node->orders.forget->len; i++) {
         const ContainerId *id = &g_array_index(node->orders.forget, ContainerId, i);
-        g_array_remove_index(fake->containers, (guint)find_status(fake, id));
+        g_array_remove_index(fake->kept, (guint)find_status(fake->kept, id));
     }
     fake->apps_ended += (int)node->orders.ended_apps->len;
     node_clear_orders(node);
@@ -242,6 +254,7 @@ Node *rig_node_in(Rig *rig, const char *rack, Resource capacity)
     g_autofree char *host = g_strdup_printf("n%u", rig->nodes->len + 1);
     FakeNode *fake = g_new0(FakeNode, 1);
     fake->containers = g_array_new(FALSE, FALSE, sizeof(ContainerStatus));
+    fake->kept = g_array_new(FALSE, FALSE, sizeof(ContainerStatus));
     Node *node = register_node(rig, host, rack, capacity, fake);
     node->edge = fake;
     g_ptr_array_add(rig->nodes, node);
@@ -257,7 +270,11 @@ Node *rig_node(Rig *rig, int64_t memory_mb, int64_t vcores)
 void rig_reregister(Rig *rig, Node *node, Resource capacity)
 {
     g_autofree char *rack = g_strdup(node->rack);
-    g_assert_true(register_node(rig, node->host, rack, capacity, fake_node(node)) == node);
+    FakeNode *fake = fake_node(node);
+    g_array_append_vals(fake->containers, fake->kept->data, fake->kept->len);
+    g_array_set_size(fake->kept, 0);
+    g_assert_true(register_node(rig, node->host, rack, capacity, fake) == node);
+    set_ends_aside(fake);
 }
 
 void rig_finish(Rig *rig, const Container *container, int32_t exit_status)

@@ -26,7 +26,8 @@ typedef struct Rig {
 
 /* In Node.edge. */
 typedef struct {
-    GArray *containers; /* of ContainerStatus */
+    GArray *containers; /* of ContainerStatus: what it lists next */
+    GArray *kept;       /* of ContainerStatus: ends that it has listed, and may not forget yet */
     bool is_silent;
     bool is_sick;
     int apps_ended; /* that it has been told of */

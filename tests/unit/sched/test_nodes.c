@@ -57,7 +57,7 @@ TEST(nodes, a_lost_node_ends_its_containers_once_even_if_it_returns_with_them)
     rig_reregister(rig, node, node->capacity);
     rig_pass(rig, INT64_C(3) * RIG_HEARTBEAT_MS);
     g_assert_cmpint(fake_master(app)->ended, ==, 2);
-    g_assert_cmpuint(fake_node(node)->containers->len, ==, 0);
+    g_assert_cmpuint(fake_node(node)->containers->len + fake_node(node)->kept->len, ==, 0);
 }
 
 TEST(nodes, a_container_that_drops_out_of_the_reports_ends_once)
@@ -84,9 +84,9 @@ TEST(nodes, a_node_keeps_an_end_until_the_master_has_acknowledged_it)
     rig_finish(rig, rig_worker(app, NULL), 7);
     rig_round(rig);
     g_assert_cmpint(fake_master(app)->last_exit_status, ==, 7);
-    g_assert_cmpuint(fake_node(node)->containers->len, ==, 1);
+    g_assert_cmpuint(fake_node(node)->kept->len, ==, 1);
     rig_round(rig);
-    g_assert_cmpuint(fake_node(node)->containers->len, ==, 0);
+    g_assert_cmpuint(fake_node(node)->kept->len, ==, 0);
     g_assert_cmpint(fake_master(app)->ended, ==, 1);
 }
 

@@ -31,7 +31,11 @@ static void end_everything(Chaos *chaos)
         cluster_kill_app(rig->cluster, apps->pdata[i], "enough", rig->now);
     }
     rig_pass(rig, RIG_EXPIRY_MS); /* for masters that have unregistered and do not exit */
+    rig_pass(rig, INT64_C(3) * RIG_HEARTBEAT_MS);
     for (guint i = 0; i < rig->nodes->len; i++) {
+        const Node *node = rig->nodes->pdata[i];
+        const FakeNode *fake = fake_node(node);
+        g_assert_true(!node_is_active(node) || fake->containers->len + fake->kept->len == 0);
         cluster_unregister_node(rig->cluster, rig->nodes->pdata[i], rig->now);
     }
     rig_pass(rig, RIG_EXPIRY_MS);
