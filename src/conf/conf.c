@@ -81,6 +81,15 @@ static const char *read_file(Conf *conf, const char *directory, const char *name
     return xml_file_read(path, layer, conf->findings) ? arena_strdup(conf->arena, path) : NULL;
 }
 
+static void warn_of_node_sizes(Conf *conf, const char *directory)
+{
+    g_autofree char *path = g_build_filename(directory, "dynamic-resources.xml", NULL);
+    if (g_file_test(path, G_FILE_TEST_EXISTS)) {
+        findings_add(conf->findings, FINDING_WARNING, (Origin){path, 0},
+                     "Weft does not read this file: each node has the size that it registers with");
+    }
+}
+
 static void read_files(Conf *conf, const char *directory, Role roles)
 {
     struct stat status;
@@ -102,6 +111,7 @@ static void read_files(Conf *conf, const char *directory, Role roles)
     if (roles & ROLE_RESOURCEMANAGER) {
         conf->scheduler_file =
             read_file(conf, directory, "capacity-scheduler.xml", conf->scheduler);
+        warn_of_node_sizes(conf, directory);
     }
     if (!has_site && conf->scheduler_file == NULL) {
         findings_add(conf->findings, FINDING_ADVICE, (Origin){directory, 0},

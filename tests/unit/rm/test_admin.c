@@ -82,7 +82,9 @@ TEST(admin, is_for_administrators_even_with_acls_off)
 TEST(admin, says_what_is_not_built)
 {
     g_autoptr(Site) site = site_new();
+    site_write(site, "dynamic-resources.xml", "<configuration/>");
     site_start(site, NULL);
+    assert_contains(findings_at(conf_findings(site->rm->conf), 0)->text, "does not read this file");
     g_assert_false(admin(site, "refreshNodesResources"));
     assert_failed(site, ERROR_UNSUPPORTED, "refreshNodesResources");
 }
