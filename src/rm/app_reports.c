@@ -104,6 +104,9 @@ static Pb__AppReport *public_report(const ResourceManager *rm, const App *app, A
     report->priority = priority_to_proto(arena, app->priority);
     report->label_expression = record->label[0] != '\0' ? record->label : "<Not set>";
     report->master_label_expression = master_label_of(app);
+    if (conf_is_set(rm->conf, SETTING_RM_CLUSTER_ID)) {
+        report->cluster_id = conf_text(rm->conf, SETTING_RM_CLUSTER_ID);
+    }
     report->host = report->tracking_url = report->original_tracking_url = UNAVAILABLE;
     proto_set(report, rpc_port, -1);
     proto_set(report, unmanaged, app->unmanaged);
