@@ -26,9 +26,9 @@ TEST(settings, each_row_has_its_own_name_and_a_valid_default)
 
 TEST(settings, an_old_name_means_the_new_one)
 {
-    g_autoptr(Conf) conf = examine_site(DOCUMENT(PROPERTY("fs.default.name", "file:///a")));
+    g_autoptr(Conf) conf = examine_site(DOCUMENT(PROPERTY("topology.script.file.name", "/a")));
     assert_no_findings(conf);
-    g_assert_cmpstr(conf_text(conf, SETTING_DEFAULT_FS), ==, "file:///a");
+    g_assert_cmpstr(conf_text(conf, SETTING_TOPOLOGY_SCRIPT), ==, "/a");
 }
 
 TEST(settings, a_blank_number_or_a_bad_flag_has_the_default)
