@@ -1,17 +1,20 @@
 # Each name stands for fuzz_NAME.c. Its first inputs, if it has any, are the files in seeds/NAME/.
 fuzz_targets = [
   'acl',
+  'arguments',
   'credentials',
   'decode',
   'digest',
   'environment',
   'host_files',
+  'http',
   'ipc',
   'launch',
   'log_cursor',
   'queues',
   'shim',
   'site',
+  'submission',
   'writer',
 ]
 
