@@ -11,11 +11,12 @@ typedef struct {
 static const char RAISE[] = "Raise {setting} to lift this.";
 
 static const Phrase PHRASES[WAIT_KIND_COUNT] = {
-    [WAIT_TURN] = {"turn", "No limit is in the way: others are ahead in the order."},
-    [WAIT_NO_NODES] = {"no-nodes", "There is no active node: none is registered."},
+    [WAIT_TURN] = {"turn", "No limit is in the way: others are ahead in the order.", NULL},
+    [WAIT_NO_NODES] = {"no-nodes", "There is no active node: none is registered.", NULL},
     [WAIT_NO_USABLE_NODES] = {"no-usable-nodes",
                               "There is no usable node: {unhealthy} unhealthy, and {count} silent "
-                              "or being decommissioned."},
+                              "or being decommissioned.",
+                              NULL},
     [WAIT_PARALLEL_APPS] = {"parallel-apps",
                             "Queue {queue} runs as many applications at once as it may ({count}).",
                             RAISE},
@@ -45,12 +46,16 @@ static const Phrase PHRASES[WAIT_KIND_COUNT] = {
                             RAISE},
     [WAIT_NO_LARGE_NODE] =
         {"no-large-node",
-         "There is no node that could hold this size, even when empty: the largest has {limit}."},
-    [WAIT_NO_ROOM] = {"no-room", "There is no node with room for this size: containers hold {used} "
-                                 "of the nodes' {limit}.{kept}"},
+         "There is no node that could hold this size, even when empty: the largest has {limit}.",
+         NULL},
+    [WAIT_NO_ROOM] = {"no-room",
+                      "There is no node with room for this size: containers hold {used} "
+                      "of the nodes' {limit}.{kept}",
+                      NULL},
     [WAIT_ROOM_RESERVED] = {"room-reserved",
                             "There is no node with room but those that are reserved for asks ahead "
-                            "in the order, such as {node} for {other}."},
+                            "in the order, such as {node} for {other}.",
+                            NULL},
     [WAIT_BUDGET] = {"heartbeat-budget",
                      "The nodes that have room take no more containers until their next heartbeat.",
                      RAISE},
@@ -60,7 +65,8 @@ static const Phrase PHRASES[WAIT_KIND_COUNT] = {
                              "Lower {setting} to wait less."},
     [WAIT_STRICT_LOCALITY] = {"strict-locality",
                               "Its locality is strict, and there is no node with room among the "
-                              "hosts and racks that it names ({count})."},
+                              "hosts and racks that it names ({count}).",
+                              NULL},
     [WAIT_BLACKLIST] = {"blacklist",
                         "There is no node with room but those on the application's blacklist.",
                         "Its earlier masters failed there; set {setting} to false to use them."},

@@ -26,6 +26,7 @@ static char *remarks_on(const char *settings)
     g_autoptr(Findings) findings = findings_new();
     g_autoptr(GError) error = NULL;
     g_autoptr(QueuePlan) plan = try_plan(settings, findings, &error);
+    g_assert_nonnull(plan);
     g_assert_no_error(error);
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < findings_count(findings); i++) {
