@@ -48,8 +48,17 @@ QueueSpec *queue_spec_new(const QueueSpec *parent, const char *name)
     return spec;
 }
 
+static void free_fair(FairQueueSpec *fair)
+{
+    g_free(fair->maximum_setting);
+    g_free(fair->running_apps_setting);
+    g_free(fair->master_share_setting);
+    g_free(fair);
+}
+
 void queue_spec_free(QueueSpec *spec)
 {
+    g_clear_pointer(&spec->fair, free_fair);
     g_free(spec->name);
     g_free(spec->path);
     g_free(spec->setting_prefix);
@@ -72,6 +81,21 @@ ShareSpec *queue_spec_add_share(QueueSpec *spec, const char *partition)
     }
     g_array_append_val(spec->shares, share);
     return &g_array_index(spec->shares, ShareSpec, spec->shares->len - 1);
+}
+
+FairQueueSpec *queue_spec_add_fair(QueueSpec *spec)
+{
+    spec->fair = g_new(FairQueueSpec, 1);
+    *spec->fair = (FairQueueSpec){
+        .weight = 1,
+        .master_share = -1,
+        .min_share_timeout_ms = TIME_NEVER,
+        .fair_share_timeout_ms = TIME_NEVER,
+    };
+    for (int type = 0; type < RESOURCE_MAX_TYPES; type++) {
+        spec->fair->maximum[type] = (Portion){PORTION_ABSOLUTE, (double)RESOURCE_MAX_AMOUNT};
+    }
+    return spec->fair;
 }
 
 const ShareSpec *queue_spec_find_share(const QueueSpec *spec, const char *partition)

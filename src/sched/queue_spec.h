@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "core/alarm.h"
 #include "core/error.h"
 #include "core/resource.h"
 
@@ -38,16 +39,17 @@ typedef struct {
 
 typedef enum {
     ORDER_FIFO,           /* a leaf: by priority, then by age */
-    ORDER_FAIR,           /* a leaf: whoever holds the least memory */
-    ORDER_FAIR_BY_SIZE,   /* a leaf: as ORDER_FAIR, with size-based weight */
-    ORDER_UTILIZATION,    /* a parent: the child that has least of its guarantee */
-    ORDER_QUEUE_PRIORITY, /* a parent: priority-utilization */
+    ORDER_FAIR,           /* whoever holds the least memory; under Capacity only a leaf */
+    ORDER_FAIR_BY_SIZE,   /* a Capacity leaf: as ORDER_FAIR, with size-based weight */
+    ORDER_UTILIZATION,    /* a Capacity parent: the child that has least of its guarantee */
+    ORDER_QUEUE_PRIORITY, /* a Capacity parent: priority-utilization */
+    ORDER_DRF,            /* under Fair: whoever holds least of the type that they use most */
 } QueueOrder;
 
 typedef enum {
     CREATE_NOTHING,
     CREATE_MANAGED,  /* auto-create-child-queue: leaves, each with its guarantee or with none */
-    CREATE_FLEXIBLE, /* auto-queue-creation-v2: leaves and parents */
+    CREATE_FLEXIBLE, /* auto-queue-creation-v2, and every parent under Fair: leaves and parents */
 } QueueCreation;
 
 typedef struct {
@@ -61,6 +63,29 @@ typedef struct {
     int32_t default_priority;
 } PriorityAcl;
 
+/*
+ * What only the Fair Scheduler has of a queue. It holds in each partition that the queue may use.
+ * The names of settings are for reasons: "maxResources of queue root.a", "queueMaxAppsDefault".
+ */
+typedef struct {
+    double weight;    /* finite, and not negative */
+    Resource minimum; /* at most RESOURCE_MAX_AMOUNT of each type */
+    /* An amount, or a percentage of the partition. Where it is below the minimum, that counts. */
+    Portion maximum[RESOURCE_MAX_TYPES];
+    double master_share; /* maxAMShare, from 0 to 1; or -1, which lifts the limit */
+    char *maximum_setting;
+    char *running_apps_setting;
+    char *master_share_setting;
+
+    /* How long the queue must be starved before it preempts; TIME_NEVER if it never does. */
+    int64_t min_share_timeout_ms;
+    int64_t fair_share_timeout_ms;
+    double fair_share_threshold;
+    bool spares_masters; /* yarn.scheduler.fair.am.preemption.QUEUE is false */
+} FairQueueSpec;
+
+/* Under Fair, `setting_prefix`, `shares` and the limits on users, on the number of applications and
+ * on lifetimes stay as queue_spec_new() leaves them, and max_parallel_apps is maxRunningApps. */
 typedef struct QueueSpec {
     char *name;
     char *path; /* "root.a.b" */
@@ -75,6 +100,7 @@ typedef struct QueueSpec {
     int32_t priority; /* among its siblings, under ORDER_QUEUE_PRIORITY */
     int32_t max_parallel_apps;
     Resource largest_container;
+    FairQueueSpec *fair; /* NULL under Capacity */
 
     /* For a leaf. */
     double min_user_percent;    /* from 0 to 100 */
@@ -109,11 +135,32 @@ typedef struct QueueSpec {
     bool intra_queue_opt_out;  /* intra_queue_preemption_disabled, apart from preemption_disabled */
 } QueueSpec;
 
-/* The Capacity Scheduler's whole configuration. */
+typedef enum {
+    POLICY_CAPACITY,
+    POLICY_FAIR,
+} PolicyKind;
+
+/* What only the Fair Scheduler has of a plan. */
+typedef struct {
+    Resource increment; /* sizes are rounded up to a multiple of it; 0 leaves a type as it is */
+    bool size_based_weight;
+    /* How long an ask waits for its hosts, and then how much longer for their racks. Thresholds,
+     * which Hadoop counts in heartbeats of nodes, are given as the time that those take. */
+    int64_t node_delay_ms;
+    int64_t rack_delay_ms;
+    const char *delay_setting;    /* static: the full name of what sets the first */
+    double reservable_nodes;      /* the fraction of nodes that one application may reserve */
+    double reservation_threshold; /* in increments: a smaller container reserves nothing */
+} FairPlan;
+
+/* A scheduler's whole configuration. */
 typedef struct QueuePlan QueuePlan;
 struct QueuePlan {
+    PolicyKind policy; /* a refresh cannot change it */
     QueueSpec *root;
-    bool counts_every_type; /* DominantResourceCalculator; otherwise memory alone counts */
+    FairPlan fair;
+    /* Under Fair, and with DominantResourceCalculator. Otherwise memory alone counts. */
+    bool counts_every_type;
     bool legacy_mode;       /* legacy-queue-mode.enabled, which decides how shares are rounded */
     int32_t max_apps;       /* in the whole cluster */
     int32_t apps_to_divide; /* among the leaves that set no number of their own */
@@ -121,7 +168,7 @@ struct QueuePlan {
     GHashTable *parallel_apps_by_user; /* name -> GINT_TO_POINTER(limit) */
     GHashTable *stopped_paths; /* a set: every path whose state is STOPPED, in the tree or not */
 
-    /* Locality delays, in missed heartbeats of nodes. */
+    /* Capacity's locality delays, in missed heartbeats of nodes. */
     int32_t node_locality_delay;
     int32_t rack_locality_additional_delay; /* -1: by the number of places asked for */
     bool rack_locality_full_reset;
@@ -130,6 +177,7 @@ struct QueuePlan {
      * (static) of the setting behind each. The second counts those that are not local to it. */
     int32_t heartbeat_budget;
     int32_t off_switch_budget;
+    bool budget_is_half_room; /* dynamic.max.assign: until more than half its free room is taken */
     const char *heartbeat_budget_setting;
     const char *off_switch_budget_setting;
 
@@ -150,6 +198,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(QueueSpec, queue_spec_free)
 /* Adds a share with no guarantee, a maximum of 100% and a master fraction of 1. The pointer holds
  * until the next is added. */
 ShareSpec *queue_spec_add_share(QueueSpec *spec, const char *partition);
+
+/* Gives the spec its `fair`: weight 1, no minimum, a maximum of RESOURCE_MAX_AMOUNT, no master
+ * limit, and no preemption. The names of its settings are left NULL. */
+FairQueueSpec *queue_spec_add_fair(QueueSpec *spec);
 
 /* NULL if the queue has none in that partition. */
 const ShareSpec *queue_spec_find_share(const QueueSpec *spec, const char *partition);
