@@ -6,6 +6,7 @@ unit_tests += {
     'test_host_files.c',
     'test_masters.c',
     'test_nodes.c',
+    'test_odd_requests.c',
     'test_records.c',
   ),
 }
