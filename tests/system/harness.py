@@ -248,7 +248,7 @@ class Cluster:
         self.daemons["rm"] = self.weft.start("resourcemanager")
         self.daemons["rm"].wait_for("the ResourceManager", lambda: self.listens("rm.webapp"))
 
-    def start_node(self, name: str) -> None:
+    def start_node(self, name: str, state: str = "RUNNING") -> None:
         """Its directories are NAME/local and NAME/logs, in the test's."""
         home = self.weft.directory / name
         own = {
@@ -259,7 +259,7 @@ class Cluster:
         }
         write_xml(home / "conf/yarn-site.xml", {**self.site, **own})
         self.daemons[name] = self.weft.start("nodemanager", "--config", home / "conf")
-        self.daemons[name].wait_for("its registration", lambda: self.node_state(name) == "RUNNING")
+        self.daemons[name].wait_for("its registration", lambda: self.node_state(name) == state)
 
     def listens(self, name: str) -> bool:
         with socket.socket() as probe:

@@ -1,13 +1,14 @@
-"""What a container may not do, or may not get, costs only that container."""
+"""The NodeManager. What a container may not do, or may not get, costs only that container."""
 
 import io
 import sys
 import tarfile
 import zipfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
-from harness import Cluster, Settings, is_alive, wait_for
+from harness import NODE_MB, USER, Cluster, Settings, http, is_alive, wait_for
 
 
 def resource(path: Path, kind: str = "FILE") -> dict[str, object]:
@@ -105,3 +106,155 @@ def test_the_working_directory_is_removed(cluster: Cluster) -> None:
     directory = Path(cluster.weft("run", "sh", "-c", script).out.strip())
     assert directory.is_relative_to(cluster.weft.directory / "nm1/local")
     wait_for("its removal", lambda: not directory.exists())
+
+
+def test_an_archive_is_unpacked_and_linked(cluster: Cluster, tmp_path: Path) -> None:
+    with zipfile.ZipFile(tmp_path / "tools.zip", "w") as archive:
+        archive.writestr("bin/größe", f"#!/bin/sh\necho unpacked >{tmp_path}/proof")
+    cluster.submit("deps/tools/bin/*", {"deps/tools": resource(tmp_path / "tools.zip", "ARCHIVE")})
+    wait_for("its run", (tmp_path / "proof").exists)
+
+
+def test_a_file_system_that_is_not_built_is_named(cluster: Cluster, tmp_path: Path) -> None:
+    remote = {**resource(tmp_path), "resource": f"hdfs://{cluster.address('hdfs')}/job.jar"}
+    assert "hdfs:// is not supported" in failure_of(cluster, {"job.jar": remote})
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("resource.memory.enabled", "true", "cgroups"),
+        ("container-executor.class", "LinuxContainerExecutor", "own user"),
+        ("local-dirs", "s3a://bucket/dir", "not a directory on this machine"),
+    ],
+)
+def test_what_a_node_cannot_do_stops_its_start(
+    new_cluster: Cluster, name: str, value: str, cause: str
+) -> None:
+    new_cluster.configure({f"yarn.nodemanager.{name}": value})
+    errors = new_cluster.weft("nodemanager", status=1).err
+    assert name in errors
+    assert cause in errors
+
+
+def test_a_node_that_crashed_ends_its_containers_when_it_returns(cluster: Cluster) -> None:
+    _, pid = cluster.weft.start_sleeper()
+    directory = Path(f"/proc/{pid}/cwd").readlink()
+    cluster.crash("nm1")
+    assert is_alive(pid)
+    cluster.start_node("nm1")
+    wait_for("its end", lambda: not is_alive(pid))
+    local = cluster.weft.directory / "nm1/local"
+    wait_for("its removal", lambda: not list(local.rglob(directory.name)))
+    assert cluster.weft("run", "echo", "fine").out == "fine\n"
+
+
+def test_a_new_resourcemanager_has_the_old_ones_containers_ended(cluster: Cluster) -> None:
+    _, pid = cluster.weft.start_sleeper()
+    cluster.crash("rm")
+    cluster.start_resourcemanager()
+    wait_for("its end", lambda: not is_alive(pid))
+    assert cluster.weft("run", "echo", "fine").out == "fine\n"
+
+
+def test_a_node_gives_up_on_a_resourcemanager_that_stays_away(new_cluster: Cluster) -> None:
+    cluster = new_cluster.start(1, {"yarn.nodemanager.resourcemanager.connect.max-wait.ms": 3000})
+    _, pid = cluster.weft.start_sleeper()
+    cluster.crash("rm")
+    assert cluster.address("rm.resource-tracker") in cluster.daemons.pop("nm1").finish(1).err
+    assert not is_alive(pid)
+
+
+def start_writer(cluster: Cluster, script: str) -> tuple[str, str]:
+    """Starts a master that runs `script` in its log directory. Returns the two ids."""
+    done = cluster.weft.directory / "written"
+    app = cluster.submit(f"cd <LOG_DIR>; {script}; touch {done}; exec sleep 120")
+    wait_for("its logs", done.exists)
+    return app, app.replace("application", "container") + "_01_000001"
+
+
+def test_a_node_describes_itself_and_what_it_runs(cluster: Cluster) -> None:
+    assert cluster.rest("nm1", "node/apps").json() == {"apps": {}}
+    assert cluster.rest("nm1", "node/containers").json() == {"containers": {}}
+    info = cluster.rest("nm1", "node/info").json()["nodeInfo"]
+    assert (info["id"], info["nodeHealthy"]) == (cluster.address("nm1"), True)
+    assert info["totalPmemAllocatedContainersMB"] == NODE_MB
+
+    app, container = start_writer(cluster, "touch own.log")
+    wanted = {"id": app, "state": "RUNNING", "user": USER, "containerids": [container]}
+    assert cluster.rest("nm1", f"node/apps/{app}").json() == {"app": wanted}
+    assert cluster.rest("nm1", "node/apps?state=RUNNING").json() == {"apps": {"app": [wanted]}}
+    assert cluster.rest("nm1", "node/apps?user=stranger").json() == {"apps": {}}
+    report = cluster.rest("nm1", f"node/containers/{container}").json()["container"]
+    assert (report["state"], report["totalMemoryNeededMB"]) == ("RUNNING", 256)
+    assert {"own.log", "launch_container.sh"} < set(report["containerLogFiles"])
+    xml = http(cluster.port("nm1.webapp"), "/ws/v1/node/containers", headers={"Accept": "application/xml"})
+    assert ElementTree.fromstring(xml.body).findtext("container/id") == container
+
+    for path, status in {
+        "containers/bogus": 400,
+        "apps/bogus": 400,
+        "apps?state=BOGUS": 400,
+        f"containers/{container}/logs/own.log?size=many": 400,
+        f"containers/{container}9": 404,
+        f"containers/{container}9/logs": 404,
+        f"apps/{app}9": 404,
+    }.items():
+        reply = cluster.rest("nm1", f"node/{path}")
+        assert (reply.status, list(reply.json())) == (status, ["RemoteException"]), path
+
+
+def test_logs_are_served_in_part_and_after_the_end(cluster: Cluster) -> None:
+    app, container = start_writer(cluster, "printf 0123456789 >stdout")
+    logs = f"node/containers/{container}/logs"
+    listing = cluster.rest("nm1", logs).json()["containerLogsInfo"]["containerLogInfo"]
+    assert {log["fileName"]: log["fileSize"] for log in listing}["stdout"] == "10"
+    assert b"belongs to a running container" in cluster.rest("nm1", f"{logs}/stdout").body
+
+    cluster.weft("kill", app)
+    wait_for("its end", lambda: cluster.rest("nm1", "node/apps?state=FINISHED").json()["apps"])
+    for size, part in {"": "0123456789", 3: "012", -3: "789", -99: "0123456789", 0: ""}.items():
+        text = cluster.rest("nm1", f"{logs}/stdout?size={size}").body.decode()
+        assert f"LogLength:10\nLogContents:\n{part}End of LogType:stdout.\n" in text
+    link = f"/node/containerlogs/{container}/{USER}/stdout"
+    for query, part in {"start=-4": "6789", "start=2&end=5": "234", "start=7&end=1": ""}.items():
+        assert http(cluster.port("nm1.webapp"), f"{link}?{query}").body.decode() == part
+
+
+def test_only_a_containers_own_files_are_logs(cluster: Cluster, tmp_path: Path) -> None:
+    secret = tmp_path / "secret"
+    secret.write_text("secret")
+    _, container = start_writer(cluster, f"ln -s {secret} soft; ln {secret} hard; mkfifo pipe")
+    logs = f"node/containers/{container}/logs"
+    listing = cluster.rest("nm1", logs).body.decode()
+    for name in ("soft", "hard", "pipe", "..%2F" * 4 + "secret"):
+        assert name not in listing
+        assert cluster.rest("nm1", f"{logs}/{name}").status == 404
+
+
+def test_logs_are_for_the_owner_and_administrators(new_cluster: Cluster) -> None:
+    settings = {
+        "yarn.acl.enable": "true",
+        "yarn.admin.acl": " admins",
+        "hadoop.user.group.static.mapping.overrides": "boss=admins",
+    }
+    cluster = new_cluster.start(1, settings)
+    _, container = start_writer(cluster, "touch stdout")
+    for path in (
+        f"/ws/v1/node/containers/{container}/logs",
+        f"/ws/v1/node/containers/{container}/logs/stdout",
+        f"/ws/v1/node/containerlogs/{container}/stdout",
+        f"/node/containerlogs/{container}/{USER}",
+        f"/node/containerlogs/{container}/stranger/stdout",
+    ):
+        for user, status in {USER: 200, "boss": 200, "stranger": 403}.items():
+            assert http(cluster.port("nm1.webapp"), f"{path}?user.name={user}").status == status
+
+
+def test_logs_stay_readable_on_a_disk_that_is_too_full(cluster: Cluster) -> None:
+    _, container = start_writer(cluster, "echo kept >stdout")
+    cluster.stop("nm1")
+    least_free = "yarn.nodemanager.disk-health-checker.min-free-space-per-disk-mb"
+    cluster.site = {**cluster.site, least_free: 1 << 40}
+    cluster.start_node("nm1", "UNHEALTHY")
+    assert b"kept\n" in cluster.rest("nm1", f"node/containers/{container}/logs/stdout").body
