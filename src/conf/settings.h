@@ -12,6 +12,9 @@
 /* The start of the Capacity Scheduler's names. */
 #define CAPACITY_PREFIX "yarn.scheduler.capacity."
 
+/* A setting that begins so gives the variable named by the rest to every container. */
+#define NODE_VARIABLE_PREFIX "yarn.nodemanager.admin-env."
+
 typedef enum {
 #define SETTING(id, ...) SETTING_##id,
 #include "conf/settings/common.def"

@@ -4,7 +4,6 @@
 #include "model/life_cycle.h"
 #include "nm/layout.h"
 #include "nm/registry.h"
-#include "nm/script.h"
 #include "os/log.h"
 #include "proto/build.h"
 #include "proto/convert.h"
@@ -165,7 +164,6 @@ static void launch(NmContainer *container)
     g_autofree char *record = layout_record(container->id);
     g_autofree char *path = g_build_filename(workspace_root(&container->workspace), record, NULL);
     g_autofree char *directory = workspace_directory(&container->workspace);
-    g_auto(GStrv) environment = script_environment(nm->conf);
     ShimSpec spec = {
         .program = nm->shim_program,
         .record = path,
@@ -173,7 +171,7 @@ static void launch(NmContainer *container)
         .niceness = (int)conf_int(nm->conf, SETTING_NM_PRIORITY_ADJUSTMENT),
         .container = container->id,
         .directory = directory,
-        .environment = environment,
+        .environment = nm->site->inherited,
     };
     g_autoptr(GError) error = NULL;
     container->shim = shim_start(nm->loop, &spec, on_shim_exit, container, &error);
@@ -271,6 +269,7 @@ NmContainer *nm_container_new(NmApp *app, const ContainerClaims *claims, Arena *
     };
     container->workspace = (Workspace){
         .conf = nm->conf,
+        .site = nm->site,
         .plan = plan,
         .user = app->user,
         .id = claims->id,

@@ -5,6 +5,7 @@
 #include "nm/cache.h"
 #include "nm/disks.h"
 #include "nm/nm.h"
+#include "nm/site_environment.h"
 #include "os/worker.h"
 
 typedef struct Leftovers Leftovers;
@@ -25,6 +26,7 @@ struct NodeManager {
     mode_t log_mode;
     char *shim_program;
     char *fetch_program;
+    SiteEnvironment *site;
 
     KeyRing *container_keys;
     KeyRing *node_keys;

@@ -36,39 +36,18 @@ static GString *value_of(Environment *environment, const char *name)
     return entry->value;
 }
 
-/* The length of the variable's name that `text` begins with, or 0. */
-static size_t name_length(const char *text)
-{
-    size_t length = 0;
-    while (g_ascii_isalnum(text[length]) || text[length] == '_') {
-        length++;
-    }
-    return g_ascii_isdigit(text[0]) ? 0 : length;
-}
-
-const char *environment_of_daemon(const Conf *conf, const char *name)
-{
-    if (strcmp(name, "HADOOP_CONF_DIR") == 0 && conf_directory(conf) != NULL) {
-        return conf_directory(conf);
-    }
-    const char *value = g_getenv(name);
-    /* Without it glibc maps so many arenas that a JVM passes the limit on virtual memory. */
-    return value == NULL && strcmp(name, "MALLOC_ARENA_MAX") == 0 ? "4" : value;
-}
-
 /* Replaces each $NAME by the container's variable, or else by the daemon's. */
-static char *substitute(const Environment *environment, const Conf *conf, const char *text)
+static char *substitute(const Environment *environment, char **daemon, const char *text)
 {
     GString *result = g_string_new(NULL);
     while (*text != '\0') {
-        size_t length = *text == '$' ? name_length(text + 1) : 0;
+        size_t length = *text == '$' ? variable_name_length(text + 1) : 0;
         if (length == 0) {
             g_string_append_c(result, *text);
         } else {
             g_autofree char *name = g_strndup(text + 1, length);
             const Entry *entry = g_hash_table_lookup(environment->by_name, name);
-            const char *value =
-                entry != NULL ? entry->value->str : environment_of_daemon(conf, name);
+            const char *value = entry != NULL ? entry->value->str : g_environ_getenv(daemon, name);
             g_string_append(result, value != NULL ? value : "");
         }
         text += 1 + length;
@@ -77,23 +56,13 @@ static char *substitute(const Environment *environment, const Conf *conf, const 
 }
 
 /* As in Hadoop, the operator's value is added to one that exists, like a directory to a PATH. */
-static void add_admin_variable(Environment *environment, const Conf *conf, const char *name,
-                               const char *text)
+static void impose(Environment *environment, const SiteEnvironment *site)
 {
-    g_autofree char *value = substitute(environment, conf, text);
-    const char *separator = environment_has(environment, name) ? ":" : "";
-    g_string_append_printf(value_of(environment, name), "%s%s", separator, value);
-}
-
-static void add_admin_variables(Environment *environment, const Conf *conf)
-{
-    g_auto(GStrv) items = g_strsplit(conf_text(conf, SETTING_NM_ADMIN_ENV), ",", -1);
-    for (char **item = items; *item != NULL; item++) {
-        size_t length = name_length(g_strstrip(*item));
-        if (length > 0 && (*item)[length] == '=') {
-            (*item)[length] = '\0';
-            add_admin_variable(environment, conf, *item, *item + length + 1);
-        }
+    for (char **variable = site->imposed; *variable != NULL; variable++) {
+        g_auto(GStrv) sides = g_strsplit(*variable, "=", 2);
+        g_autofree char *value = substitute(environment, site->daemon, sides[1]);
+        const char *separator = environment_has(environment, sides[0]) ? ":" : "";
+        g_string_append_printf(value_of(environment, sides[0]), "%s%s", separator, value);
     }
 }
 
@@ -106,7 +75,7 @@ static void force_path(Environment *environment, const char *directories)
     }
 }
 
-Environment *environment_new(const LaunchPlan *plan, const Conf *conf)
+Environment *environment_new(const LaunchPlan *plan, const Conf *conf, const SiteEnvironment *site)
 {
     Environment *environment = g_new(Environment, 1);
     environment->entries = g_ptr_array_new_with_free_func(entry_free);
@@ -114,7 +83,7 @@ Environment *environment_new(const LaunchPlan *plan, const Conf *conf)
     for (size_t i = 0; i < plan->variable_count; i++) {
         g_string_assign(value_of(environment, plan->variables[i].name), plan->variables[i].value);
     }
-    add_admin_variables(environment, conf);
+    impose(environment, site);
     force_path(environment, conf_text(conf, SETTING_NM_FORCE_PATH));
     return environment;
 }
@@ -152,8 +121,8 @@ static char *next_reference(Scanner *scanner)
         } else if (c == '$' || (c == '{' && *scanner->rest == '{')) {
             scanner->rest += *scanner->rest == '{';
             const char *name = scanner->rest + (*scanner->rest == '#');
-            if (name_length(name) > 0) {
-                return g_strndup(name, name_length(name));
+            if (variable_name_length(name) > 0) {
+                return g_strndup(name, variable_name_length(name));
             }
         }
     }

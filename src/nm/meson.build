@@ -21,5 +21,6 @@ sources += shim_shared_sources + files(
   'rest_logs.c',
   'script.c',
   'shim.c',
+  'site_environment.c',
   'workspace.c',
 )

@@ -34,7 +34,8 @@ static bool find_program(const Conf *conf, const char *name, char **path, GError
 static bool read_settings(NodeManager *nm, GError **error)
 {
     nm->log_mode = (mode_t)conf_int(nm->conf, SETTING_NM_LOG_DIR_PERMISSIONS);
-    return capacity_of(nm->conf, machine_hardware(), &nm->capacity, error) &&
+    nm->site = site_environment_new(nm->conf, error);
+    return nm->site != NULL && capacity_of(nm->conf, machine_hardware(), &nm->capacity, error) &&
            find_program(nm->conf, "weft-shim", &nm->shim_program, error) &&
            find_program(nm->conf, "weft-fetch", &nm->fetch_program, error);
 }
@@ -151,6 +152,7 @@ void nm_free(NodeManager *nm)
     key_ring_free(nm->container_keys);
     timer_free(nm->stop_timer);
     g_clear_error(&nm->failure);
+    g_clear_pointer(&nm->site, site_environment_free);
     g_free(nm->fetch_program);
     g_free(nm->shim_program);
     g_free(nm->id);

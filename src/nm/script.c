@@ -89,17 +89,16 @@ static void put_app_variable(const char *name, const char *value, void *data)
 
 static void put_variables(Script *script)
 {
-    const Conf *conf = script->input->conf;
-    g_autoptr(Environment) environment = environment_new(script->input->plan, conf);
+    const ScriptInput *input = script->input;
+    g_autoptr(Environment) environment = environment_new(input->plan, input->conf, input->site);
     put_line(script, "echo \"Setting up env variables\"");
-    for (const char *const *name = conf_list(conf, SETTING_NM_ENV_WHITELIST); *name; name++) {
-        const char *value = environment_of_daemon(conf, *name);
-        if (value != NULL && !environment_has(environment, *name) &&
-            !is_set_by_node(script, *name)) {
-            put_line(script, "export %=${%:-\"%\"}", *name, *name, value);
+    for (char **variable = input->site->inherited; *variable != NULL; variable++) {
+        g_auto(GStrv) sides = g_strsplit(*variable, "=", 2);
+        if (!environment_has(environment, sides[0]) && !is_set_by_node(script, sides[0])) {
+            put_line(script, "export %=${%:-\"%\"}", sides[0], sides[0], sides[1]);
         }
     }
-    for (const Variable *each = script->input->node_variables; each->name != NULL; each++) {
+    for (const Variable *each = input->node_variables; each->name != NULL; each++) {
         put_line(script, "export %=\"%\"", each->name, each->value);
     }
     put_line(script, "export JVM_PID=\"$$\"");
@@ -169,16 +168,4 @@ char *script_text(const ScriptInput *input)
     put_expanded(script, input->plan->command);
     put_line(script, "\"");
     return g_string_free(script->text, FALSE);
-}
-
-char **script_environment(const Conf *conf)
-{
-    char **variables = g_new0(char *, 1);
-    for (const char *const *name = conf_list(conf, SETTING_NM_ENV_WHITELIST); *name; name++) {
-        const char *value = environment_of_daemon(conf, *name);
-        if (value != NULL && strchr(*name, '=') == NULL) {
-            variables = g_environ_setenv(variables, *name, value, TRUE);
-        }
-    }
-    return variables;
 }

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "conf/conf.h"
 #include "nm/launch_plan.h"
+#include "nm/site_environment.h"
 
 #define SCRIPT_NAME "launch_container.sh"
 #define SCRIPT_SHELL "/bin/bash"
@@ -15,6 +15,7 @@
 
 typedef struct {
     const Conf *conf;
+    const SiteEnvironment *site;
     const LaunchPlan *plan;
     char *const *copies;            /* the path of each of the plan's files */
     const Variable *node_variables; /* plain text, which wins over the plan's; ends with {0} */
@@ -23,6 +24,3 @@ typedef struct {
 
 /* The caller frees it. */
 char *script_text(const ScriptInput *input);
-
-/* What the script starts with, for g_strfreev(): the daemon's variables that are whitelisted. */
-char **script_environment(const Conf *conf);

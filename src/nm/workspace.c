@@ -134,6 +134,7 @@ static char *write_script(const Workspace *workspace, const char *directory)
     g_autofree char *logs = layout_logs(id);
     return script_text(&(ScriptInput){
         .conf = workspace->conf,
+        .site = workspace->site,
         .plan = workspace->plan,
         .copies = workspace->copies,
         .node_variables = variables,

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "conf/conf.h"
 #include "core/ids.h"
 #include "nm/launch_plan.h"
+#include "nm/site_environment.h"
 
 enum {
     EXIT_STATUS_NOT_LAUNCHED = -1
@@ -15,6 +15,7 @@ enum {
 typedef struct {
     /* These belong to others, and do not change. */
     const Conf *conf;
+    const SiteEnvironment *site;
     const LaunchPlan *plan;
     const char *user;
     ContainerId id;

@@ -5,6 +5,7 @@
 #include "core/hash.h"
 #include "fuzz.h"
 #include "nm/environment.h"
+#include "os/log.h"
 
 static void note(const char *name, const char *value G_GNUC_UNUSED, void *seen)
 {
@@ -13,6 +14,7 @@ static void note(const char *name, const char *value G_GNUC_UNUSED, void *seen)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    log_set_level(LOG_LEVEL_ERROR);
     g_autofree char *text = g_strndup((const char *)data, size);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     if (lines[0] == NULL) {
@@ -29,7 +31,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; i < plan.variable_count; i++) {
         plan.variables[i] = (Variable){arena_printf(arena, "V%zu", i + 1), lines[i + 1]};
     }
-    g_autoptr(Environment) environment = environment_new(&plan, conf);
+    g_autoptr(SiteEnvironment) site = site_environment_new(conf, NULL);
+    g_autoptr(Environment) environment = environment_new(&plan, conf, site);
     g_autoptr(GHashTable) seen = string_table_new(NULL, NULL);
     environment_visit(environment, note, seen);
     for (size_t i = 0; i < plan.variable_count; i++) {

@@ -22,8 +22,10 @@ static void check_links(const LaunchPlan *plan)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static Conf *conf;
+    static SiteEnvironment *site;
     if (conf == NULL) {
         conf = conf_load(NULL, ROLE_NODEMANAGER, NULL);
+        site = site_environment_new(conf, NULL);
     }
     g_autoptr(Arena) arena = arena_new();
     const Pb__LaunchSpec *spec = proto_decode(arena, launch_spec, blob_of(data, size), NULL);
@@ -36,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; i < plan->file_count; i++) {
         copies[i] = arena_strdup(arena, plan->files[i].request.source);
     }
-    ScriptInput input = {conf, plan, copies, (Variable[]){{"USER", "alice"}, {0}}, "/logs"};
+    ScriptInput input = {conf, site, plan, copies, (Variable[]){{"USER", "alice"}, {0}}, "/logs"};
     g_autofree char *script = script_text(&input);
     g_assert_nonnull(strstr(script, "\nexec " SCRIPT_SHELL " -c \""));
     return 0;

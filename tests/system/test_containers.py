@@ -137,6 +137,21 @@ def test_what_a_node_cannot_do_stops_its_start(
     assert cause in errors
 
 
+def test_hadoops_environment_scripts_are_read(new_cluster: Cluster, tmp_path: Path) -> None:
+    conf = tmp_path / "nm1/conf"
+    conf.mkdir(parents=True)
+    (conf / "hadoop-env.sh").write_text("echo noise\nexport JAVA_HOME='/the jdk' SECRET=1\nfalse")
+    (conf / "yarn-env.sh").write_text("HADOOP_HOME=$JAVA_HOME/hadoop\nTZ=UTC\r\n")
+    cluster = new_cluster.start()
+    script = "echo $JAVA_HOME,$HADOOP_YARN_HOME,$HADOOP_CONF_DIR,$SECRET"
+    assert cluster.weft("run", "sh", "-c", script).out == f"/the jdk,/the jdk/hadoop,{conf},\n"
+
+    assert "TZ ends in a carriage return" in cluster.stop("nm1").err
+    (conf / "yarn-env.sh").write_text("echo no licence >&2; exit")
+    errors = cluster.weft("nodemanager", "--config", conf, status=1).err
+    assert "yarn-env.sh did not run to its end: no licence" in errors
+
+
 def test_a_node_that_crashed_ends_its_containers_when_it_returns(cluster: Cluster) -> None:
     _, pid = cluster.weft.start_sleeper()
     directory = Path(f"/proc/{pid}/cwd").readlink()

@@ -17,6 +17,7 @@ static const char *keep(Scratch *scratch, char *text)
 
 Scratch *scratch_new(void)
 {
+    umask(022); /* tests compare modes */
     Scratch *scratch = g_new(Scratch, 1);
     scratch->directory = g_dir_make_tmp("weft-test-XXXXXX", NULL);
     scratch->results = g_ptr_array_new_with_free_func(g_free);

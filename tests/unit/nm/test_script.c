@@ -76,6 +76,14 @@ TEST(script, the_operator_adds_variables_and_a_path)
                     ==, "b!\nown:operator\n/first:/usr/bin:/bin\n");
 }
 
+TEST(script, an_operators_variable_may_have_a_setting_of_its_own)
+{
+    g_autoptr(Rig) rig = rig_start(
+        rig_new(), SETTINGS("yarn.nodemanager.admin-env",
+                            "A=hidden,stray,,B=", "yarn.nodemanager.admin-env.A", "x,$C"));
+    g_assert_cmpstr(OUTPUT(rig, "printenv A B", "C", "y"), ==, "x,y\n\n");
+}
+
 TEST(script, a_variable_that_bash_refuses_fails_the_container_with_its_words)
 {
     g_autoptr(Rig) rig = rig_start(rig_new(), NULL);
