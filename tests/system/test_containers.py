@@ -1,6 +1,7 @@
 """The NodeManager. What a container may not do, or may not get, costs only that container."""
 
 import io
+import re
 import sys
 import tarfile
 import zipfile
@@ -203,7 +204,9 @@ def test_a_node_describes_itself_and_what_it_runs(cluster: Cluster) -> None:
     report = cluster.rest("nm1", f"node/containers/{container}").json()["container"]
     assert (report["state"], report["totalMemoryNeededMB"]) == ("RUNNING", 256)
     assert {"own.log", "launch_container.sh"} < set(report["containerLogFiles"])
-    xml = http(cluster.port("nm1.webapp"), "/ws/v1/node/containers", headers={"Accept": "application/xml"})
+    xml = http(
+        cluster.port("nm1.webapp"), "/ws/v1/node/containers", headers={"Accept": "application/xml"}
+    )
     assert ElementTree.fromstring(xml.body).findtext("container/id") == container
 
     for path, status in {
@@ -217,6 +220,14 @@ def test_a_node_describes_itself_and_what_it_runs(cluster: Cluster) -> None:
     }.items():
         reply = cluster.rest("nm1", f"node/{path}")
         assert (reply.status, list(reply.json())) == (status, ["RemoteException"]), path
+
+
+def test_a_container_is_forgotten_once_its_master_has_heard(cluster: Cluster) -> None:
+    script = "if mkdir $0/first; then exec sleep 120; fi; echo $CONTAINER_ID"
+    run = cluster.weft.start("run", "-n", 2, "sh", "-c", script, cluster.weft.directory)
+    ended = wait_for("its id", lambda: re.search(r"container_\w+", run.out))[0]
+    run.wait_for("that", lambda: cluster.rest("nm1", f"node/containers/{ended}").status == 404)
+    assert len(cluster.rest("nm1", "node/containers").json()["containers"]["container"]) == 1
 
 
 def test_logs_are_served_in_part_and_after_the_end(cluster: Cluster) -> None:
