@@ -126,7 +126,7 @@ def test_a_file_system_that_is_not_built_is_named(cluster: Cluster, tmp_path: Pa
     [
         ("resource.memory.enabled", "true", "cgroups"),
         ("container-executor.class", "LinuxContainerExecutor", "own user"),
-        ("local-dirs", "s3a://bucket/dir", "not a directory on this machine"),
+        ("local-dirs", "s3a://bucket/dir", "not a local directory"),
     ],
 )
 def test_what_a_node_cannot_do_stops_its_start(

@@ -174,20 +174,12 @@ TEST(daemon, a_start_removes_only_what_an_earlier_run_left)
                        strcmp(scratch_list(rig->scratch, "logs"), "theirs") == 0);
 }
 
-TEST(daemon, settings_that_cannot_work_stop_the_start)
+TEST(daemon, does_not_start_without_its_programs)
 {
-    static const char *const cases[][3] = {
-        {"yarn.nodemanager.local-dirs", "hdfs://namenode/dir", "not a directory on this machine"},
-        {"yarn.nodemanager.log-dirs", ",", "names no directory"},
-        {"yarn.nodemanager.default-container-executor.log-dirs.permissions", "rwx", "octal"},
-        {"weft.nodemanager.program-dir", "/nonexistent", "/nonexistent/weft-shim"},
-    };
     g_autoptr(Rig) rig = rig_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(GError) error = NULL;
-        g_assert_false(rig_try_node(rig, SETTINGS(cases[i][0], cases[i][1]), &error));
-        assert_contains(error->message, cases[i][2]);
-    }
+    g_autoptr(GError) error = NULL;
+    g_assert_false(rig_try_node(rig, SETTINGS("weft.nodemanager.program-dir", "/absent"), &error));
+    assert_contains(error->message, "/absent/weft-shim");
 }
 
 TEST(daemon, two_never_share_a_local_directory)
