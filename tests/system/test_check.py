@@ -18,12 +18,16 @@ QUEUES = {
 
 
 def check(
-    weft: Weft, *words: str, site: Settings = {}, queues: Settings = {}, status: int = 0
+    weft: Weft,
+    *words: str,
+    site: Settings | None = None,
+    queues: Settings | None = None,
+    status: int = 0,
 ) -> Process:
     """Line 7 of capacity-scheduler.xml is the first of `queues` that is not in QUEUES."""
     directory = weft.directory / "conf"
-    write_xml(directory / "yarn-site.xml", site)
-    named = {PREFIX + name: value for name, value in {**QUEUES, **queues}.items()}
+    write_xml(directory / "yarn-site.xml", site or {})
+    named = {PREFIX + name: value for name, value in {**QUEUES, **(queues or {})}.items()}
     write_xml(directory / "capacity-scheduler.xml", named)
     return weft("check", "--config", "conf", *words, status=status)
 

@@ -155,7 +155,7 @@ char *placement_choose_queue(Cluster *cluster, const Applicant *applicant, GErro
                 applicant->groups[0] != NULL ? as_queue_name(arena, applicant->groups[0]) : "",
             [VARIABLE_APPLICATION] = applicant->name != NULL ? applicant->name : "",
             [VARIABLE_SPECIFIED] = names_queue ? asked : "",
-            [VARIABLE_DEFAULT] = "root." DEFAULT_QUEUE,
+            [VARIABLE_DEFAULT] = "root.default",
         }};
     char *queue = NULL;
     if ((!names_queue || conf_bool(source->conf, SETTING_MAPPINGS_OVERRIDE)) &&

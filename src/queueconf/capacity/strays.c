@@ -16,12 +16,17 @@ typedef struct {
     const char *row_name;
 } Ending;
 
+static const char *after_next_dot(const char *text)
+{
+    const char *dot = strchr(text, '.');
+    return dot != NULL ? dot + 1 : NULL;
+}
+
 /* The longest end of `text` that is a row's name, or else the longest that nearly is. */
 static Ending find_ending(const char *text)
 {
     Ending near = {0};
-    for (const char *start = text; start != NULL;
-         start = strchr(start, '.'), start += start != NULL) {
+    for (const char *start = text; start != NULL; start = after_next_dot(start)) {
         Spelling spelling = {.typed = start};
         for (QueueSetting setting = 0; setting < QUEUE_SETTING_COUNT; setting++) {
             spelling_offer(&spelling, QUEUE_SETTINGS[setting].name);

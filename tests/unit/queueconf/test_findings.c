@@ -28,6 +28,7 @@ static char *remarks_on(const char *settings)
     g_autoptr(QueuePlan) plan = try_plan(settings, findings, &error);
     g_assert_nonnull(plan);
     g_assert_no_error(error);
+    g_assert_nonnull(plan);
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < findings_count(findings); i++) {
         g_string_append_printf(text, "%s\n", findings_at(findings, i)->message);
