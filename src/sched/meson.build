@@ -1,7 +1,7 @@
 sources += files(
   'amounts.c',
   'capacity/app_limits.c',
-  'capacity/ranks.c',
+  'capacity/capacity.c',
   'capacity/shares.c',
   'capacity/user_limit.c',
   'cluster/allocate.c',
@@ -33,7 +33,13 @@ sources += files(
   'engine/room.c',
   'engine/room_tree.c',
   'engine/shape.c',
+  'engine/share.c',
   'engine/wish.c',
+  'fair/division.c',
+  'fair/fair.c',
+  'fair/limits.c',
+  'fair/ranks.c',
+  'fair/shares.c',
   'queue.c',
   'queue_spec.c',
 )

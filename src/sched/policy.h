@@ -1,53 +1,76 @@
 /*
- * What the engine asks of a scheduling policy: orders, limits and entitlements. The Capacity
- * Scheduler's answers are in capacity/. Each is a pure function of the configuration, the nodes,
- * usage and demand.
+ * What the engine asks of a scheduling policy: orders, limits and entitlements. The answers are in
+ * capacity/ and fair/. Each is a pure function of the configuration, the nodes, usage and demand.
  */
 #pragma once
 
 #include "sched/engine/admission.h"
+#include "sched/report.h"
 
-/* The names, for reasons, of the limits that the engine applies itself. */
-#define POLICY_MAXIMUM_SETTING "maximum-capacity"
-#define POLICY_PARALLEL_SETTING "max-parallel-apps"
-#define POLICY_MAX_APPS_SETTING "yarn.scheduler.capacity.maximum-applications"
-#define POLICY_USER_PREFIX "yarn.scheduler.capacity.user."
-#define POLICY_LOCALITY_SETTING "yarn.scheduler.capacity.node-locality-delay"
+struct Policy {
+    bool has_priorities;  /* of applications */
+    bool has_short_names; /* otherwise the name of a queue is its path, with or without "root." */
+    /* A queue that a refresh drops stays as a dynamic one. Otherwise it must be stopped first. */
+    bool keeps_dropped_queues;
+    /* A master counts against the limits from its grant, and is admitted again for that. Otherwise
+     * it counts from the activation of its application. */
+    bool counts_started_masters;
 
-/* How many resource types, from the first, decide whether something fits. */
-int policy_counted_types(const QueuePlan *plan, const ResourceTypes *types);
+    /* The size of the container that meets an ask for `size`, which fits in `largest`. */
+    Resource (*round_size)(const Engine *engine, const Resource *size, const Resource *largest);
 
-/* The size of the container that meets an ask for `size`, which fits in `largest`. */
-Resource policy_round_size(const Engine *engine, const Resource *size, const Resource *largest);
+    /* Sets every queue's guarantee and maximum in the partition, and their fractions. */
+    void (*divide)(Partition *partition);
 
-/* Sets every queue's guarantee and maximum in the partition, and their fractions. */
-void policy_divide(Partition *partition);
+    /* Keys for the order: the least is served first. */
+    HeapKey (*rank_queue)(const Share *share);
+    HeapKey (*rank_app)(const Claim *claim);
 
-/* The queue whose setting makes the share's maximum less than its parent's. */
-const Queue *policy_maximum_setter(const Share *share);
+    /* How long an ask waits for the places that it names, before it takes their racks, or any. */
+    int64_t (*locality_delay)(const Ask *ask, bool off_switch);
 
-/* Whether a queue with this spec may be made on demand beneath `parent`. */
-bool policy_admit_queue(const Queue *parent, const QueueSpec *spec, GError **error);
+    bool (*admit_master)(const Claim *claim, Refusal *refusal);
 
-/* Keys for the order: the least is served first. */
-HeapKey policy_rank_queue(const Share *share);
-HeapKey policy_rank_app(const SchedApp *member);
+    /* Whether the application may go to `leaf`, which is running. */
+    bool (*admit_move)(const SchedApp *member, const Queue *leaf, GError **error);
 
-/* How long an ask waits for the places that it names, before it takes their racks, or any node. */
-int64_t policy_locality_delay(const Ask *ask, bool off_switch);
+    /* How much more the application could get. */
+    Resource (*headroom)(const Claim *claim);
 
-/* Whether the user may have one more container, leaving `charged` out of what they hold. */
-bool policy_admit_user(const UserShare *user, const Resource *charged, Refusal *refusal);
+    /* Sets refusal->setting for a limit that the engine applies itself: a maximum, a number of
+     * parallel applications, or a locality delay. */
+    void (*name_setting)(const SchedApp *member, Refusal *refusal);
 
-/* A user whose height is above the leaf's bar is certain to be refused. */
-double policy_user_height(const UserShare *user);
-double policy_user_bar(const Share *leaf);
+    LeafLimits (*leaf_limits)(const Share *leaf, const User *user);
 
-/* How much more the user could get. */
-Resource policy_headroom(const UserShare *user);
+    /* ---- The rest is NULL where the policy has no such rule. ---- */
 
-bool policy_admit_master(const UserShare *user, const Resource *size, Refusal *refusal);
+    /* Sets the guarantees anew, after a queue has got its first or lost its last application. */
+    void (*follow_activity)(Partition *partition);
 
-/* The limits on the number of applications in a leaf. */
-bool policy_admit_application(const Engine *engine, const Queue *leaf, const char *user,
+    /* Whether one more node may be reserved for the ask. */
+    bool (*may_reserve)(const Ask *ask);
+
+    /* Whether the user may have one more container, leaving `charged` out of what they hold. A user
+     * whose height is above the leaf's bar is certain to be refused. */
+    bool (*admit_user)(const UserShare *user, const Resource *charged, Refusal *refusal);
+    double (*user_height)(const UserShare *user);
+    double (*user_bar)(const Share *leaf);
+
+    /* Whether a container of this size may be asked for in the leaf at all. */
+    bool (*admit_size)(const Engine *engine, const Queue *leaf, const Resource *size,
+                       GError **error);
+
+    /* The limits on the number of applications. */
+    bool (*admit_application)(const Engine *engine, const Queue *leaf, const char *user,
                               GError **error);
+
+    /* Whether a queue with this spec may be made on demand beneath `parent`. */
+    bool (*admit_queue)(const Queue *parent, const QueueSpec *spec, GError **error);
+
+    /* Whether a refresh may give the queue this spec. */
+    bool (*admit_change)(const Queue *queue, const QueueSpec *next, GError **error);
+};
+
+extern const Policy CAPACITY_POLICY;
+extern const Policy FAIR_POLICY;

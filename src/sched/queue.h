@@ -31,8 +31,8 @@ typedef struct Share {
     const ShareSpec *spec; /* NULL if none is configured */
     bool is_guaranteed;    /* what its spec says; a managed parent may withhold that */
 
-    Resource guarantee;
-    Resource maximum;
+    Resource guarantee; /* under Fair, the instantaneous fair share */
+    Resource maximum;   /* never above the parent's */
     /* The same as fractions, from 0 to 1: of the parent's, and of the partition. */
     double capacity;
     double max_capacity;
@@ -46,6 +46,11 @@ typedef struct Share {
     int container_count;
     int reserved_count;
     int64_t pending_count;
+
+    /* Under Fair. */
+    Resource steady;      /* the fair share if every queue were active */
+    Resource own_maximum; /* whatever the parent's is; never above the partition's size */
+    int name_rank;        /* among its siblings */
 
     struct App *holder; /* while blocked: for whom its headroom is held */
     /* For a leaf, what its user limit comes from. */

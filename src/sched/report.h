@@ -54,6 +54,9 @@ const Queue *cluster_find_queue(Cluster *cluster, const char *name, GError **err
 /* NULL once the application has ended. */
 const Queue *cluster_queue_of(Cluster *cluster, const App *app);
 
+/* The largest fraction of the share's partition that `amount` is in any type that counts. */
+double share_fraction(const Share *share, const Resource *amount);
+
 /* What a queue uses, as a fraction of its guarantee (which it may pass), and of the partition. */
 double share_used_capacity(const Share *share);
 double share_absolute_used_capacity(const Share *share);

@@ -1,7 +1,6 @@
 /* The Capacity Scheduler's limits on a leaf's masters, and on the number of its applications. */
 #include "sched/amounts.h"
 #include "sched/capacity/capacity.h"
-#include "sched/report.h"
 
 #include <math.h>
 
@@ -79,23 +78,23 @@ static const char *setting_to_raise(const Share *leaf, WaitKind kind)
 static bool refuse_master(Share *leaf, WaitKind kind, const Resource *used, const Resource *limit,
                           Refusal *refusal)
 {
-    if (refusal != NULL) {
-        *refusal = (Refusal){
-            .kind = kind,
-            .share = leaf,
-            .prefix = leaf->queue->spec->setting_prefix,
-            .setting = setting_to_raise(leaf, kind),
-            .has_amounts = true,
-            .used = *used,
-            .limit = *limit,
-        };
-    }
-    return false;
+    const char *prefix = leaf->queue->spec->setting_prefix;
+    return admission_refuse(refusal,
+                            &(Refusal){
+                                .kind = kind,
+                                .share = leaf,
+                                .setting = setting_name_of(prefix, setting_to_raise(leaf, kind)),
+                                .has_amounts = true,
+                                .used = *used,
+                                .limit = *limit,
+                            });
 }
 
 /* A leaf's first master always starts, however small the limit. */
-bool policy_admit_master(const UserShare *user, const Resource *size, Refusal *refusal)
+bool capacity_admit_master(const Claim *claim, Refusal *refusal)
 {
+    const UserShare *user = claim->user;
+    const Resource *size = &claim->member->app->master_size;
     Share *leaf = user->share;
     if (resource_is_zero(&leaf->masters)) {
         return true;
@@ -134,8 +133,8 @@ static int32_t max_apps_per_user(const QueueSpec *spec, int32_t in_leaf)
     return spec->user_limit_factor < 0 ? in_leaf : (int32_t)amount_floor(in_leaf * fmin(part, 1));
 }
 
-bool policy_admit_application(const Engine *engine, const Queue *leaf, const char *user,
-                              GError **error)
+static bool check_leaf_count(const Engine *engine, const Queue *leaf, const char *user,
+                             GError **error)
 {
     /* A managed leaf has a guarantee only once it has an application, so Hadoop exempts it. */
     if (leaf->parent->spec->creates == CREATE_MANAGED) {
@@ -159,7 +158,23 @@ bool policy_admit_application(const Engine *engine, const Queue *leaf, const cha
                 spec->path, count, user, spec->setting_prefix);
 }
 
-LeafLimits share_limits(const Share *leaf, const User *user)
+bool capacity_admit_application(const Engine *engine, const Queue *leaf, const char *user,
+                                GError **error)
+{
+    return check_leaf_count(engine, leaf, user, error) &&
+           (engine->root->app_count < engine->plan->max_apps ||
+            fail(error, ERROR_LIMIT,
+                 "the cluster already has %d applications, the most that it may "
+                 "(yarn.scheduler.capacity.maximum-applications)",
+                 engine->root->app_count));
+}
+
+bool capacity_admit_move(const SchedApp *member, const Queue *leaf, GError **error)
+{
+    return check_leaf_count(member->engine, leaf, member->app->user, error);
+}
+
+LeafLimits capacity_leaf_limits(const Share *leaf, const User *user)
 {
     double weight = user != NULL ? user->weight : 1;
     LeafLimits limits = {

@@ -1,11 +1,22 @@
-/* What the Capacity Scheduler's limits have in common. */
+/* The parts of the Capacity Scheduler. Those that fill in its Policy are described there. */
 #pragma once
 
 #include "sched/policy.h"
 
-/* The most that the leaf could hold, given its own maximum, its ancestors', and what others hold.
- */
-Resource capacity_reach(const Share *leaf);
+/* ---- shares.c ---- */
+
+void capacity_divide(Partition *partition);
+bool capacity_admit_queue(const Queue *parent, const QueueSpec *spec, GError **error);
+
+/* The queue whose setting makes the share's maximum less than its parent's. */
+const Queue *capacity_maximum_setter(const Share *share);
+
+/* ---- user_limit.c ---- */
+
+bool capacity_admit_user(const UserShare *user, const Resource *charged, Refusal *refusal);
+double capacity_user_height(const UserShare *user);
+double capacity_user_bar(const Share *leaf);
+Resource capacity_headroom(const Claim *claim);
 
 /* The limit of a user of this weight. */
 Resource capacity_user_limit(const Share *leaf, double weight);
@@ -13,5 +24,13 @@ Resource capacity_user_limit(const Share *leaf, double weight);
 /* What the limit of a user of weight 1 comes to when nobody else asks. */
 Resource capacity_user_ceiling(const Share *leaf);
 
-/* The largest fraction of the share's partition that `amount` is in any type that counts. */
-double capacity_fraction(const Share *share, const Resource *amount);
+/* ---- app_limits.c ---- */
+
+bool capacity_admit_master(const Claim *claim, Refusal *refusal);
+bool capacity_admit_application(const Engine *engine, const Queue *leaf, const char *user,
+                                GError **error);
+bool capacity_admit_move(const SchedApp *member, const Queue *leaf, GError **error);
+LeafLimits capacity_leaf_limits(const Share *leaf, const User *user);
+
+/* The most that the leaf could hold, given its maximum, its ancestors', and what others hold. */
+Resource capacity_reach(const Share *leaf);

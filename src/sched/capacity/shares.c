@@ -1,6 +1,6 @@
 /* Divides a partition among the queues: percentages, weights and amounts, level by level. */
 #include "sched/amounts.h"
-#include "sched/policy.h"
+#include "sched/capacity/capacity.h"
 
 #include <math.h>
 
@@ -132,40 +132,75 @@ static void set_amounts(Share *share, int type, Part part)
     share->maximum.amount[type] = amount_floor(part.maximum);
 }
 
-static void divide_beneath(Share *parent, const Part *whole)
+/* One child's part of each type. */
+typedef struct {
+    Share *share;
+    Part of[RESOURCE_MAX_TYPES];
+} Child;
+
+static Part exact_part(const Share *share, int type, const Claims *claims, Part whole)
 {
-    const Engine *engine = parent->partition->engine;
-    int types = engine->config.types.count;
-    Claims claims[RESOURCE_MAX_TYPES];
-    double left[RESOURCE_MAX_TYPES];
-    choose_guaranteed(parent);
-    for (int type = 0; type < types; type++) {
-        claims[type] = sum_claims(parent, type);
-        left[type] = whole[type].guarantee;
-    }
-    list_for_each (&parent->queue->children, Queue, in_parent, child) {
-        Share *share = &child->shares[parent->partition->index];
-        Part parts[RESOURCE_MAX_TYPES];
-        for (int type = 0; type < types; type++) {
-            Part part = {
-                guarantee_from(guarantee_of(share, type), &claims[type], whole[type].guarantee),
-                maximum_from(maximum_of(share, type), whole[type].maximum),
-            };
-            parts[type] = engine->plan->legacy_mode
-                              ? part
-                              : round_at_each_level(share, type, part, &left[type]);
-            set_amounts(share, type, parts[type]);
-            if (type == RESOURCE_MEMORY) {
-                set_fractions(share, &claims[type], parts[type], whole[type]);
+    return (Part){guarantee_from(guarantee_of(share, type), claims, whole.guarantee),
+                  maximum_from(maximum_of(share, type), whole.maximum)};
+}
+
+/* Amounts go first, then percentages, then weights, each from what the last has really left. */
+static void divide_in_turn(Child *children, int count, int type, const Claims *claims, Part whole)
+{
+    static const PortionKind TURNS[] = {PORTION_ABSOLUTE, PORTION_PERCENT, PORTION_WEIGHT};
+    double left = whole.guarantee;
+    for (size_t turn = 0; turn < G_N_ELEMENTS(TURNS); turn++) {
+        const Claims of_turn = {.absolute = turn == 0 ? claims->absolute : 0,
+                                .weight = claims->weight};
+        const Part rest = {left, whole.maximum};
+        for (Child *child = children; child < children + count; child++) {
+            if (guarantee_of(child->share, type).kind == TURNS[turn]) {
+                Part exact = exact_part(child->share, type, &of_turn, rest);
+                child->of[type] = round_at_each_level(child->share, type, exact, &left);
             }
-        }
-        if (child->child_count > 0) {
-            divide_beneath(share, parts);
         }
     }
 }
 
-void policy_divide(Partition *partition)
+static void divide_type(const Share *parent, Child *children, int type, Part whole)
+{
+    int count = parent->queue->child_count;
+    bool is_legacy = parent->partition->engine->plan->legacy_mode;
+    Claims claims = sum_claims(parent, type);
+    if (!is_legacy) {
+        divide_in_turn(children, count, type, &claims, whole);
+    }
+    for (Child *child = children; child < children + count; child++) {
+        if (is_legacy) {
+            child->of[type] = exact_part(child->share, type, &claims, whole);
+        }
+        set_amounts(child->share, type, child->of[type]);
+        if (type == RESOURCE_MEMORY) {
+            set_fractions(child->share, &claims, child->of[type], whole);
+        }
+    }
+}
+
+static void divide_beneath(Share *parent, const Part *whole)
+{
+    if (parent->queue->child_count == 0) {
+        return;
+    }
+    g_autofree Child *children = g_new(Child, parent->queue->child_count);
+    int count = 0;
+    list_for_each (&parent->queue->children, Queue, in_parent, child) {
+        children[count++].share = &child->shares[parent->partition->index];
+    }
+    choose_guaranteed(parent);
+    for (int type = 0; type < parent->partition->engine->config.types.count; type++) {
+        divide_type(parent, children, type, whole[type]);
+    }
+    for (int i = 0; i < count; i++) {
+        divide_beneath(children[i].share, children[i].of);
+    }
+}
+
+void capacity_divide(Partition *partition)
 {
     Share *root = &partition->engine->root->shares[partition->index];
     root->guarantee = root->maximum = partition->capacity;
@@ -181,7 +216,7 @@ void policy_divide(Partition *partition)
     divide_beneath(root, whole);
 }
 
-const Queue *policy_maximum_setter(const Share *share)
+const Queue *capacity_maximum_setter(const Share *share)
 {
     for (int type = 0; type < share->partition->engine->counted; type++) {
         Portion maximum = maximum_of(share, type);
@@ -192,7 +227,7 @@ const Queue *policy_maximum_setter(const Share *share)
     return share->parent->queue;
 }
 
-bool policy_admit_queue(const Queue *parent, const QueueSpec *spec, GError **error)
+bool capacity_admit_queue(const Queue *parent, const QueueSpec *spec, GError **error)
 {
     if (!parent->spec->refuses_beyond_guarantee) {
         return true;

@@ -112,24 +112,22 @@ static Refusal refuse_user(const UserShare *user, Bound bound)
     Refusal refusal = {
         .kind = WAIT_USER_LIMIT,
         .share = user->share,
-        .prefix = spec->setting_prefix,
         .has_amounts = true,
     };
     if (bound == BOUND_BY_FACTOR && user->user->weight > 0) {
-        refusal.setting = "user-limit-factor";
+        refusal.setting = setting_name_of(spec->setting_prefix, "user-limit-factor");
     } else if (bound == BOUND_BY_SHARING && spec->min_user_percent < 100 &&
                user->user->weight >= 1) {
-        refusal.setting = "minimum-user-limit-percent";
+        refusal.setting = setting_name_of(spec->setting_prefix, "minimum-user-limit-percent");
     } else {
-        refusal.group = "user-settings.";
-        refusal.of_user = user->user->name;
-        refusal.setting = "weight";
+        refusal.setting =
+            setting_name_of(spec->setting_prefix, "user-settings.", user->user->name, ".weight");
     }
     return refusal;
 }
 
 /* The limit is tested before a grant and not after it, so a user may pass it by one container. */
-bool policy_admit_user(const UserShare *user, const Resource *charged, Refusal *refusal)
+bool capacity_admit_user(const UserShare *user, const Resource *charged, Refusal *refusal)
 {
     BaseLimit base = base_limit(user->share);
     if (base.bound == BOUND_BY_MAXIMUM && user->user->weight >= 1) {
@@ -149,25 +147,26 @@ bool policy_admit_user(const UserShare *user, const Resource *charged, Refusal *
     return false;
 }
 
-double policy_user_height(const UserShare *user)
+double capacity_user_height(const UserShare *user)
 {
     double weight = user->user->weight;
-    return weight > 0 ? capacity_fraction(user->share, &user->used) / weight : G_MAXDOUBLE;
+    return weight > 0 ? share_fraction(user->share, &user->used) / weight : G_MAXDOUBLE;
 }
 
-double policy_user_bar(const Share *leaf)
+double capacity_user_bar(const Share *leaf)
 {
     static const double ROUNDING = 1e-9;
     BaseLimit base = base_limit(leaf);
     if (base.bound == BOUND_BY_MAXIMUM) {
         return G_MAXDOUBLE;
     }
-    return capacity_fraction(leaf, &base.amount) * (1 + ROUNDING);
+    return share_fraction(leaf, &base.amount) * (1 + ROUNDING);
 }
 
 /* Where memory alone counts, Hadoop reports one vcore beside any memory. */
-Resource policy_headroom(const UserShare *user)
+Resource capacity_headroom(const Claim *claim)
 {
+    const UserShare *user = claim->user;
     const Share *leaf = user->share;
     const Engine *engine = leaf->partition->engine;
     Resource limit = capacity_user_limit(leaf, user->user->weight);

@@ -8,7 +8,8 @@
 static bool check_releases(const Attempt *attempt, const MasterCall *call, GError **error)
 {
     const App *app = attempt->app;
-    for (const ContainerId *id = call->releases; id < call->releases + call->release_count; id++) {
+    for (size_t i = 0; i < call->release_count; i++) {
+        const ContainerId *id = &call->releases[i];
         bool is_own = app->keeps_containers ? app_id_equal(&id->attempt.app, &app->id)
                                             : attempt_id_equal(&id->attempt, &attempt->id);
         if (!is_own) {

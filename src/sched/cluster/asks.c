@@ -48,8 +48,8 @@ static char *describe_bound(const Cluster *cluster, const Queue *queue, int type
     return g_strdup("no node has more");
 }
 
-static bool check_size(const Cluster *cluster, const Queue *queue, const Resource *size,
-                       const Resource *largest, GError **error)
+static bool check_range(const Cluster *cluster, const Queue *queue, const Resource *size,
+                        const Resource *largest, GError **error)
 {
     const ResourceTypes *types = &cluster->engine.config.types;
     for (int type = 0; type < types->count; type++) {
@@ -63,6 +63,25 @@ static bool check_size(const Cluster *cluster, const Queue *queue, const Resourc
         }
     }
     return true;
+}
+
+/* `queue` may be NULL. */
+static bool check_size(const Cluster *cluster, const Queue *queue, const Resource *size,
+                       const Resource *largest, GError **error)
+{
+    const Engine *engine = &cluster->engine;
+    if (!check_range(cluster, queue, size, largest, error)) {
+        return false;
+    }
+    /* Nothing would bound the number of such containers. */
+    Resource rounded = engine->policy->round_size(engine, size, largest);
+    if (resource_is_zero(&rounded)) {
+        return fail(
+            error, ERROR_BAD_ASK,
+            "Invalid resource request: a container must have some of at least one resource");
+    }
+    return queue == NULL || engine->policy->admit_size == NULL ||
+           engine->policy->admit_size(engine, queue, &rounded, error);
 }
 
 static bool stays_below(const Resource *total, const Resource *more, int64_t bound)
@@ -109,7 +128,7 @@ bool asks_check(const Cluster *cluster, const SchedApp *member, const AskLine *l
         }
         more_lines++;
         if (is_anywhere(line)) {
-            Resource size = policy_round_size(engine, &line->size, &largest);
+            Resource size = engine->policy->round_size(engine, &line->size, &largest);
             if (!resource_add_times(&more, &size, line->count)) {
                 more = resource_filled(INT64_MAX);
             }
@@ -142,7 +161,7 @@ static void apply_total(Cluster *cluster, SchedApp *member, const AskLine *line,
         }
         return;
     }
-    Resource size = policy_round_size(&cluster->engine, &line->size, largest);
+    Resource size = cluster->engine.policy->round_size(&cluster->engine, &line->size, largest);
     Partition *partition = asks_find_partition(cluster, line->label, member->partition, NULL);
     if (ask == NULL) {
         ask = demand_add(member, line, &size, partition);
@@ -213,7 +232,7 @@ bool asks_check_master(const Cluster *cluster, const Submission *submission, con
     if (!check_size(cluster, queue, &total->size, &largest, error)) {
         return false;
     }
-    master->size = policy_round_size(engine, &total->size, &largest);
+    master->size = engine->policy->round_size(engine, &total->size, &largest);
     master->priority = total->priority;
     master->partition = asks_find_partition(cluster, total->label, partition, error);
     return master->partition != NULL;

@@ -1,7 +1,7 @@
 /* Recomputes every total from the containers, nodes and asks, by other means than the ledger's. */
 #include "sched/cluster/containers.h"
 #include "sched/engine/demand.h"
-#include "sched/report.h"
+#include "sched/policy.h"
 
 /* What one application, user or queue should have in the books. */
 typedef struct {
@@ -130,6 +130,12 @@ static void audit_asks(Audit *audit, const SchedApp *member, const char *name)
     expect(audit, name, lines == member->line_count);
 }
 
+static bool has_master(const App *app)
+{
+    const Attempt *attempt = app_attempt(app);
+    return attempt->master_node != NULL && !attempt_has_ended(attempt);
+}
+
 static void audit_app(Audit *audit, const App *app)
 {
     IdText id = app_id_text(app->id);
@@ -144,7 +150,7 @@ static void audit_app(Audit *audit, const App *app)
             .active = is_active,
             .asking = is_active && tally_of(audit, app)->asked > 0,
         };
-        if (is_active) {
+        if (member->engine->policy->counts_started_masters ? has_master(app) : is_active) {
             entry.masters = app->master_size;
         }
         post(audit, member, member->master_partition, &entry);

@@ -2,8 +2,8 @@
 #include "sched/cluster/apps.h"
 #include "sched/cluster/asks.h"
 #include "sched/cluster/attempts.h"
-#include "sched/engine/admission.h"
 #include "sched/engine/queue_tree.h"
+#include "sched/policy.h"
 
 static int64_t seconds_after(int64_t time, int64_t seconds)
 {
@@ -14,6 +14,12 @@ static int64_t seconds_after(int64_t time, int64_t seconds)
 static int64_t latest_expiry(const App *app)
 {
     return seconds_after(app->submitted, app->sched->queue->spec->max_lifetime_s);
+}
+
+static int32_t capped(const Cluster *cluster, int32_t priority)
+{
+    const Engine *engine = &cluster->engine;
+    return engine->policy->has_priorities ? MIN(priority, engine->config.max_priority) : 0;
 }
 
 static bool pass_gate(const QueueChoice *choice, const Queue *queue, int32_t *priority,
@@ -34,14 +40,13 @@ static bool settle_terms(Cluster *cluster, const Submission *submission, Terms *
                          GError **error)
 {
     const Queue *queue = terms->queue;
-    int32_t max_priority = cluster->engine.config.max_priority;
     bool by_default = !submission->has_priority && queue != NULL;
     terms->priority = by_default ? queue->spec->default_priority : submission->priority;
-    terms->priority = MIN(terms->priority, max_priority);
+    terms->priority = capped(cluster, terms->priority);
     if (queue != NULL && !pass_gate(&submission->queue, queue, &terms->priority, error)) {
         return false;
     }
-    terms->priority = MIN(terms->priority, max_priority);
+    terms->priority = capped(cluster, terms->priority);
     terms->partition = asks_find_partition(cluster, submission->label, NULL, error);
     return terms->partition != NULL &&
            asks_check_master(cluster, submission, queue, terms->partition, &terms->master, error);
@@ -50,7 +55,7 @@ static bool settle_terms(Cluster *cluster, const Submission *submission, Terms *
 static bool has_room_for_app(Engine *engine, const Queue *queue, const char *user, GError **error)
 {
     engine_settle(engine);
-    return admit_application(engine, queue, user, error) && admit_to_cluster(engine, error);
+    return admit_application(engine, queue, user, error);
 }
 
 static App *app_of(const Submission *submission, const Terms *terms, int64_t now)
@@ -136,7 +141,7 @@ bool cluster_move_app(Cluster *cluster, App *app, const QueueChoice *queue, int6
     }
     if (target != app->sched->queue) {
         engine_settle(engine);
-        if (!admit_application(engine, target, app->user, error)) {
+        if (!admit_move(app->sched, target, error)) {
             return false;
         }
         member_move(app->sched, target);
@@ -151,7 +156,7 @@ bool cluster_set_priority(Cluster *cluster, App *app, int32_t priority, int64_t 
     if (!check_changeable(app, error)) {
         return false;
     }
-    member_set_priority(app->sched, MIN(priority, cluster->engine.config.max_priority));
+    member_set_priority(app->sched, capped(cluster, priority));
     event_end(cluster);
     return true;
 }

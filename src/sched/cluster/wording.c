@@ -1,5 +1,7 @@
 #include "sched/cluster/wording.h"
 
+#include "sched/policy.h"
+
 #include <string.h>
 
 typedef struct {
@@ -135,26 +137,22 @@ static void append_phrase(GString *text, const char *phrase, const Facts *facts)
     }
 }
 
-static const char *or_nothing(const char *text)
+static const char *setting_of(const App *app, Refusal refusal, Arena *arena)
 {
-    return text != NULL ? text : "";
-}
-
-static const char *setting_of(const Refusal *refusal, Arena *arena)
-{
-    if (refusal->setting == NULL) {
+    app->sched->engine->policy->name_setting(app->sched, &refusal);
+    const char *const *part = refusal.setting.part;
+    if (part[0] == NULL) {
         return NULL;
     }
-    return arena_printf(arena, "%s%s%s%s%s", or_nothing(refusal->prefix),
-                        or_nothing(refusal->group), or_nothing(refusal->of_user),
-                        refusal->of_user != NULL ? "." : "", refusal->setting);
+    g_autofree char *name = g_strconcat(part[0], part[1], part[2], part[3], NULL);
+    return arena_strdup(arena, name);
 }
 
 void wording_fill(const Cluster *cluster, const App *app, const Refusal *refusal, Arena *arena,
                   Wait *wait)
 {
     wait->kind = refusal->kind;
-    wait->setting = setting_of(refusal, arena);
+    wait->setting = setting_of(app, *refusal, arena);
     if (refusal->share != NULL) {
         wait->queue = arena_strdup(arena, refusal->share->queue->spec->path);
     }

@@ -4,6 +4,7 @@
 #include "sched/engine/admission.h"
 #include "sched/engine/demand.h"
 #include "sched/engine/ledger.h"
+#include "sched/engine/reservation.h"
 
 static const int64_t REVIEW_DELAY_MS = 100;
 
@@ -39,6 +40,7 @@ static void count_runnable(SchedApp *member, int change)
 {
     for (Queue *queue = member->queue; queue != NULL; queue = queue->parent) {
         queue->runnable_apps += change;
+        member->engine->activity_changed |= queue->runnable_apps == (change > 0);
     }
     GHashTable *by_user = member->engine->runnable_by_user;
     const char *user = member->app->user;
@@ -59,8 +61,7 @@ static void count_active(SchedApp *member, int change)
     member->queue->inactive_users -= user->active_apps == 0;
     user->active_apps += change;
     member->queue->inactive_users += user->active_apps == 0;
-    ledger_count_master(&member->claims[member->master_partition->index], &member->app->master_size,
-                        change);
+    ledger_note_master(member);
 }
 
 /* Moves the counts from the present stage to `stage`. It leaves the application in no list. */
@@ -75,6 +76,7 @@ static void set_stage(SchedApp *member, Stage stage)
     }
     if (active != 0) {
         count_active(member, active);
+        reservation_cancel_all(member);
         demand_sync_all(member);
     }
 }
@@ -177,6 +179,7 @@ void activation_run(Engine *engine)
         }
     }
     for (Queue *leaf; (leaf = list_first(&engine->leaves_due, Queue, in_review)) != NULL;) {
+        engine_settle(engine);
         review_leaf(engine, leaf);
     }
 }

@@ -10,7 +10,7 @@
 void activation_enter(SchedApp *member, Stage stage);
 void activation_exit(SchedApp *member);
 
-/* Its master has ended: the next one has to pass the master limits anew. */
+/* Its master, or its next one, has to pass the master limits anew. */
 void activation_restart(SchedApp *member);
 
 /* Its priority has changed. */
@@ -25,5 +25,5 @@ void activation_review_all(Engine *engine);
  */
 void activation_review_soon(Engine *engine);
 
-/* Lets through whoever has become admissible. The engine must be settled. */
+/* Lets through whoever has become admissible. */
 void activation_run(Engine *engine);

@@ -2,12 +2,14 @@
 
 #include "sched/policy.h"
 
-/* A maximum that equals the parent's is no limit of its own, and the root has none. */
+/* A maximum that equals the parent's is no limit of its own; nor is the partition's size. */
 static bool exceeds_own_maximum(const Share *share, const Resource *more)
 {
+    const Resource *above =
+        share->parent != NULL ? &share->parent->maximum : &share->partition->capacity;
     for (int type = 0; type < share->partition->engine->counted; type++) {
         int64_t maximum = share->maximum.amount[type];
-        if (maximum < share->parent->maximum.amount[type] &&
+        if (maximum < above->amount[type] &&
             share->used.amount[type] + more->amount[type] > maximum) {
             return true;
         }
@@ -20,8 +22,6 @@ Refusal admission_maximum_refusal(Share *share, WaitKind kind)
     return (Refusal){
         .kind = kind,
         .share = share,
-        .prefix = policy_maximum_setter(share)->spec->setting_prefix,
-        .setting = POLICY_MAXIMUM_SETTING,
         .has_amounts = true,
         .used = share->used,
         .limit = share->maximum,
@@ -29,19 +29,31 @@ Refusal admission_maximum_refusal(Share *share, WaitKind kind)
     };
 }
 
+bool admission_refuse(Refusal *refusal, const Refusal *why)
+{
+    if (refusal != NULL) {
+        *refusal = *why;
+    }
+    return false;
+}
+
 bool admit_container(const Ask *ask, bool is_reserved, Refusal *refusal)
 {
     static const Resource NOTHING = {0};
-    const UserShare *user = ask->claim->user;
-    if (!policy_admit_user(user, is_reserved ? ask->size : &NOTHING, refusal)) {
+    const Claim *claim = ask->claim;
+    const Policy *policy = claim->member->engine->policy;
+    if (ask->for_master && policy->counts_started_masters &&
+        !policy->admit_master(claim, refusal)) {
         return false;
     }
-    for (Share *share = user->share; share->parent != NULL; share = share->parent) {
+    if (policy->admit_user != NULL &&
+        !policy->admit_user(claim->user, is_reserved ? ask->size : &NOTHING, refusal)) {
+        return false;
+    }
+    for (Share *share = claim->user->share; share != NULL; share = share->parent) {
         if (exceeds_own_maximum(share, is_reserved ? &NOTHING : ask->size)) {
-            if (refusal != NULL) {
-                *refusal = admission_maximum_refusal(share, WAIT_QUEUE_MAXIMUM);
-            }
-            return false;
+            Refusal why = admission_maximum_refusal(share, WAIT_QUEUE_MAXIMUM);
+            return admission_refuse(refusal, &why);
         }
     }
     return true;
@@ -55,36 +67,23 @@ static int32_t parallel_limit_of(const QueuePlan *plan, const char *user)
                : plan->user_parallel_apps;
 }
 
-static bool refuse(Refusal *refusal, const Refusal *why)
-{
-    if (refusal != NULL) {
-        *refusal = *why;
-    }
-    return false;
-}
-
 bool admit_parallel(const SchedApp *member, Refusal *refusal)
 {
     const char *user = member->app->user;
     int runnable = GPOINTER_TO_INT(g_hash_table_lookup(member->engine->runnable_by_user, user));
     if (runnable >= parallel_limit_of(member->engine->plan, user)) {
-        return refuse(refusal, &(Refusal){
-                                   .kind = WAIT_USER_PARALLEL_APPS,
-                                   .prefix = POLICY_USER_PREFIX,
-                                   .of_user = user,
-                                   .setting = POLICY_PARALLEL_SETTING,
-                                   .count = runnable,
-                               });
+        return admission_refuse(refusal, &(Refusal){
+                                             .kind = WAIT_USER_PARALLEL_APPS,
+                                             .count = runnable,
+                                         });
     }
     for (Queue *queue = member->queue; queue != NULL; queue = queue->parent) {
         if (queue->runnable_apps >= queue->spec->max_parallel_apps) {
-            return refuse(refusal, &(Refusal){
-                                       .kind = WAIT_PARALLEL_APPS,
-                                       .share = &queue->shares[DEFAULT_PARTITION],
-                                       .prefix = queue->spec->setting_prefix,
-                                       .setting = POLICY_PARALLEL_SETTING,
-                                       .count = queue->runnable_apps,
-                                   });
+            return admission_refuse(refusal, &(Refusal){
+                                                 .kind = WAIT_PARALLEL_APPS,
+                                                 .share = &queue->shares[DEFAULT_PARTITION],
+                                                 .count = queue->runnable_apps,
+                                             });
         }
     }
     return true;
@@ -92,11 +91,11 @@ bool admit_parallel(const SchedApp *member, Refusal *refusal)
 
 bool admit_master(const SchedApp *member, Refusal *refusal)
 {
-    const UserShare *user = member->claims[member->master_partition->index].user;
-    return policy_admit_master(user, &member->app->master_size, refusal);
+    return member->engine->policy->admit_master(&member->claims[member->master_partition->index],
+                                                refusal);
 }
 
-bool admit_application(const Engine *engine, const Queue *queue, const char *user, GError **error)
+static bool check_open(const Queue *queue, GError **error)
 {
     if (!queue->spec->is_leaf) {
         return fail(error, ERROR_INVALID,
@@ -111,20 +110,22 @@ bool admit_application(const Engine *engine, const Queue *queue, const char *use
                 above->spec->path, above->spec->setting_prefix);
         }
     }
-    return policy_admit_application(engine, queue, user, error);
+    return true;
 }
 
-bool admit_to_cluster(const Engine *engine, GError **error)
+bool admit_application(const Engine *engine, const Queue *queue, const char *user, GError **error)
 {
-    return engine->root->app_count < engine->plan->max_apps ||
-           fail(error, ERROR_LIMIT,
-                "the cluster already has %d applications, the most that it may "
-                "(" POLICY_MAX_APPS_SETTING ")",
-                engine->root->app_count);
+    return check_open(queue, error) &&
+           (engine->policy->admit_application == NULL ||
+            engine->policy->admit_application(engine, queue, user, error));
+}
+
+bool admit_move(const SchedApp *member, const Queue *queue, GError **error)
+{
+    return check_open(queue, error) && member->engine->policy->admit_move(member, queue, error);
 }
 
 Resource admission_headroom(const SchedApp *member)
 {
-    const UserShare *user = member->claims[member->partition->index].user;
-    return policy_headroom(user);
+    return member->engine->policy->headroom(&member->claims[member->partition->index]);
 }

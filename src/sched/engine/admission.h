@@ -7,16 +7,18 @@
 #include "sched/engine/demand.h"
 #include "sched/wait.h"
 
+/* The name of a setting, in parts that are joined only if somebody reads it. */
+typedef struct {
+    const char *part[4];
+} SettingName;
+
+#define setting_name_of(...) ((SettingName){{__VA_ARGS__}})
+
 /* Which limit says no. Only the members that its kind needs are set. */
 typedef struct {
     WaitKind kind;
-    Share *share; /* whose limit it is */
-    /* The setting that would lift it, if `setting` is not NULL: these parts, of which the first
-     * three may be NULL, joined with a dot after the user. */
-    const char *prefix;
-    const char *group;
-    const char *of_user;
-    const char *setting;
+    Share *share;        /* whose limit it is */
+    SettingName setting; /* that would lift it; see also Policy.name_setting */
     bool has_amounts;
     Resource used;
     Resource limit;
@@ -27,6 +29,9 @@ typedef struct {
 
 /* Each of these fills in *refusal when it returns false, unless that is NULL. */
 
+/* For those that say no: copies `why` to *refusal, and is false. */
+bool admission_refuse(Refusal *refusal, const Refusal *why);
+
 /* One more container for the ask. With `is_reserved`, it is one that is charged already. */
 bool admit_container(const Ask *ask, bool is_reserved, Refusal *refusal);
 
@@ -34,11 +39,9 @@ bool admit_container(const Ask *ask, bool is_reserved, Refusal *refusal);
 bool admit_parallel(const SchedApp *member, Refusal *refusal);
 bool admit_master(const SchedApp *member, Refusal *refusal);
 
-/* One more application of `user` in `queue`, by submission or by a move. */
+/* One more application of `user` in `queue`. */
 bool admit_application(const Engine *engine, const Queue *queue, const char *user, GError **error);
-
-/* One more application in the whole cluster. */
-bool admit_to_cluster(const Engine *engine, GError **error);
+bool admit_move(const SchedApp *member, const Queue *queue, GError **error);
 
 /* Names the maximum of `share`, whose headroom is too small or is held. */
 Refusal admission_maximum_refusal(Share *share, WaitKind kind);

@@ -136,13 +136,15 @@ static void wake_on_alarm(void *context G_GNUC_UNUSED, void *ask)
     demand_wake(ask);
 }
 
-void demand_park(Ask *ask, bool until_room, int64_t until)
+void demand_park(Ask *ask, Parking parking)
 {
     ask->parked = true;
-    if (until_room) {
-        list_append(&ask->shape->parked, &ask->in_shape);
+    if (parking.room != UNTIL_WOKEN) {
+        Shape *shape = ask->shape;
+        list_append(parking.room == UNTIL_ROOM_NOW ? &shape->wanting : &shape->parked,
+                    &ask->in_shape);
     }
-    alarm_set(&ask->claim->member->engine->alarms, &ask->delay, until, wake_on_alarm, ask);
+    alarm_set(&ask->claim->member->engine->alarms, &ask->delay, parking.until, wake_on_alarm, ask);
     demand_sync(ask);
 }
 
@@ -198,6 +200,13 @@ void demand_wake_all(SchedApp *member)
     }
 }
 
+static void wake_list(List *parked)
+{
+    list_for_each (parked, Ask, in_shape, ask) {
+        demand_wake(ask);
+    }
+}
+
 void demand_offer(const SchedNode *node)
 {
     if (!room_offers(node, ROOM_TO_KEEP, &(Resource){0})) {
@@ -206,11 +215,10 @@ void demand_offer(const SchedNode *node)
     list_for_each (&node->partition->shapes, Shape, in_partition, shape) {
         if (room_offers(node, ROOM_NOW, &shape->size)) {
             shape_gains_room(shape);
+            wake_list(&shape->wanting);
         }
         if (!list_is_empty(&shape->parked) && room_offers(node, ROOM_TO_KEEP, &shape->size)) {
-            list_for_each (&shape->parked, Ask, in_shape, ask) {
-                demand_wake(ask);
-            }
+            wake_list(&shape->parked);
         }
     }
     wish_wake_at(node->host);

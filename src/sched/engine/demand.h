@@ -66,9 +66,17 @@ void demand_restore(Ask *ask, const SchedNode *node);
 void demand_sync(Ask *ask);
 void demand_sync_all(SchedApp *member);
 
-/* With `until_room`, room on any node that is large enough wakes it. Its wishes and its alarm wake
- * it in any case. */
-void demand_park(Ask *ask, bool until_room, int64_t until);
+/* What wakes a parked ask, beside its wishes and any change of its own or of the limits. */
+typedef struct {
+    enum {
+        UNTIL_WOKEN,
+        UNTIL_ROOM_NOW,     /* on any node */
+        UNTIL_ROOM_TO_KEEP, /* however little, on any node that is large enough */
+    } room;
+    int64_t until; /* or TIME_NEVER */
+} Parking;
+
+void demand_park(Ask *ask, Parking parking);
 void demand_wake(Ask *ask);
 
 /* Wakes the application's asks, and has their wishes looked at again. */

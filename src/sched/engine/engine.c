@@ -16,7 +16,8 @@ void engine_init(Engine *engine, const ClusterConfig *config, QueuePlan *plan, v
     *engine = (Engine){
         .config = *config,
         .plan = plan,
-        .counted = policy_counted_types(plan, &config->types),
+        .policy = plan->policy == POLICY_FAIR ? &FAIR_POLICY : &CAPACITY_POLICY,
+        .counted = plan->counts_every_type ? config->types.count : 1,
         .now = now,
         .started = now,
         .alarms = {.context = alarm_context},
@@ -61,7 +62,7 @@ void engine_unsettle(Engine *engine)
 static void settle_partition(Engine *engine, Partition *partition)
 {
     partition->unsettled = false;
-    policy_divide(partition);
+    engine->policy->divide(partition);
     for (Queue *queue = engine->root; queue != NULL; queue = queue_next(queue)) {
         list_for_each (&queue->users, User, in_queue, user) {
             ledger_weigh_user(&user->shares[partition->index]);
@@ -74,8 +75,22 @@ static void settle_partition(Engine *engine, Partition *partition)
     activation_review_all(engine);
 }
 
+static void follow_activity(Engine *engine)
+{
+    engine->activity_changed = false;
+    for (int i = 0; i < engine->partition_count; i++) {
+        if (!engine->partitions[i].unsettled) {
+            engine->policy->follow_activity(&engine->partitions[i]);
+        }
+    }
+    activation_review_all(engine);
+}
+
 void engine_settle(Engine *engine)
 {
+    if (engine->activity_changed && engine->policy->follow_activity != NULL) {
+        follow_activity(engine);
+    }
     for (int i = 0; i < engine->partition_count; i++) {
         if (engine->partitions[i].unsettled) {
             settle_partition(engine, &engine->partitions[i]);

@@ -19,12 +19,14 @@
 #include "sched/cluster.h"
 
 typedef struct Ask Ask;
+typedef struct Policy Policy;
 typedef struct SchedApp SchedApp;
 typedef struct SchedNode SchedNode;
 typedef struct Shape Shape;
 
 typedef struct Engine {
     ClusterConfig config;
+    const Policy *policy;
     QueuePlan *plan;
     int counted; /* the policy counts this many resource types, from the first */
     int64_t now;
@@ -34,6 +36,7 @@ typedef struct Engine {
 
     Partition *partitions;
     int partition_count;
+    bool activity_changed; /* a queue has got its first runnable application, or lost its last */
 
     Queue *root;
     GHashTable *queues_by_path;

@@ -7,6 +7,14 @@
 #include "sched/engine/placement.h"
 #include "sched/engine/reservation.h"
 
+static void note_master(const Container *container, bool started)
+{
+    if (container->is_master) {
+        container->app->sched->master_started = started;
+        ledger_note_master(container->app->sched);
+    }
+}
+
 static Container *grant(Ask *ask, SchedNode *target, Locality locality)
 {
     App *app = ask->claim->member->app;
@@ -26,12 +34,13 @@ static Container *grant(Ask *ask, SchedNode *target, Locality locality)
     list_append(&node->containers, &container->on_node);
     node->container_count++;
     resource_add(&node->used, ask->size);
-    room_spend_budget(target, locality == OFF_SWITCH);
+    room_spend_budget(target, ask->size, locality == OFF_SWITCH);
     room_taken(target);
 
     placement_note_grant(ask, locality);
     demand_take(ask, target);
     ledger_charge(ask->claim, ask->size, HELD_BY_CONTAINER);
+    note_master(container, true);
     return container;
 }
 
@@ -60,6 +69,7 @@ void engine_refund(Container *container)
     }
     Claim *claim = &container->app->sched->claims[node->sched->partition->index];
     ledger_refund(claim, container->size, HELD_BY_CONTAINER);
+    note_master(container, false);
 }
 
 void engine_hear_node(SchedNode *node)
@@ -133,12 +143,15 @@ static Container *move_reservations(Partition *partition)
 /* Takes whatever the refusal applies to out of the order. */
 static void block(Ask *ask, const Refusal *refusal)
 {
-    if (refusal->kind == WAIT_USER_LIMIT) {
+    if (refusal->kind == WAIT_MASTER_LIMIT) {
+        activation_restart(ask->claim->member);
+    } else if (refusal->kind == WAIT_USER_LIMIT) {
         order_block_user(ask->claim->user);
     } else if (amounts_fit(ask_partition(ask)->engine->counted, ask->size, &refusal->limit)) {
         order_block_share(refusal->share, ask->claim->member->app);
     } else {
-        demand_park(ask, false, TIME_NEVER); /* no waiting would help it, so it holds nothing */
+        /* No waiting would help it, so it holds nothing. */
+        demand_park(ask, (Parking){UNTIL_WOKEN, TIME_NEVER});
     }
 }
 
@@ -161,7 +174,7 @@ static Container *serve(Ask *ask)
         }
         break;
     case PLACED_NOWHERE:
-        demand_park(ask, placement.wants_any_room, placement.widens_at);
+        demand_park(ask, placement.wait);
         break;
     }
     return NULL;

@@ -3,6 +3,7 @@
 #include "sched/amounts.h"
 #include "sched/engine/activation.h"
 #include "sched/engine/order.h"
+#include "sched/policy.h"
 
 /* A user can hold more than a partition that has shrunk. The cap keeps the sum of loads in range.
  */
@@ -43,6 +44,9 @@ static void post(Claim *claim, const Resource *size, Holding holding, int sign)
 {
     UserShare *user = claim->user;
     post_to_app(claim->member->app, size, holding, sign, claim->member->engine->now);
+    if (holding == HELD_BY_CONTAINER) {
+        shift(&claim->used, size, sign);
+    }
     shift(&user->used, size, sign);
     ledger_weigh_user(user);
     if (user->user->asking_apps > 0) {
@@ -113,8 +117,17 @@ void ledger_count_pending(Claim *claim, const Resource *size, int64_t count)
     ledger_note_asking(claim->member);
 }
 
-void ledger_count_master(Claim *claim, const Resource *size, int change)
+void ledger_note_master(SchedApp *member)
 {
+    bool counts = member->stage == STAGE_ACTIVE &&
+                  (member->master_started || !member->engine->policy->counts_started_masters);
+    if (counts == member->master_counted) {
+        return;
+    }
+    member->master_counted = counts;
+    int change = counts ? +1 : -1;
+    const Resource *size = &member->app->master_size;
+    Claim *claim = &member->claims[member->master_partition->index];
     shift(&claim->user->masters, size, change);
     for (Share *share = claim->user->share; share != NULL; share = share->parent) {
         shift(&share->masters, size, change);

@@ -17,8 +17,8 @@ void ledger_refund(Claim *claim, const Resource *size, Holding holding);
 /* `count` more containers of `size` are asked for, or fewer. The caller updates the order. */
 void ledger_count_pending(Claim *claim, const Resource *size, int64_t count);
 
-/* One more master, or one fewer, counts against the master limits. */
-void ledger_count_master(Claim *claim, const Resource *size, int change);
+/* To be called when the application's stage has changed, or its master has come or gone. */
+void ledger_note_master(SchedApp *member);
 
 /* To be called when the application's stage has changed. */
 void ledger_note_asking(SchedApp *member);

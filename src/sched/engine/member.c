@@ -6,7 +6,6 @@
 #include "sched/engine/ledger.h"
 #include "sched/engine/order.h"
 #include "sched/engine/queue_tree.h"
-#include "sched/engine/reservation.h"
 
 #include <string.h>
 
@@ -151,9 +150,6 @@ static void post_all(SchedApp *member, int sign)
 void member_move(SchedApp *member, Queue *queue)
 {
     Stage stage = member->stage;
-    list_for_each (&member->asks, Ask, in_member, ask) {
-        reservation_trim(ask, 0);
-    }
     activation_exit(member);
     post_all(member, -1);
     exit_queue(member);

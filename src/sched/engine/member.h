@@ -8,6 +8,7 @@ typedef struct {
     Contender contender; /* its `ready` is of Ask.place */
     SchedApp *member;
     UserShare *user;
+    Resource used; /* by containers */
 } Claim;
 
 typedef enum {
@@ -23,7 +24,9 @@ struct SchedApp {
     User *user;
     uint64_t serial; /* by age */
     Stage stage;
-    bool asking; /* counted among its user's asking applications */
+    bool asking;         /* counted among its user's asking applications */
+    bool master_started; /* it has a container */
+    bool master_counted; /* against the master limits */
     Link in_queue;
     Link in_wait;
 

@@ -41,7 +41,7 @@ static void update_shares(Share *share)
             break;
         }
         if (is_contending(&share->contender)) {
-            enrol(&share->contender, policy_rank_queue(share));
+            enrol(&share->contender, share->partition->engine->policy->rank_queue(share));
         } else {
             withdraw(&share->contender);
         }
@@ -63,7 +63,7 @@ static void update_user(UserShare *user)
 void order_update(Claim *claim)
 {
     if (is_contending(&claim->contender)) {
-        enrol(&claim->contender, policy_rank_app(claim->member));
+        enrol(&claim->contender, claim->member->engine->policy->rank_app(claim));
     } else {
         withdraw(&claim->contender);
     }
@@ -92,8 +92,10 @@ void order_block_share(Share *share, App *holder)
 {
     share->contender.blocked = true;
     share->holder = holder;
-    withdraw(&share->contender);
-    update_shares(share->parent);
+    if (share->parent != NULL) {
+        withdraw(&share->contender);
+        update_shares(share->parent);
+    }
 }
 
 void order_block_user(UserShare *user)
@@ -101,7 +103,7 @@ void order_block_user(UserShare *user)
     user->contender.blocked = true;
     withdraw(&user->contender);
     heap_put(&user->share->limited_users, &user->among_limited,
-             (HeapKey){{policy_user_height(user)}});
+             (HeapKey){{user->share->partition->engine->policy->user_height(user)}});
     update_shares(user->share);
 }
 
@@ -111,7 +113,7 @@ void order_review_users(Share *leaf)
     if (leaf->limited_users.count == 0 || leaf->partition->unsettled) {
         return;
     }
-    double bar = policy_user_bar(leaf);
+    double bar = leaf->partition->engine->policy->user_bar(leaf);
     for (UserShare *user;
          (user = heap_first(&leaf->limited_users, UserShare, among_limited)) != NULL &&
          user->among_limited.key.part[0] <= bar;) {

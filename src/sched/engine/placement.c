@@ -49,7 +49,8 @@ static int64_t opens_at(const Ask *ask, Locality level, int64_t missing_since)
     if (narrower == 0 || ask->reserved > 0) {
         return INT64_MIN;
     }
-    return missing_since + policy_locality_delay(ask, level == OFF_SWITCH);
+    const Policy *policy = ask->claim->member->engine->policy;
+    return time_after(missing_since, policy->locality_delay(ask, level == OFF_SWITCH));
 }
 
 static Placement placed(SchedNode *node, RoomKind kind, Locality locality)
@@ -59,6 +60,12 @@ static Placement placed(SchedNode *node, RoomKind kind, Locality locality)
         .node = node,
         .locality = locality,
     };
+}
+
+static bool policy_lets_reserve(const Ask *ask)
+{
+    const Policy *policy = ask->claim->member->engine->policy;
+    return policy->may_reserve == NULL || policy->may_reserve(ask);
 }
 
 /* Only a strict ask reserves where it wishes: any other can wait for room anywhere. */
@@ -71,7 +78,8 @@ static Placement try_wishes(Ask *ask, List *open, Locality locality, bool may_re
         if (node != NULL) {
             return placed(node, ROOM_NOW, locality);
         }
-        if (may_reserve && ask->strict && (node = room_find_at(wish->place, &later)) != NULL) {
+        if (may_reserve && ask->strict && (node = room_find_at(wish->place, &later)) != NULL &&
+            policy_lets_reserve(ask)) {
             return placed(node, ROOM_TO_KEEP, locality);
         }
         wish_sleep(wish);
@@ -86,11 +94,16 @@ static Placement try_anywhere(Ask *ask, bool may_reserve)
     if (node != NULL) {
         return placed(node, ROOM_NOW, OFF_SWITCH);
     }
-    RoomQuery later = query_for(ask, ROOM_TO_KEEP);
-    if (may_reserve && (node = room_find(ask_partition(ask), &later)) != NULL) {
-        return placed(node, ROOM_TO_KEEP, OFF_SWITCH);
+    Placement nowhere = {.outcome = PLACED_NOWHERE, .wait = {UNTIL_ROOM_TO_KEEP, TIME_NEVER}};
+    if (may_reserve && !policy_lets_reserve(ask)) {
+        /* That answer moves with every share, so the question is put again at intervals. */
+        const Engine *engine = ask->claim->member->engine;
+        nowhere.wait = (Parking){UNTIL_ROOM_NOW, engine->now + engine->config.heartbeat_ms};
+        return nowhere;
     }
-    return (Placement){.outcome = PLACED_NOWHERE, .wants_any_room = true, .widens_at = TIME_NEVER};
+    RoomQuery later = query_for(ask, ROOM_TO_KEEP);
+    node = may_reserve ? room_find(ask_partition(ask), &later) : NULL;
+    return node != NULL ? placed(node, ROOM_TO_KEEP, OFF_SWITCH) : nowhere;
 }
 
 Placement placement_find(Ask *ask, bool may_reserve)
@@ -115,7 +128,7 @@ Placement placement_find(Ask *ask, bool may_reserve)
     if (anywhere_at <= now) {
         return try_anywhere(ask, may_reserve);
     }
-    found.widens_at = racks_at > now ? MIN(racks_at, anywhere_at) : anywhere_at;
+    found.wait.until = racks_at > now ? MIN(racks_at, anywhere_at) : anywhere_at;
     return found;
 }
 
@@ -166,13 +179,15 @@ static Refusal explain_lack_of_room(const Ask *ask)
     if (room_find(partition, &(RoomQuery){.kind = ROOM_NOW, .size = ask->size}) != NULL ||
         room_find(partition, &large_enough) == NULL) {
         return (Refusal){.kind = WAIT_BLACKLIST,
-                         .setting = ask->for_master ? MASTER_AVOIDANCE_SETTING : NULL};
+                         .setting =
+                             setting_name_of(ask->for_master ? MASTER_AVOIDANCE_SETTING : NULL)};
     }
     list_for_each (&partition->spent, SchedNode, in_spent, node) {
         if (node->open && room_would_fit(node, ask->size)) {
             return (Refusal){.kind = WAIT_BUDGET,
-                             .setting = node->budget <= 0 ? plan->heartbeat_budget_setting
-                                                          : plan->off_switch_budget_setting};
+                             .setting = setting_name_of(node->off_switch_budget > 0
+                                                            ? plan->heartbeat_budget_setting
+                                                            : plan->off_switch_budget_setting)};
         }
     }
     list_for_each (&partition->reserved, SchedNode, in_reserved, node) {
@@ -199,12 +214,9 @@ bool placement_explain(const Ask *ask, Refusal *refusal)
         (rack_has_room && opens_at(ask, LOCAL_TO_RACK, missing_since) <= now)) {
         return true;
     }
-    *refusal = (Refusal){.count = ask->host_wishes + ask->rack_wishes};
-    if (ask->strict && !rack_has_room) {
-        refusal->kind = WAIT_STRICT_LOCALITY;
-    } else {
-        refusal->kind = WAIT_LOCALITY_DELAY;
-        refusal->setting = POLICY_LOCALITY_SETTING;
-    }
+    *refusal = (Refusal){
+        .kind = ask->strict && !rack_has_room ? WAIT_STRICT_LOCALITY : WAIT_LOCALITY_DELAY,
+        .count = ask->host_wishes + ask->rack_wishes,
+    };
     return false;
 }

@@ -17,9 +17,7 @@ typedef struct {
     } outcome;
     SchedNode *node;
     Locality locality;
-    /* For PLACED_NOWHERE, how to park the ask. */
-    bool wants_any_room;
-    int64_t widens_at; /* when a locality delay ends, or TIME_NEVER */
+    Parking wait; /* for PLACED_NOWHERE */
 } Placement;
 
 /* Wishes that find no room go to sleep, and the ask's locality delay starts. */

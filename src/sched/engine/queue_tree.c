@@ -144,13 +144,22 @@ void queue_tree_count_app(Engine *engine, Queue *leaf, int change)
     }
 }
 
+/* Where there are no short names, "a.b" stands for "root.a.b". */
+static char *complete_name(const Engine *engine, const char *name)
+{
+    bool is_whole = engine->policy->has_short_names || strcmp(name, "root") == 0 ||
+                    g_str_has_prefix(name, "root.");
+    return g_strconcat(is_whole ? "" : "root.", name, NULL);
+}
+
 Queue *queue_tree_find(const Engine *engine, const char *name, GError **error)
 {
-    Queue *queue = g_hash_table_lookup(engine->queues_by_path, name);
+    g_autofree char *path = complete_name(engine, name);
+    Queue *queue = g_hash_table_lookup(engine->queues_by_path, path);
     if (queue != NULL) {
         return queue;
     }
-    const GPtrArray *namesakes = g_hash_table_lookup(engine->queues_by_name, name);
+    const GPtrArray *namesakes = g_hash_table_lookup(engine->queues_by_name, path);
     if (namesakes == NULL) {
         g_set_error(error, WEFT_ERROR, ERROR_NOT_FOUND, "unknown queue: %s", name);
         return NULL;
@@ -202,7 +211,8 @@ static Queue *open_child(Engine *engine, Queue *parent, char **names, GError **e
     g_autoptr(QueueSpec) spec =
         engine->plan->derive(engine->plan, parent->spec, names[0], names[1] == NULL, error);
     engine_settle(engine);
-    if (spec == NULL || !policy_admit_queue(parent, spec, error)) {
+    if (spec == NULL || (engine->policy->admit_queue != NULL &&
+                         !engine->policy->admit_queue(parent, spec, error))) {
         return NULL;
     }
     return queue_tree_add(engine, parent, g_steal_pointer(&spec), true);
@@ -210,7 +220,8 @@ static Queue *open_child(Engine *engine, Queue *parent, char **names, GError **e
 
 Queue *queue_tree_open(Engine *engine, const char *name, GError **error)
 {
-    g_auto(GStrv) names = g_strsplit(name, ".", QUEUE_MAX_DEPTH + 1);
+    g_autofree char *path = complete_name(engine, name);
+    g_auto(GStrv) names = g_strsplit(path, ".", QUEUE_MAX_DEPTH + 1);
     guint depth = g_strv_length(names);
     if (depth < 2 || depth > QUEUE_MAX_DEPTH) {
         return queue_tree_find(engine, name, error);

@@ -7,6 +7,7 @@
 
 /* What a new plan makes of the queues that exist. It is worked out before anything changes. */
 typedef struct {
+    const Policy *policy;
     const QueuePlan *plan;
     GHashTable *configured; /* path -> the plan's spec */
     GHashTable *derived;    /* Queue -> its new spec, for dynamic ones that stay so */
@@ -28,11 +29,16 @@ static bool is_stopped(const Change *change, const Queue *queue)
             is_stopped(change, queue->parent));
 }
 
+static bool may_stay_dynamic(const Change *change, const Queue *queue)
+{
+    return queue->is_dynamic || change->policy->keeps_dropped_queues;
+}
+
 /* `deed` completes "queue X cannot ...". */
 static bool check_retired(const Change *change, const Queue *queue, const char *deed,
                           GError **error)
 {
-    if (!queue->is_dynamic && !is_stopped(change, queue)) {
+    if (!may_stay_dynamic(change, queue) && !is_stopped(change, queue)) {
         return fail(error, ERROR_CONFIG,
                     "queue %s cannot %s while it is RUNNING: first set %sstate to STOPPED",
                     queue->spec->path, deed, queue->spec->setting_prefix);
@@ -46,29 +52,17 @@ static bool check_retired(const Change *change, const Queue *queue, const char *
 static bool check_conversion(const Change *change, const Queue *queue, const QueueSpec *next,
                              GError **error)
 {
-    const QueueSpec *old = queue->spec;
-    if (old->is_leaf && !next->is_leaf) {
+    if (queue->spec->is_leaf && !next->is_leaf) {
         return check_retired(change, queue, "become a parent", error);
     }
-    if ((old->creates == CREATE_MANAGED) != (next->creates == CREATE_MANAGED)) {
-        return fail(error, ERROR_CONFIG,
-                    "%sauto-create-child-queue.enabled cannot change without a restart",
-                    old->setting_prefix);
-    }
-    if (old->is_leaf && !resource_fits_in(&old->largest_container, &next->largest_container)) {
-        return fail(error, ERROR_CONFIG,
-                    "the maximum allocation of queue %s cannot be lowered without a restart, since "
-                    "running applications have been told it",
-                    old->path);
-    }
-    return true;
+    return change->policy->admit_change == NULL || change->policy->admit_change(queue, next, error);
 }
 
 /* `parent` is the new spec of the queue's parent. */
 static bool prepare(Change *change, const Queue *queue, const QueueSpec *parent, GError **error)
 {
     const QueueSpec *next = g_hash_table_lookup(change->configured, queue->spec->path);
-    if (next == NULL && queue->is_dynamic && !parent->is_leaf) {
+    if (next == NULL && may_stay_dynamic(change, queue) && !parent->is_leaf) {
         next = change->plan->derive(change->plan, parent, queue->spec->name, queue->spec->is_leaf,
                                     error);
         if (next == NULL) {
@@ -123,10 +117,14 @@ static void apply(Engine *engine, Change *change, Queue *queue)
 bool engine_refresh(Engine *engine, QueuePlan *plan, GError **error)
 {
     g_autoptr(QueuePlan) unused = plan;
+    if (plan->policy != engine->plan->policy) {
+        return fail(error, ERROR_CONFIG,
+                    "yarn.resourcemanager.scheduler.class cannot change without a restart");
+    }
     g_autoptr(GHashTable) configured = string_table_new(NULL, NULL);
     g_autoptr(GHashTable) derived =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)queue_spec_free);
-    Change change = {plan, configured, derived};
+    Change change = {engine->policy, plan, configured, derived};
     index_specs(configured, plan->root);
     if (!prepare(&change, engine->root, plan->root, error)) {
         return false;

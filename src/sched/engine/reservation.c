@@ -35,3 +35,10 @@ void reservation_trim(Ask *ask, int32_t count)
         reservation_cancel(list_first(&ask->reservations, SchedNode, in_ask));
     }
 }
+
+void reservation_cancel_all(SchedApp *member)
+{
+    list_for_each (&member->asks, Ask, in_member, ask) {
+        reservation_trim(ask, 0);
+    }
+}

@@ -14,3 +14,4 @@ void reservation_cancel(SchedNode *node);
 
 /* Cancels the ask's newest reservations, until it has at most `count`. */
 void reservation_trim(Ask *ask, int32_t count);
+void reservation_cancel_all(SchedApp *member);

@@ -1,6 +1,7 @@
 #include "sched/engine/room.h"
 
 #include "core/hash.h"
+#include "sched/amounts.h"
 
 /* A node's vector in the trees: what it offers of each type, then its capacity in each. */
 typedef struct {
@@ -174,11 +175,21 @@ void room_configure(SchedNode *node, bool open, bool draining)
     room_freed(node);
 }
 
-void room_spend_budget(SchedNode *node, bool off_switch)
+static Resource free_room_of(const SchedNode *node)
+{
+    return resource_remainder(&node->node->capacity, &node->node->used);
+}
+
+void room_spend_budget(SchedNode *node, const Resource *size, bool off_switch)
 {
     node->budget--;
     node->off_switch_budget -= off_switch;
-    if (node->budget <= 0 || node->off_switch_budget <= 0) {
+    bool is_spent = node->budget <= 0 || node->off_switch_budget <= 0;
+    if (node->partition->engine->plan->budget_is_half_room) {
+        is_spent |= !resource_fits_in(size, &node->room_budget);
+        node->room_budget = resource_remainder(&node->room_budget, size);
+    }
+    if (is_spent) {
         list_append(&node->partition->spent, &node->in_spent);
     }
 }
@@ -188,6 +199,10 @@ void room_refill_budget(SchedNode *node)
     const QueuePlan *plan = node->partition->engine->plan;
     node->budget = plan->heartbeat_budget;
     node->off_switch_budget = plan->off_switch_budget;
+    if (plan->budget_is_half_room) {
+        Resource free = free_room_of(node);
+        node->room_budget = amounts_scale_down(type_count(node->partition), &free, 0.5);
+    }
     if (link_is_listed(&node->in_spent)) {
         link_remove(&node->in_spent);
         room_freed(node);
@@ -204,6 +219,39 @@ bool room_would_fit(const SchedNode *node, const Resource *size)
         }
     }
     return true;
+}
+
+static SchedNode *node_in(const RoomSlot *slot)
+{
+    return (SchedNode *)((char *)slot - offsetof(SchedNode, slot));
+}
+
+static void add_free_room(Resource *sum, const SchedNode *node)
+{
+    Resource free = free_room_of(node);
+    resource_add(sum, &free);
+}
+
+Resource room_free_at(const Partition *partition, GHashTable *names)
+{
+    Resource sum = {0};
+    GHashTableIter walk;
+    g_hash_table_iter_init(&walk, names);
+    for (void *name; g_hash_table_iter_next(&walk, &name, NULL);) {
+        const Place *place = g_hash_table_lookup(partition->places, name);
+        if (place == NULL) {
+            continue;
+        }
+        for (size_t i = 0; i < place->tree.count; i++) {
+            add_free_room(&sum, node_in(place->tree.slots[i]));
+        }
+        list_for_each (&place->nodes, SchedNode, on_host, node) {
+            if (!g_hash_table_contains(names, node->rack->name)) {
+                add_free_room(&sum, node);
+            }
+        }
+    }
+    return sum;
 }
 
 bool room_largest_node(const Partition *partition, Resource *largest)
@@ -238,7 +286,7 @@ static void describe_need(const Partition *partition, RoomKind kind, const Resou
 static void *visit_node(RoomSlot *slot, const void *context)
 {
     const RoomQuery *query = ((const Search *)context)->query;
-    SchedNode *node = (SchedNode *)((char *)slot - offsetof(SchedNode, slot));
+    SchedNode *node = node_in(slot);
     return query->allows == NULL || query->allows(node, query->context) ? node : NULL;
 }
 

@@ -53,6 +53,7 @@ struct SchedNode {
 
     int32_t budget; /* grants left until its next heartbeat */
     int32_t off_switch_budget;
+    Resource room_budget; /* with QueuePlan.budget_is_half_room */
     Link in_spent;
 
     Ask *reserved_for;
@@ -82,11 +83,14 @@ void room_configure(SchedNode *node, bool open, bool draining);
 void room_taken(SchedNode *node);
 void room_freed(SchedNode *node);
 
-void room_spend_budget(SchedNode *node, bool off_switch);
+void room_spend_budget(SchedNode *node, const Resource *size, bool off_switch);
 void room_refill_budget(SchedNode *node);
 
 /* Whether `size` fits in what the node has free, whoever that is kept for. */
 bool room_would_fit(const SchedNode *node, const Resource *size);
+
+/* What is free on the hosts and racks in a set of names. */
+Resource room_free_at(const Partition *partition, GHashTable *names);
 
 /* For each type, the most that any node has. Returns false if there is no node. */
 bool room_largest_node(const Partition *partition, Resource *largest);

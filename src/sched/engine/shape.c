@@ -6,6 +6,7 @@ Shape *shape_acquire(Partition *partition, const Resource *size)
     if (shape == NULL) {
         shape = g_new(Shape, 1);
         *shape = (Shape){.size = *size, .partition = partition};
+        list_init(&shape->wanting);
         list_init(&shape->parked);
         list_init(&shape->reservations);
         list_append(&partition->shapes, &shape->in_partition);

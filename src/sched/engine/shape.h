@@ -10,7 +10,8 @@ struct Shape {
     int references;
     int ready_count;
     bool fits_nowhere; /* as of the last look, and no fitting room has appeared since */
-    List parked;       /* of Ask.in_shape: they wait for room on a node that is large enough */
+    List wanting;      /* of Ask.in_shape: parked UNTIL_ROOM_NOW */
+    List parked;       /* and UNTIL_ROOM_TO_KEEP */
     List reservations; /* of SchedNode.in_shape */
     Link in_partition;
     Link in_hopeful;

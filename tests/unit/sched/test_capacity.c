@@ -17,6 +17,16 @@ TEST(capacity, a_full_cluster_is_divided_by_guarantee)
     g_assert_cmpint(b->container_count, ==, 12);
 }
 
+TEST(capacity, outside_legacy_mode_weights_get_what_a_maximum_cuts_from_a_percentage)
+{
+    g_autoptr(Rig) rig =
+        rig_new("legacy-queue-mode.enabled=false root.queues=a,b root.a.capacity=1w "
+                "root.b.capacity=50 root.b.maximum-capacity=10");
+    rig_node(rig, 10240, 10);
+    g_assert_cmpint(memory_of(rig_share(rig, "a")->guarantee), ==, 9216);
+    g_assert_cmpint(memory_of(rig_share(rig, "b")->guarantee), ==, 1024);
+}
+
 TEST(capacity, the_reason_follows_the_limit_that_binds)
 {
     g_autoptr(Rig) rig = rig_new(TWO_QUEUES "root.a.maximum-capacity=50");
