@@ -93,9 +93,10 @@ static bool prepare(const Workspace *workspace, GError **error)
            make_caches(workspace, error);
 }
 
-void workspace_prepare(void *workspace)
+void workspace_prepare(void *data)
 {
-    prepare(workspace, &((Workspace *)workspace)->error);
+    Workspace *workspace = data;
+    prepare(workspace, &workspace->error);
 }
 
 /* `path` in each of `roots`, with commas between. It takes over `path`. */

@@ -1,6 +1,6 @@
 /*
  * One container's directories, and the three steps of its life that touch them. Each step blocks,
- * and reads nothing but its Workspace, so that a worker can run it.
+ * and reads nothing but its Workspace, which is its `data`, so that a worker can run it.
  */
 #pragma once
 
@@ -45,10 +45,10 @@ const char *workspace_root(const Workspace *workspace);
 char *workspace_directory(const Workspace *workspace);
 
 /* Creates the directories, or sets `error`. It can be repeated. */
-void workspace_prepare(void *workspace);
+void workspace_prepare(void *data);
 
 /* Writes the token file and the launch script; or sets `lost`, and writes nothing; or `error`. */
-void workspace_furnish(void *workspace);
+void workspace_furnish(void *data);
 
 /* Once any shim has ended: sets `exit_status` and, unless that is 0, `report`. */
-void workspace_conclude(void *workspace);
+void workspace_conclude(void *data);

@@ -128,6 +128,8 @@ static Conf *conf_with(Rig *rig, const char *const *settings)
         {"yarn.nodemanager.log-dirs", scratch_path(rig->scratch, "logs")},
         {"yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage", "100"},
         {"yarn.nodemanager.container-monitor.interval-ms", "20"},
+        /* A sanitizer's shim maps terabytes, and so does its child until that is bash. */
+        {"yarn.nodemanager.vmem-check-enabled", "false"},
         {"weft.nodemanager.program-dir", scratch_built(rig->scratch, ".")},
     };
     g_autoptr(GPtrArray) pairs = g_ptr_array_new();

@@ -114,8 +114,7 @@ TEST(container, does_not_outlive_its_shim)
 
 TEST(container, over_its_memory_is_ended_and_its_neighbour_is_not)
 {
-    g_autoptr(Rig) rig =
-        rig_start(rig_new(), SETTINGS("yarn.nodemanager.vmem-check-enabled", "false"));
+    g_autoptr(Rig) rig = rig_start(rig_new(), NULL);
     pid_t neighbour;
     rig_launch_sleeper(rig, &neighbour);
     const char *hog = "(setsid dd if=/dev/zero bs=160M count=1 | sleep 120 &); sleep 120";
