@@ -6,86 +6,137 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
-/* What is kept of each queue. Hadoop leaves most of these out for the root. */
-static const char *const MEMBERS[] = {
-    "queuePath",           "queueName",           "state",
-    "absoluteCapacity",    "absoluteMaxCapacity", "numApplications",
-    "allocatedContainers", "pendingContainers",
+/* A column, and the member of the REST API's queue that fills it. */
+typedef struct {
+    Column column;
+    const char *member;
+    const char *percent; /* the member that gives the same as a part of the cluster, or NULL */
+} Figure;
+
+/* Hadoop leaves most of these out for the root. */
+static const Figure CAPACITY_FIGURES[] = {
+    {{"STATE", false}, "state", NULL},
+    {{"GUARANTEE", true}, "minEffectiveCapacity", "absoluteCapacity"},
+    {{"MAXIMUM", true}, "maxEffectiveCapacity", "absoluteMaxCapacity"},
+    {{"USED", true}, "resourcesUsed", NULL},
+    {{"APPS", true}, "numApplications", NULL},
+    {{"CONTAINERS", true}, "allocatedContainers", NULL},
+    {{"PENDING", true}, "pendingContainers", NULL},
 };
-static const char *const AMOUNTS[] = {"resourcesUsed", "minEffectiveCapacity",
-                                      "maxEffectiveCapacity"};
+static const Figure FAIR_FIGURES[] = {
+    {{"POLICY", false}, "schedulingPolicy", NULL},
+    {{"WEIGHT", true}, "weight", NULL},
+    {{"MINIMUM", true}, "minResources", NULL},
+    {{"STEADY", true}, "steadyFairResources", NULL},
+    {{"SHARE", true}, "fairResources", NULL},
+    {{"MAXIMUM", true}, "maxResources", NULL},
+    {{"USED", true}, "usedResources", NULL},
+    {{"ACTIVE", true}, "numActiveApps", NULL},
+    {{"WAITING", true}, "numPendingApps", NULL},
+    {{"CONTAINERS", true}, "allocatedContainers", NULL},
+    {{"PENDING", true}, "pendingContainers", NULL},
+};
 
-static json_t *outline_of(const json_t *queue, int depth)
+/* How one scheduler's report is laid out. */
+typedef struct {
+    const char *type;
+    const char *root; /* NULL if the report is itself the root */
+    const char *path;
+    const char *children;
+    const Figure *figures;
+    size_t figure_count;
+} Layout;
+
+static const Layout LAYOUTS[] = {
+    {"capacityScheduler", NULL, "queuePath", "queues", CAPACITY_FIGURES,
+     G_N_ELEMENTS(CAPACITY_FIGURES)},
+    {"fairScheduler", "rootQueue", "queueName", "childQueues", FAIR_FIGURES,
+     G_N_ELEMENTS(FAIR_FIGURES)},
+};
+
+static const Layout *find_layout(const json_t *report, GError **error)
 {
-    json_t *outline = json_pack("{si}", "depth", depth);
-    for (size_t i = 0; i < G_N_ELEMENTS(MEMBERS); i++) {
-        json_object_set(outline, MEMBERS[i], json_object_get(queue, MEMBERS[i]));
+    for (size_t i = 0; i < G_N_ELEMENTS(LAYOUTS); i++) {
+        if (g_str_equal(member_text(report, "type"), LAYOUTS[i].type)) {
+            return &LAYOUTS[i];
+        }
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(AMOUNTS); i++) {
-        const json_t *amount = json_object_get(queue, AMOUNTS[i]);
-        if (amount != NULL) {
-            json_object_set_new(outline, AMOUNTS[i],
-                                json_pack("{sIsI}", "memory",
-                                          (json_int_t)member_int(amount, "memory"), "vCores",
-                                          (json_int_t)member_int(amount, "vCores")));
+    g_set_error(error, WEFT_ERROR, ERROR_UNSUPPORTED, "the queues of \"%s\" cannot be shown",
+                member_text(report, "type"));
+    return NULL;
+}
+
+/* Of an amount, only memory and vcores are kept. */
+static void copy_member(json_t *outline, const json_t *queue, const char *name)
+{
+    json_t *value = json_object_get(queue, name);
+    if (json_is_object(value)) {
+        json_object_set_new(outline, name,
+                            json_pack("{sIsI}", "memory", (json_int_t)member_int(value, "memory"),
+                                      "vCores", (json_int_t)member_int(value, "vCores")));
+    } else if (value != NULL) {
+        json_object_set(outline, name, value);
+    }
+}
+
+static json_t *outline_of(const Layout *layout, const json_t *queue, int depth)
+{
+    const char *path = member_text(queue, layout->path);
+    const char *dot = strrchr(path, '.');
+    json_t *outline = json_pack("{sissss}", "depth", depth, "queuePath", path, "queueName",
+                                dot != NULL ? dot + 1 : path);
+    for (size_t i = 0; i < layout->figure_count; i++) {
+        copy_member(outline, queue, layout->figures[i].member);
+        if (layout->figures[i].percent != NULL) {
+            copy_member(outline, queue, layout->figures[i].percent);
         }
     }
     return outline;
 }
 
 /* Parents first. The JSON parser has bounded the depth. */
-static void flatten(const json_t *queue, int depth, json_t *list)
+static void flatten(const Layout *layout, const json_t *queue, int depth, json_t *list)
 {
-    json_array_append_new(list, outline_of(queue, depth));
-    const json_t *children = json_object_get(json_object_get(queue, "queues"), "queue");
+    json_array_append_new(list, outline_of(layout, queue, depth));
+    const json_t *children = json_object_get(json_object_get(queue, layout->children), "queue");
     for (size_t i = 0; i < json_array_size(children); i++) {
-        flatten(json_array_get(children, i), depth + 1, list);
+        flatten(layout, json_array_get(children, i), depth + 1, list);
     }
 }
 
-static void add_count(Table *table, const json_t *queue, const char *name)
+static void add_figure(Table *table, const json_t *queue, const Figure *figure)
 {
-    if (json_object_get(queue, name) != NULL) {
-        table_addf(table, "%" PRId64, member_int(queue, name));
-    } else {
-        table_add(table, NULL);
-    }
-}
-
-/* `percent_name` may be NULL. */
-static void add_memory(Table *table, const json_t *queue, const char *name,
-                       const char *percent_name)
-{
-    const json_t *amount = json_object_get(queue, name);
-    UnitText memory = memory_text(member_int(amount, "memory"));
-    if (amount != NULL && percent_name != NULL) {
+    const json_t *value = json_object_get(queue, figure->member);
+    UnitText memory = memory_text(member_int(value, "memory"));
+    if (json_is_integer(value)) {
+        table_addf(table, "%" PRId64, member_int(queue, figure->member));
+    } else if (json_is_real(value)) {
+        table_addf(table, "%g", json_real_value(value));
+    } else if (json_is_object(value) && figure->percent != NULL) {
         table_addf(table, "%s (%.3g%%)", memory.text,
-                   json_number_value(json_object_get(queue, percent_name)));
+                   json_number_value(json_object_get(queue, figure->percent)));
     } else {
-        table_add(table, amount != NULL ? memory.text : NULL);
+        table_add(table, json_is_object(value) ? memory.text : json_string_value(value));
     }
 }
 
-static void print_table(const json_t *queues)
+static void print_table(const Layout *layout, const json_t *queues)
 {
-    static const Column COLUMNS[] = {
-        {"QUEUE", false},     {"STATE", false},  {"GUARANTEE", true},
-        {"MAXIMUM", true},    {"USED", true},    {"APPS", true},
-        {"CONTAINERS", true}, {"PENDING", true}, {0},
-    };
-    g_autoptr(Table) table = table_new(COLUMNS);
-    for (size_t i = 0; i < json_array_size(queues); i++) {
-        const json_t *queue = json_array_get(queues, i);
+    g_autofree Column *columns = g_new0(Column, layout->figure_count + 2);
+    columns[0] = (Column){"QUEUE", false};
+    for (size_t i = 0; i < layout->figure_count; i++) {
+        columns[i + 1] = layout->figures[i].column;
+    }
+    g_autoptr(Table) table = table_new(columns);
+    for (size_t row = 0; row < json_array_size(queues); row++) {
+        const json_t *queue = json_array_get(queues, row);
         table_addf(table, "%*s%s", 2 * (int)member_int(queue, "depth"), "",
                    member_text(queue, "queueName"));
-        table_add(table, member_text(queue, "state"));
-        add_memory(table, queue, "minEffectiveCapacity", "absoluteCapacity");
-        add_memory(table, queue, "maxEffectiveCapacity", "absoluteMaxCapacity");
-        add_memory(table, queue, "resourcesUsed", NULL);
-        add_count(table, queue, "numApplications");
-        add_count(table, queue, "allocatedContainers");
-        add_count(table, queue, "pendingContainers");
+        for (size_t i = 0; i < layout->figure_count; i++) {
+            add_figure(table, queue, &layout->figures[i]);
+        }
     }
     g_autofree char *text = table_text(table);
     fputs(text, stdout);
@@ -96,24 +147,19 @@ static int run(const Arguments *arguments, GError **error)
     g_autoptr(Remote) remote = remote_open(arguments, error);
     json_auto_t *reply =
         remote != NULL ? rest_get(remote, "cluster/scheduler?brief=true", error) : NULL;
-    if (reply == NULL) {
-        return STATUS_FAILED;
-    }
-    const json_t *root = json_object_get(json_object_get(reply, "scheduler"), "schedulerInfo");
-    if (!g_str_equal(member_text(root, "type"), "capacityScheduler")) {
-        g_set_error(
-            error, WEFT_ERROR, ERROR_UNSUPPORTED,
-            "only the Capacity Scheduler's queues can be shown, and this cluster has \"%s\"",
-            member_text(root, "type"));
+    const json_t *report = json_object_get(json_object_get(reply, "scheduler"), "schedulerInfo");
+    const Layout *layout = reply != NULL ? find_layout(report, error) : NULL;
+    if (layout == NULL) {
         return STATUS_FAILED;
     }
     json_auto_t *queues = json_array();
-    flatten(root, 0, queues);
+    flatten(layout, layout->root != NULL ? json_object_get(report, layout->root) : report, 0,
+            queues);
     if (arguments_flag(arguments, "json")) {
         json_auto_t *document = json_pack("{sO}", "queues", queues);
         rest_print_json(document);
     } else {
-        print_table(queues);
+        print_table(layout, queues);
     }
     return STATUS_OK;
 }
@@ -121,8 +167,8 @@ static int run(const Arguments *arguments, GError **error)
 const Subcommand SUBCOMMAND_QUEUES = {
     .name = "queues",
     .summary = "show the queue tree",
-    .details = "Shows each queue's guaranteed, largest and used memory, with its part of the\n"
-               "whole cluster, and how many containers it runs and waits for.",
+    .details = "Shows each queue's shares, maximum and use of memory, and how many containers it\n"
+               "runs and waits for.",
     .options = (const Option[]){OPTION_JSON, OPTION_CONFIG, {0}},
     .run = run,
 };

@@ -3,6 +3,7 @@
 
 #include "proto/build.h"
 #include "proto/convert.h"
+#include "rm/describe.h"
 #include "rm/records.h"
 
 Pb__NodeState node_state_to_proto(NodeState state)
@@ -116,12 +117,13 @@ static Pb__Resource *absolute_amounts(const ResourceTypes *types, const Portion 
     return resource_to_proto(arena, types, &amounts);
 }
 
-static Pb__QueueReport__ShareEntry *default_share_of(const ResourceTypes *types, const Share *share,
+static Pb__QueueReport__ShareEntry *default_share_of(const ResourceManager *rm, const Share *share,
                                                      Arena *arena)
 {
+    const ResourceTypes *types = rm->types;
     const ShareSpec *spec = share->spec;
     Pb__QueueShare *report = proto_new(arena, queue_share);
-    proto_set(report, capacity, (float)share->capacity);
+    proto_set(report, capacity, (float)describe_capacity(rm->cluster, share));
     proto_set(report, absolute_capacity, (float)share->absolute_capacity);
     proto_set(report, max_capacity, (float)share->max_capacity);
     proto_set(report, absolute_max_capacity, (float)share->absolute_max_capacity);
@@ -144,6 +146,61 @@ static float weight_of(const ShareSpec *spec)
     return has_weight ? (float)spec->guarantee[RESOURCE_MEMORY].value : -1;
 }
 
+static void add_capacities(const ResourceManager *rm, const Share *share, Pb__QueueReport *report,
+                           Arena *arena)
+{
+    const QueueSpec *spec = share->queue->spec;
+    report->scheduler = "CapacityScheduler";
+    report->name = spec->name;
+    report->path = spec->path;
+    report->labels = (const char **)spec->accessible_labels;
+    report->n_labels = spec->accessible_labels != NULL ? g_strv_length(spec->accessible_labels) : 0;
+    report->default_label_expression = spec->default_label;
+    proto_set(report, capacity, (float)describe_capacity(rm->cluster, share));
+    proto_set(report, max_capacity, (float)share->max_capacity);
+    proto_set(report, used_capacity, (float)share_used_capacity(share));
+    proto_set(report, weight, weight_of(share->spec));
+    proto_set(report, max_parallel_apps, spec->max_parallel_apps);
+    proto_set(report, preemption_disabled, spec->preemption_disabled);
+    proto_set(report, intra_queue_preemption_disabled, spec->intra_queue_preemption_disabled);
+    proto_append(arena, report, shares, default_share_of(rm, share, arena));
+}
+
+static float memory_fraction(const Resource *part, const Resource *whole)
+{
+    int64_t whole_mb = whole->amount[RESOURCE_MEMORY];
+    return whole_mb > 0 ? (float)part->amount[RESOURCE_MEMORY] / (float)whole_mb : 0;
+}
+
+static int32_t vcores_of(const Resource *resource)
+{
+    return (int32_t)MIN(resource->amount[RESOURCE_VCORES], INT32_MAX);
+}
+
+static void add_fair_shares(const Cluster *cluster, const Share *share, Pb__QueueReport *report)
+{
+    const QueueSpec *spec = share->queue->spec;
+    Resource whole = cluster_totals(cluster).capacity;
+    Resource allocated = resource_remainder(&share->used, &share->reserved);
+    report->scheduler = "FairScheduler";
+    report->name = spec->path;
+    report->path = spec->path;
+    proto_set(report, capacity, memory_fraction(&share->guarantee, &whole));
+    proto_set(report, used_capacity, memory_fraction(&allocated, &share->guarantee));
+    proto_set(report, weight, (float)spec->fair->weight);
+    proto_set(report, min_mb, spec->fair->minimum.amount[RESOURCE_MEMORY]);
+    proto_set(report, min_vcores, vcores_of(&spec->fair->minimum));
+    proto_set(report, max_mb, share->own_maximum.amount[RESOURCE_MEMORY]);
+    proto_set(report, max_vcores, vcores_of(&share->own_maximum));
+    proto_set(report, reserved_mb, share->reserved.amount[RESOURCE_MEMORY]);
+    proto_set(report, reserved_vcores, vcores_of(&share->reserved));
+    proto_set(report, steady_mb, share->steady.amount[RESOURCE_MEMORY]);
+    proto_set(report, steady_vcores, vcores_of(&share->steady));
+    proto_set(report, max_running_apps, spec->max_parallel_apps);
+    /* Under Fair, Hadoop sends the opposite of the field's name, and `yarn queue` reads it so. */
+    proto_set(report, preemption_disabled, !spec->preemption_disabled);
+}
+
 static Pb__QueueReport *report_one_queue(const ResourceManager *rm, const Queue *queue,
                                          Arena *arena)
 {
@@ -152,25 +209,15 @@ static Pb__QueueReport *report_one_queue(const ResourceManager *rm, const Queue 
         [QUEUE_DRAINING] = PB__QUEUE_REPORT__STATE__DRAINING,
         [QUEUE_STOPPED] = PB__QUEUE_REPORT__STATE__STOPPED,
     };
-    const QueueSpec *spec = queue->spec;
     const Share *share = &queue->shares[DEFAULT_PARTITION];
     Pb__QueueReport *report = proto_new(arena, queue_report);
-    report->scheduler = "CapacityScheduler";
-    report->name = spec->name;
-    report->path = spec->path;
-    report->labels = (const char **)spec->accessible_labels;
-    report->n_labels = spec->accessible_labels != NULL ? g_strv_length(spec->accessible_labels) : 0;
-    report->default_label_expression = spec->default_label;
     report->statistics = statistics_of(rm->cluster, queue, arena);
     proto_set(report, state, STATES[queue_state(queue)]);
-    proto_set(report, capacity, (float)share->capacity);
-    proto_set(report, max_capacity, (float)share->max_capacity);
-    proto_set(report, used_capacity, (float)share_used_capacity(share));
-    proto_set(report, weight, weight_of(share->spec));
-    proto_set(report, max_parallel_apps, spec->max_parallel_apps);
-    proto_set(report, preemption_disabled, spec->preemption_disabled);
-    proto_set(report, intra_queue_preemption_disabled, spec->intra_queue_preemption_disabled);
-    proto_append(arena, report, shares, default_share_of(rm->types, share, arena));
+    if (queue->spec->fair != NULL) {
+        add_fair_shares(rm->cluster, share, report);
+    } else {
+        add_capacities(rm, share, report, arena);
+    }
     return report;
 }
 

@@ -38,6 +38,13 @@ float describe_progress(const App *app)
     return has_run && attempt_has_ended(attempt) ? 1 : attempt->progress;
 }
 
+double describe_capacity(const Cluster *cluster, const Share *share)
+{
+    bool is_weighted =
+        share->spec != NULL && share->spec->guarantee[RESOURCE_MEMORY].kind == PORTION_WEIGHT;
+    return is_weighted && cluster_plan(cluster)->legacy_mode ? 0 : share->capacity;
+}
+
 const char *describe_log_url(const Node *node, ContainerId container, const char *user,
                              Arena *arena)
 {

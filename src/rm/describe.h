@@ -10,6 +10,9 @@ const char *describe_tracking_url(const ResourceManager *rm, const Attempt *atte
 /* From 0 to 1. As in Hadoop it becomes 1 when a master that has run ends, however it does. */
 float describe_progress(const App *app);
 
+/* A share of its parent's, from 0 to 1; but as in Hadoop, 0 for a weight in the legacy mode. */
+double describe_capacity(const Cluster *cluster, const Share *share);
+
 /* Where a node serves a container's logs. */
 const char *describe_log_url(const Node *node, ContainerId container, const char *user,
                              Arena *arena);

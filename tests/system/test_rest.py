@@ -299,6 +299,16 @@ def test_the_queue_tree(new_cluster: Cluster) -> None:
     assert [queue["queueName"] for queue in queues] == ["root", "a", "p", "x", "y"]
 
 
+@pytest.mark.parametrize(("legacy", "shown"), [("true", (0, 0.75, 75)), ("false", (75, 0, 75))])
+def test_a_weight_is_reported_as_its_mode_has_it(
+    new_cluster: Cluster, legacy: str, shown: object
+) -> None:
+    queues = {"root.queues": "a,b", "root.a.capacity": "3w", "root.b.capacity": "1w"}
+    cluster = new_cluster.start(queues={**queues, "legacy-queue-mode.enabled": legacy})
+    a, _ = get(cluster, "cluster/scheduler")["scheduler"]["schedulerInfo"]["queues"]["queue"]
+    assert (a["capacity"], a["normalizedWeight"], a["absoluteCapacity"]) == shown
+
+
 def test_templates_and_acls_are_reported_as_written(new_cluster: Cluster) -> None:
     priorities = "[user=ann max_priority=2]"
     queues = {

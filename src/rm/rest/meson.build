@@ -3,6 +3,7 @@ sources += files(
   'amounts.c',
   'app_view.c',
   'apps.c',
+  'fair_view.c',
   'fields.c',
   'nodes.c',
   'overview.c',

@@ -1,6 +1,7 @@
 #include "rm/rest/queue_view.h"
 
 #include "queueconf/written.h"
+#include "rm/describe.h"
 #include "rm/rest/amounts.h"
 
 #include <string.h>
@@ -73,18 +74,19 @@ static Resource absolute_amounts(const Portion *portions, const ResourceTypes *t
     return amounts;
 }
 
-static void write_fractions(Writer *writer, const Share *share)
+static void write_fractions(Writer *writer, const Cluster *cluster, const Share *share)
 {
     Portion portion = guarantee_of(share, RESOURCE_MEMORY);
     bool is_weighted = portion.kind == PORTION_WEIGHT;
-    writer_float(writer, "capacity", 100 * share->capacity);
+    writer_float(writer, "capacity", 100 * describe_capacity(cluster, share));
     writer_float(writer, "usedCapacity", 100 * share_used_capacity(share));
     writer_float(writer, "maxCapacity", 100 * share->max_capacity);
     writer_float(writer, "absoluteCapacity", 100 * share->absolute_capacity);
     writer_float(writer, "absoluteMaxCapacity", 100 * share->absolute_max_capacity);
     writer_float(writer, "absoluteUsedCapacity", 100 * MIN(share_absolute_used_capacity(share), 1));
     writer_float(writer, "weight", is_weighted ? portion.value : -1);
-    writer_float(writer, "normalizedWeight", is_weighted ? share->capacity : 0);
+    writer_float(writer, "normalizedWeight",
+                 is_weighted && cluster_plan(cluster)->legacy_mode ? share->capacity : 0);
 }
 
 /* As Java prints a double: "25.0%". The caller frees it. */
@@ -138,7 +140,7 @@ static void write_capacities(Writer *writer, const Cluster *cluster, const Queue
     writer_object(writer, NULL);
     writer_string(writer, "partitionName", partition_name(cluster, partition));
     write_capacity_vector(writer, share, types);
-    write_fractions(writer, share);
+    write_fractions(writer, cluster, share);
     writer_float(writer, "maxAMLimitPercentage", 100 * master_fraction(share));
     write_resource(writer, cluster, "configuredMinResource", &least);
     write_resource(writer, cluster, "configuredMaxResource", &most);
@@ -312,7 +314,7 @@ void write_queue_summary(Writer *writer, const Cluster *cluster, const Queue *qu
     writer_string(writer, "queueName", queue->spec->name);
     writer_string(writer, "queueType", queue->spec->is_leaf ? "leaf" : "parent");
     writer_string(writer, "state", queue_state_name(queue_state(queue)));
-    write_fractions(writer, share);
+    write_fractions(writer, cluster, share);
     writer_int(writer, "numApplications", queue->app_count);
     writer_int(writer, "allocatedContainers", share->container_count);
     writer_int(writer, "reservedContainers", share->reserved_count);

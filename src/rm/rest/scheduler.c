@@ -1,4 +1,5 @@
 /* The queue tree. It is sent in slices, between which queues may come and go. */
+#include "rm/rest/fair_view.h"
 #include "rm/rest/internal.h"
 #include "rm/rest/queue_view.h"
 
@@ -32,13 +33,12 @@ static void close_parents(Writer *writer, Walk *walk, int depth)
 {
     for (; walk->open_parents > depth; walk->open_parents--) {
         writer_end(writer); /* the list "queue" */
-        writer_end(writer); /* "queues" */
+        writer_end(writer); /* what holds it */
         writer_end(writer); /* the parent */
     }
 }
 
-/* A parent is left open for its children. */
-static void write_queue(Writer *writer, Walk *walk, const Queue *queue)
+static void open_capacity_queue(Writer *writer, const Walk *walk, const Queue *queue)
 {
     if (queue->parent == NULL) {
         writer_typed_object(writer, "schedulerInfo", "capacityScheduler");
@@ -51,10 +51,34 @@ static void write_queue(Writer *writer, Walk *walk, const Queue *queue)
     if (!walk->is_brief) {
         write_queue_details(writer, walk->rm->cluster, queue, loop_now(walk->rm->loop));
     }
-    if (queue->spec->is_leaf) {
+}
+
+static void open_fair_queue(Writer *writer, const Walk *walk, const Queue *queue)
+{
+    if (queue->parent == NULL) {
+        writer_typed_object(writer, "schedulerInfo", "fairScheduler");
+        writer_object(writer, "rootQueue");
+    } else if (queue->spec->is_leaf) {
+        writer_typed_object(writer, NULL, "fairSchedulerLeafQueueInfo");
+    } else {
+        writer_object(writer, NULL);
+    }
+    write_fair_queue(writer, walk->rm->cluster, queue, loop_now(walk->rm->loop));
+}
+
+/* A parent is left open for its children. Hadoop's Fair Scheduler hides a reservable one's. */
+static void write_queue(Writer *writer, Walk *walk, const Queue *queue)
+{
+    bool is_fair = queue->spec->fair != NULL;
+    if (is_fair) {
+        open_fair_queue(writer, walk, queue);
+    } else {
+        open_capacity_queue(writer, walk, queue);
+    }
+    if (queue->spec->is_leaf || (is_fair && (queue->child_count == 0 || queue->spec->reservable))) {
         writer_end(writer);
     } else {
-        writer_object(writer, "queues");
+        writer_object(writer, is_fair ? "childQueues" : "queues");
         writer_list(writer, "queue");
         walk->open_parents++;
     }
