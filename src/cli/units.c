@@ -67,11 +67,12 @@ bool memory_parse(const char *text, int64_t *megabytes)
 {
     char *end = NULL;
     double amount = g_ascii_strtod(text, &end);
-    if (end != text + strspn(text, "0123456789.")) {
+    if (end == text || end != text + strspn(text, "0123456789.")) {
         return false;
     }
-    amount = ceil(amount * megabytes_in(end + strspn(end, " ")));
-    if (!(amount >= 1 && amount <= INT32_MAX)) {
+    double unit = megabytes_in(end + strspn(end, " "));
+    amount = ceil(amount * unit);
+    if (unit == 0 || !(amount <= INT32_MAX)) {
         return false;
     }
     *megabytes = (int64_t)amount;

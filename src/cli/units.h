@@ -14,7 +14,7 @@ UnitText duration_text(int64_t milliseconds); /* "0.3s", "42s", "5m07s", "3h20m"
 
 /*
  * Reads "512" (megabytes), "512m", "1.5G", "2 GB" or "1TiB", and rounds up to whole megabytes. The
- * result is positive, and fits the 32 bits that Hadoop has for a node's memory.
+ * result may be 0, and fits the 32 bits that Hadoop has for a node's memory.
  */
 bool memory_parse(const char *text, int64_t *megabytes);
 

@@ -8,7 +8,9 @@
 #define MIB (1024.0 * 1024.0)
 
 enum {
-    MAX_LISTED_PROCESSES = 10
+    MAX_LISTED_PROCESSES = 10,
+    /* The Fair Scheduler can grant no memory at all, and no process could live within that. */
+    ZERO_GRANT_LIMIT_MB = 128,
 };
 
 static bool is_over(MemoryUse usage)
@@ -46,9 +48,10 @@ static void list_largest(GString *text, Process *processes, size_t count)
 MemoryReading memory_read(const Conf *conf, int64_t granted_mb, const Process *processes,
                           size_t count, double aged_ticks)
 {
+    double limit_mb = granted_mb > 0 ? (double)granted_mb : ZERO_GRANT_LIMIT_MB;
     MemoryReading reading = {
-        .physical.limit = (double)granted_mb,
-        .virtual.limit = (double)granted_mb * conf_real(conf, SETTING_NM_VMEM_RATIO),
+        .physical.limit = limit_mb,
+        .virtual.limit = limit_mb * conf_real(conf, SETTING_NM_VMEM_RATIO),
     };
     for (const Process *process = processes; process < processes + count; process++) {
         reading.physical.all += resident_mb(process);

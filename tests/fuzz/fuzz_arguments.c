@@ -17,6 +17,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                     arguments_number(arguments, "count", 1, 9, &count, &error) &&
                     arguments_memory(arguments, "memory", &megabytes, &error);
     g_assert(is_sound == (error == NULL));
-    g_assert(!is_sound || (count >= 1 && count <= 9 && megabytes >= 1 && megabytes <= INT32_MAX));
+    g_assert(!is_sound || (count >= 1 && count <= 9 && megabytes >= 0 && megabytes <= INT32_MAX));
     return 0;
 }

@@ -21,7 +21,7 @@ TEST(units, memory_reads_as_people_type_it)
 
 TEST(units, what_is_no_size_is_refused)
 {
-    const char *const cases[] = {"",    "0",    "-1",  "G",     "1X",   "1GBs",
+    const char *const cases[] = {"",    "0X",   "-1",  "G",     "1X",   "1GBs",
                                  "1e3", "0x10", "nan", "1.2.3", "1,5G", "2P"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         int64_t megabytes = 0;
