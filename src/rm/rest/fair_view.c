@@ -7,15 +7,29 @@ static const char *policy_name(QueueOrder order)
     return order == ORDER_DRF ? "DRF" : order == ORDER_FIFO ? "FIFO" : "fair";
 }
 
+/* What it holds and asks for, as far as its own maximum and those beneath it allow. */
+static Resource demand_of(const Queue *queue)
+{
+    const Share *share = &queue->shares[DEFAULT_PARTITION];
+    Resource demand = {0};
+    if (queue->spec->is_leaf) {
+        demand = resource_remainder(&share->used, &share->reserved);
+        resource_add(&demand, &share->pending);
+    }
+    list_for_each (&queue->children, Queue, in_parent, child) {
+        Resource beneath = demand_of(child);
+        resource_add(&demand, &beneath);
+    }
+    return resource_min(&demand, &share->own_maximum);
+}
+
 static void write_amounts(Writer *writer, const Cluster *cluster, const Queue *queue, int64_t now)
 {
     const Share *share = &queue->shares[DEFAULT_PARTITION];
     bool is_leaf = queue->spec->is_leaf;
     Resource none = {0};
     Resource allocated = resource_remainder(&share->used, &share->reserved);
-    Resource wanted = allocated;
-    resource_add(&wanted, &share->pending);
-    Resource demand = resource_min(&wanted, &share->own_maximum);
+    Resource demand = demand_of(queue);
     Resource masters_limit = is_leaf ? share_limits(share, NULL).masters : none;
     Resource whole = cluster_totals(cluster).capacity;
     Resource largest = cluster_largest_container(cluster, queue, now);
