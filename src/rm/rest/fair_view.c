@@ -13,8 +13,9 @@ static Resource demand_of(const Queue *queue)
     const Share *share = &queue->shares[DEFAULT_PARTITION];
     Resource demand = {0};
     if (queue->spec->is_leaf) {
-        demand = resource_remainder(&share->used, &share->reserved);
-        resource_add(&demand, &share->pending);
+        Resource allocated = resource_remainder(&share->used, &share->reserved);
+        demand = resource_min(&share->pending, &share->own_maximum); /* or the sum may overflow */
+        resource_add(&demand, &allocated);
     }
     list_for_each (&queue->children, Queue, in_parent, child) {
         Resource beneath = demand_of(child);
