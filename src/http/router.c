@@ -145,7 +145,10 @@ static bool pass_gate(const HttpService *service, HttpRequest *request, GError *
 void router_serve(const HttpService *service, HttpRequest *request)
 {
     g_autoptr(GError) error = NULL;
-    if (!pass_gate(service, request, &error)) {
+    if (evhttp_request_get_command(request->wire) == EVHTTP_REQ_OPTIONS) {
+        /* Hadoop's clients send this first, to learn that the server asks for no credentials. */
+        http_reply(request, STATUS_OK);
+    } else if (!pass_gate(service, request, &error)) {
         http_reply_error(request, error);
     }
 }

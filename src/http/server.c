@@ -163,6 +163,9 @@ static void start_evhttp(HttpServer *server, int fd)
     evhttp_set_max_body_size(server->evhttp, HTTP_MAX_BODY_BYTES);
     /* Reads past a body that is too large, so that its sender gets to see the 413. */
     evhttp_set_flags(server->evhttp, EVHTTP_SERVER_LINGERING_CLOSE);
+    evhttp_set_allowed_methods(server->evhttp, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD | EVHTTP_REQ_POST |
+                                                   EVHTTP_REQ_PUT | EVHTTP_REQ_DELETE |
+                                                   EVHTTP_REQ_OPTIONS);
     evhttp_set_bevcb(server->evhttp, on_accept, server);
     evhttp_set_gencb(server->evhttp, on_request, server);
 

@@ -47,6 +47,14 @@ TEST(server, names_the_cause_of_a_refusal)
     assert_get(site, "/someday", STATUS_NOT_IMPLEMENTED, "does not support /someday");
 }
 
+TEST(server, answers_the_probe_of_hadoops_clients_and_runs_no_handler)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    g_autofree char *reply = site_ask(site, "OPTIONS /echo?user.name=alice", "", "");
+    assert_contains(reply, "HTTP/1.1 200 ");
+    g_assert_cmpint(site->changes, ==, 0);
+}
+
 TEST(server, asks_the_access_rule_with_the_callers_groups)
 {
     g_autoptr(Site) site = site_new(0, 0);
