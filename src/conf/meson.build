@@ -12,4 +12,5 @@ sources += files(
   'value.c',
   'writer.c',
   'xml_file.c',
+  'xml_tree.c',
 )

@@ -1,6 +1,6 @@
 #include "conf/directory.h"
 #include "conf/writer.h"
-#include "conf/xml_file.h"
+#include "conf/xml_tree.h"
 #include "test.h"
 
 #include <sys/stat.h>
