@@ -2,6 +2,7 @@
 #include "conf/gaps.h"
 #include "conf/resources.h"
 #include "queueconf/capacity/settings.h"
+#include "queueconf/fair/elements.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -86,10 +87,14 @@ typedef enum {
     PART_RESOURCEMANAGER,
     PART_NODEMANAGER,
     PART_SCHEDULER,
+    PART_FAIR,
 } Part;
 
 static Part part_of(const SettingRow *row)
 {
+    if (row->fair_only) {
+        return PART_FAIR;
+    }
     if (row->roles == ROLE_RESOURCEMANAGER) {
         return row->in_scheduler_file ? PART_SCHEDULER : PART_RESOURCEMANAGER;
     }
@@ -145,13 +150,21 @@ int main(void)
     print_rows(RESOURCE_SETTINGS, RESOURCE_SETTING_COUNT);
     print_part(PART_SCHEDULER, "Capacity Scheduler",
                "In `capacity-scheduler.xml` or `yarn-site.xml`.");
-    begin_table("Each queue",
+    begin_table("Each queue of the Capacity Scheduler",
                 "After `" CAPACITY_PREFIX "PATH.`, where a path is such as `root.etl.daily`.\n"
                 "For one label, `" LABEL_INFIX "LABEL.` goes before `capacity`,\n"
                 "`maximum-capacity` or `maximum-am-resource-percent`. A template has these "
                 "settings too,\nafter `" MANAGED_TEMPLATE "`, `" FLEXIBLE_TEMPLATE
                 "`,\n`" FLEXIBLE_LEAF_TEMPLATE "` or `" FLEXIBLE_PARENT_TEMPLATE "`.");
     print_rows(QUEUE_SETTINGS, QUEUE_SETTING_COUNT);
+    print_part(PART_FAIR, "Fair Scheduler", "In `yarn-site.xml`.");
+    begin_table(
+        "The allocation file",
+        "Elements of `<allocations>`, beside `<queue>`, `<user>` and `<queuePlacementPolicy>`.");
+    print_rows(FAIR_ELEMENTS, ELEMENT_FIRST_OF_QUEUE);
+    begin_table("Each queue of the allocation file",
+                "Elements of `<queue>` or `<pool>`, beside more of those and `<reservation>`.");
+    print_rows(FAIR_ELEMENTS + ELEMENT_FIRST_OF_QUEUE, ELEMENT_COUNT - ELEMENT_FIRST_OF_QUEUE);
     print_gaps(FINDING_ERROR, "Settings that stop the start",
                "Each asks for protection or isolation that Weft lacks, or would change who gets "
                "what.");

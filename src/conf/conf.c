@@ -90,6 +90,15 @@ static void warn_of_node_sizes(Conf *conf, const char *directory)
     }
 }
 
+/* It decides which files and rows count, so it is needed before the table is read. */
+static bool chooses_fair(Conf *conf)
+{
+    g_autoptr(Findings) unheard = findings_new();
+    const SettingRow *row = setting_row(SETTING_SCHEDULER_CLASS);
+    const Reader reader = {conf->site, conf->arena, unheard};
+    return strcmp(reader_read(&reader, row, row->name).value.text, FAIR_CLASS) == 0;
+}
+
 static void read_files(Conf *conf, const char *directory, Role roles)
 {
     struct stat status;
@@ -109,9 +118,11 @@ static void read_files(Conf *conf, const char *directory, Role roles)
         read_file(conf, directory, "node-resources.xml", conf->site);
     }
     if (roles & ROLE_RESOURCEMANAGER) {
+        warn_of_node_sizes(conf, directory);
+    }
+    if (roles & ROLE_RESOURCEMANAGER && !chooses_fair(conf)) {
         conf->scheduler_file =
             read_file(conf, directory, "capacity-scheduler.xml", conf->scheduler);
-        warn_of_node_sizes(conf, directory);
     }
     if (!has_site && conf->scheduler_file == NULL) {
         findings_add(conf->findings, FINDING_ADVICE, (Origin){directory, 0},
@@ -123,11 +134,20 @@ static void read_table(Conf *conf, Role roles)
 {
     /* One daemon's bad value must not stop the other, which never uses it. */
     g_autoptr(Findings) unheard = findings_new();
+    bool is_fair = chooses_fair(conf);
     for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
         const SettingRow *row = setting_row(setting);
+        bool is_read = row->roles & roles;
+        bool is_other_schedulers = is_fair ? row->in_scheduler_file : row->fair_only;
         const Reader reader = {row->in_scheduler_file ? conf->scheduler : conf->site, conf->arena,
-                               row->roles & roles ? conf->findings : unheard};
+                               is_read && !is_other_schedulers ? conf->findings : unheard};
         conf->table[setting] = reader_read(&reader, row, row->name);
+        const Property *property = conf->table[setting].property;
+        if (is_read && is_other_schedulers && property != NULL) {
+            findings_add(conf->findings, FINDING_ADVICE, property->origin,
+                         "%s: the %s Scheduler ignores this setting", row->name,
+                         is_fair ? "Fair" : "Capacity");
+        }
     }
 }
 
@@ -274,6 +294,11 @@ char *conf_lookup(const Conf *conf, const char *name)
 {
     const Property *property = properties_find(conf->site, name);
     return property != NULL ? properties_expand(conf->site, property->text, NULL) : NULL;
+}
+
+bool conf_is_fair(const Conf *conf)
+{
+    return strcmp(conf_text(conf, SETTING_SCHEDULER_CLASS), FAIR_CLASS) == 0;
 }
 
 const ResourceTypes *conf_resource_types(const Conf *conf)

@@ -73,6 +73,9 @@ HostPort conf_listen_address(const Conf *conf, Setting setting);
  */
 char *conf_lookup(const Conf *conf, const char *name);
 
+/* Whether the scheduler is the Fair one. Then capacity-scheduler.xml has not been read. */
+bool conf_is_fair(const Conf *conf);
+
 /* memory-mb, vcores, and those that yarn.resource-types declares. */
 const ResourceTypes *conf_resource_types(const Conf *conf);
 

@@ -1,5 +1,7 @@
 #include "conf/gaps.h"
 
+#include "conf/settings.h"
+
 const Gap GAPS[] = {
 #define STOP(roles, name, harmless, consequence) \
     {name, harmless, FINDING_ERROR, ROLE_##roles, consequence},

@@ -15,6 +15,9 @@ const SettingRow RESOURCE_SETTINGS[RESOURCE_SETTING_COUNT] = {
     [RESOURCE_SETTING_MAXIMUM] = {"maximum-allocation", TYPE_LONG, "-1", .min = -1, .refresh = true,
                                   .help = "The largest container's amount; -1 for no limit, or for "
                                           "what `yarn.scheduler.*` says of memory and vcores."},
+    [RESOURCE_SETTING_INCREMENT] = {"increment-allocation", TYPE_TEXT, "", .refresh = true,
+                                    .help = "Under the Fair Scheduler, amounts are rounded up to a "
+                                            "multiple of it. It may have a unit."},
 };
 
 static Reading read_type_setting(const Reader *reader, const char *type, ResourceSetting setting)
@@ -92,8 +95,9 @@ static void read_limits(const Reader *reader, int place, Reading least, Reading 
     most = read_limit(reader, type, RESOURCE_SETTING_MAXIMUM, most);
     resources->minimum.amount[place] = least.value.integer;
     resources->maximum.amount[place] = most.value.integer;
-    if (place < RESOURCE_FIRST_CUSTOM && least.value.integer == 0) {
-        reader_report(reader, FINDING_ERROR, least.property, "must be at least 1");
+    if (place < RESOURCE_FIRST_CUSTOM && least.value.integer == 0 && !resources->allows_zero) {
+        reader_report(reader, FINDING_ERROR, least.property,
+                      "must be at least 1, except under the Fair Scheduler");
     } else if (least.value.integer > most.value.integer) {
         reader_report(reader, FINDING_ERROR, most.property != NULL ? most.property : least.property,
                       "the smallest container's %s, %" PRId64 ", is above the largest's, %" PRId64,
@@ -165,7 +169,10 @@ static void read_node(const Reader *reader, const Reading *table, Resources *res
 
 Resources resources_read(const Reader *reader, const Reading *table, Role roles)
 {
-    Resources resources = {.types = resource_types_standard()};
+    Resources resources = {
+        .types = resource_types_standard(),
+        .allows_zero = strcmp(table[SETTING_SCHEDULER_CLASS].value.text, FAIR_CLASS) == 0,
+    };
     const Reading *list = &table[SETTING_RESOURCE_TYPES];
     for (const char *const *name = list->value.list; *name != NULL; name++) {
         declare_type(reader, list->property, *name, &resources.types);

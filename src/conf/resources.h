@@ -13,6 +13,7 @@ typedef enum {
     RESOURCE_SETTING_TYPE,
     RESOURCE_SETTING_MINIMUM,
     RESOURCE_SETTING_MAXIMUM,
+    RESOURCE_SETTING_INCREMENT,
     RESOURCE_SETTING_COUNT,
 } ResourceSetting;
 
@@ -24,6 +25,7 @@ typedef struct {
     Resource minimum;
     Resource maximum;
     Resource node;
+    bool allows_zero; /* as the smallest container's memory or vcores */
 } Resources;
 
 /* `table` has the readings of the settings table, by Setting. */

@@ -24,6 +24,9 @@ static const SettingRow ROWS[SETTING_COUNT] = {
 #define AREA .roles = ROLE_RESOURCEMANAGER, .refresh = true, .in_scheduler_file = true
 #include "conf/settings/scheduler.def"
 #undef AREA
+#define AREA .roles = ROLE_RESOURCEMANAGER, .refresh = true, .fair_only = true
+#include "conf/settings/fair.def"
+#undef AREA
 #undef SETTING
 };
 

@@ -15,9 +15,17 @@
 /* A setting that begins so gives the variable named by the rest to every container. */
 #define NODE_VARIABLE_PREFIX "yarn.nodemanager.admin-env."
 
+#define FAIR_PREFIX "yarn.scheduler.fair."
+#define FAIR_MASTER_PREEMPTION_PREFIX FAIR_PREFIX "am.preemption." /* and then a queue's path */
+
+#define CAPACITY_CLASS \
+    "org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler"
+#define FAIR_CLASS "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler"
+
 typedef enum {
 #define SETTING(id, ...) SETTING_##id,
 #include "conf/settings/common.def"
+#include "conf/settings/fair.def"
 #include "conf/settings/nodemanager.def"
 #include "conf/settings/resourcemanager.def"
 #include "conf/settings/scheduler.def"

@@ -1,4 +1,4 @@
-/* Settings as the operator wrote them, for reports. Texts live as long as the plan. */
+/* Capacity's settings as they were written, for reports. Texts live as long as the plan. */
 #pragma once
 
 #include "sched/queue_spec.h"

@@ -34,6 +34,7 @@ struct ResourceManager {
     struct Membership *membership;
     struct Topology *topology;
     struct Refresher *refresher;
+    struct Reloader *reloader;
     List groups_questions;       /* administrators' calls that wait for the system's answer */
     uint64_t node_registrations; /* how many there have been */
 

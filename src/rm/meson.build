@@ -23,6 +23,7 @@ sources += files(
   'rack_table.c',
   'records.c',
   'refresh.c',
+  'reload.c',
   'rm.c',
   'submit.c',
   'topology.c',

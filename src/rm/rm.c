@@ -7,6 +7,7 @@
 #include "rm/membership.h"
 #include "rm/ports.h"
 #include "rm/refresh.h"
+#include "rm/reload.h"
 #include "rm/topology.h"
 
 enum {
@@ -109,6 +110,7 @@ static bool start(ResourceManager *rm, GError **error)
     rm->container_keys = new_key_ring(rm, SETTING_CONTAINER_KEY_ROLLING_SECS, SETTING_NM_EXPIRY_MS);
     rm->topology = topology_new(rm->loop, rm->resolver, conf);
     rm->refresher = refresher_new(rm);
+    rm->reloader = conf_is_fair(conf) ? reloader_new(rm) : NULL;
     timer_repeat(rm->node_sweep,
                  MAX(conf_int(conf, SETTING_UNTRACKED_NODE_TIMEOUT_MS) / 2, MIN_SWEEP_INTERVAL_MS));
     return ports_open(rm, error);
@@ -144,6 +146,7 @@ void rm_free(ResourceManager *rm)
         return;
     }
     ports_close(rm);
+    reloader_free(rm->reloader);
     refresher_free(rm->refresher);
     topology_free(rm->topology);
     g_clear_pointer(&rm->cluster, cluster_free);

@@ -124,25 +124,55 @@ static int depth_of(const Queue *queue)
     return queue->parent != NULL ? depth_of(queue->parent) + 1 : 0;
 }
 
+static void add_capacity_cells(Table *table, const Cluster *cluster, const Share *share)
+{
+    add_share(table, cluster, &share->guarantee, share->absolute_capacity);
+    add_share(table, cluster, &share->maximum, share->absolute_max_capacity);
+    if (share->queue->spec->is_leaf) {
+        add_leaf_limits(table, cluster, share);
+    } else {
+        table_add(table, NULL);
+        table_add(table, NULL);
+        table_add(table, NULL);
+    }
+}
+
+static void add_fair_cells(Table *table, const Cluster *cluster, const Share *share)
+{
+    const QueueSpec *spec = share->queue->spec;
+    const Resource *amounts[] = {&spec->fair->minimum, &share->steady, &share->own_maximum};
+    table_addf(table, "%g", spec->fair->weight);
+    for (size_t i = 0; i < G_N_ELEMENTS(amounts); i++) {
+        g_autofree char *text = amounts_text(cluster, amounts[i]);
+        table_add(table, text);
+    }
+    if (spec->max_parallel_apps != NO_LIMIT) {
+        table_addf(table, "%" PRId32, spec->max_parallel_apps);
+    } else {
+        table_add(table, NULL);
+    }
+}
+
 static void print_queues(Cluster *cluster)
 {
-    static const Column COLUMNS[] = {
+    static const Column FAIR_COLUMNS[] = {
+        {"QUEUE", false},       {"STATE", false},  {"WEIGHT", true},       {"MINIMUM", true},
+        {"STEADY SHARE", true}, {"MAXIMUM", true}, {"RUNNING APPS", true}, {0},
+    };
+    static const Column CAPACITY_COLUMNS[] = {
         {"QUEUE", false},   {"STATE", false},  {"GUARANTEE", true}, {"MAXIMUM", true},
         {"ONE USER", true}, {"MASTERS", true}, {"APPS", true},      {0},
     };
-    g_autoptr(Table) table = table_new(COLUMNS);
+    bool is_fair = cluster_plan(cluster)->policy == POLICY_FAIR;
+    g_autoptr(Table) table = table_new(is_fair ? FAIR_COLUMNS : CAPACITY_COLUMNS);
     for (const Queue *queue = cluster_root(cluster); queue != NULL; queue = queue_next(queue)) {
         const Share *share = &queue->shares[DEFAULT_PARTITION];
         table_addf(table, "%*s%s", 2 * depth_of(queue), "", queue->spec->name);
         table_add(table, queue_state_name(queue_state(queue)));
-        add_share(table, cluster, &share->guarantee, share->absolute_capacity);
-        add_share(table, cluster, &share->maximum, share->absolute_max_capacity);
-        if (queue->spec->is_leaf) {
-            add_leaf_limits(table, cluster, share);
+        if (is_fair) {
+            add_fair_cells(table, cluster, share);
         } else {
-            table_add(table, NULL);
-            table_add(table, NULL);
-            table_add(table, NULL);
+            add_capacity_cells(table, cluster, share);
         }
     }
     g_autofree char *text = table_text(table);

@@ -1,7 +1,5 @@
 #include "queueconf/capacity/draft.h"
 
-#include <string.h>
-
 const Property *draft_find(const Draft *draft, const char *label, QueueSetting setting)
 {
     const SettingRow *row = &QUEUE_SETTINGS[setting];
@@ -47,23 +45,4 @@ void draft_report(const Draft *draft, Severity severity, const Property *propert
     va_end(arguments);
     reader_report(&draft->pass->reader, severity, property != NULL ? property : draft->listed, "%s",
                   cause);
-}
-
-bool queue_name_check(const char *name, GError **error)
-{
-    size_t length = strlen(name);
-    if (length == 0 || length > QUEUE_MAX_NAME) {
-        return fail(error, ERROR_INVALID, "a queue's name has from 1 to %d bytes", QUEUE_MAX_NAME);
-    }
-    bool printable = g_utf8_validate(name, -1, NULL) && !g_unichar_isspace(g_utf8_get_char(name)) &&
-                     !g_unichar_isspace(g_utf8_get_char(g_utf8_prev_char(name + length)));
-    for (const char *at = name; printable && *at != '\0'; at = g_utf8_next_char(at)) {
-        printable = !g_unichar_iscntrl(g_utf8_get_char(at));
-    }
-    if (!printable) {
-        return fail(
-            error, ERROR_INVALID,
-            "a queue's name is UTF-8, with no control character, and no space at either end");
-    }
-    return true;
 }

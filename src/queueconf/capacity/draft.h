@@ -3,11 +3,8 @@
 
 #include "queueconf/capacity/settings.h"
 #include "queueconf/capacity/source.h"
+#include "queueconf/names.h"
 #include "sched/queue_spec.h"
-
-enum {
-    QUEUE_MAX_NAME = 255
-};
 
 typedef struct {
     const Pass *pass;
@@ -33,6 +30,3 @@ double draft_clamp(const Draft *draft, Reading reading, double least, double mos
 /* Adds a finding about `property`; if that is NULL, about the queue, at the list that names it. */
 void draft_report(const Draft *draft, Severity severity, const Property *property,
                   const char *format, ...) G_GNUC_PRINTF(4, 5);
-
-/* Fails on what would be trouble in a path, a log or a report. */
-bool queue_name_check(const char *name, GError **error);

@@ -1,7 +1,8 @@
-#include "queueconf/placement.h"
+#include "queueconf/capacity/placement.h"
 
 #include "queueconf/capacity/rules.h"
 #include "queueconf/capacity/target.h"
+#include "queueconf/names.h"
 #include "sched/report.h"
 
 #include <string.h>
@@ -20,14 +21,6 @@ static const QueueSpec *find_live(void *cluster, const char *name, GError **erro
 {
     const Queue *queue = cluster_find_queue(cluster, name, error);
     return queue != NULL ? queue->spec : NULL;
-}
-
-/* A dot in a user's or a group's name would be one more level of queues. */
-static const char *as_queue_name(Arena *arena, const char *name)
-{
-    g_auto(GStrv) parts = g_strsplit(name, ".", -1);
-    g_autofree char *joined = g_strjoinv("_dot_", parts);
-    return arena_strdup(arena, joined);
 }
 
 /* Replaces variables anywhere in `text`. What they bring in is not looked at again. */
@@ -59,7 +52,7 @@ static const char *secondary_group(const Inquiry *inquiry, const char *stem)
 {
     const char *const *groups = inquiry->applicant->groups;
     for (size_t i = 1; groups[0] != NULL && groups[i] != NULL; i++) {
-        const char *name = as_queue_name(inquiry->arena, groups[i]);
+        const char *name = queue_name_from(groups[i], inquiry->arena);
         g_autofree char *path = g_strconcat(stem, name, NULL);
         if (inquiry->finder.find(inquiry->finder.queues, path, NULL) != NULL) {
             return name;
@@ -138,7 +131,7 @@ static bool apply_rules(Inquiry *inquiry, const GArray *rules, char **queue, GEr
     return true;
 }
 
-char *placement_choose_queue(Cluster *cluster, const Applicant *applicant, GError **error)
+char *capacity_choose_queue(Cluster *cluster, const Applicant *applicant, GError **error)
 {
     const Source *source = cluster_plan(cluster)->source;
     const char *asked =
@@ -150,9 +143,9 @@ char *placement_choose_queue(Cluster *cluster, const Applicant *applicant, GErro
         {find_live, cluster},
         arena,
         {
-            [VARIABLE_USER] = as_queue_name(arena, applicant->user),
+            [VARIABLE_USER] = queue_name_from(applicant->user, arena),
             [VARIABLE_PRIMARY_GROUP] =
-                applicant->groups[0] != NULL ? as_queue_name(arena, applicant->groups[0]) : "",
+                applicant->groups[0] != NULL ? queue_name_from(applicant->groups[0], arena) : "",
             [VARIABLE_APPLICATION] = applicant->name != NULL ? applicant->name : "",
             [VARIABLE_SPECIFIED] = names_queue ? asked : "",
             [VARIABLE_DEFAULT] = "root.default",
@@ -172,8 +165,8 @@ char *placement_choose_queue(Cluster *cluster, const Applicant *applicant, GErro
     return g_strdup(asked);
 }
 
-bool placement_workflow_priority(const QueuePlan *plan, const Queue *queue, const char *const *tags,
-                                 int32_t *priority)
+bool capacity_workflow_priority(const QueuePlan *plan, const Queue *queue, const char *const *tags,
+                                int32_t *priority)
 {
     const Source *source = plan->source;
     const char *prefix = conf_text(source->conf, SETTING_WORKFLOW_TAG_PREFIX);

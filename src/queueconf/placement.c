@@ -1,0 +1,19 @@
+#include "queueconf/placement.h"
+
+#include "queueconf/capacity/placement.h"
+#include "queueconf/fair/placement.h"
+#include "sched/report.h"
+
+char *placement_choose_queue(Cluster *cluster, const Applicant *applicant, GError **error)
+{
+    return cluster_plan(cluster)->policy == POLICY_FAIR
+               ? fair_choose_queue(cluster, applicant, error)
+               : capacity_choose_queue(cluster, applicant, error);
+}
+
+bool placement_workflow_priority(const QueuePlan *plan, const Queue *queue, const char *const *tags,
+                                 int32_t *priority)
+{
+    return plan->policy == POLICY_CAPACITY &&
+           capacity_workflow_priority(plan, queue, tags, priority);
+}
