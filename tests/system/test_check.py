@@ -5,9 +5,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PROGRAM, ROOT, Process, Settings, Weft, write_xml
+from harness import PROGRAM, ROOT, Cluster, Process, Settings, Weft, write_xml
 
 PREFIX = "yarn.scheduler.capacity."
+FAIR = {
+    "yarn.resourcemanager.scheduler.class": "org.apache.hadoop.yarn.server.resourcemanager."
+    "scheduler.fair.FairScheduler"
+}
 QUEUES = {
     "root.queues": "etl,adhoc",
     "root.etl.capacity": 75,
@@ -109,6 +113,32 @@ def test_nodes_show_each_type_that_counts(weft: Weft) -> None:
     site = {"yarn.resource-types": "gpu", PREFIX + "resource-calculator": calculator}
     table = table_of(check(weft, "--nodes", "4x64G,16,gpu=2", site=site))
     assert table["adhoc"][1] == "64 GB, 16 vcores, 2 gpu (25%)"
+
+
+def test_the_fair_scheduler(weft: Weft) -> None:
+    allocations = weft.directory / "conf/fair-scheduler.xml"
+    allocations.parent.mkdir()
+    allocations.write_text(
+        "<allocations>\n<queue name='a'><weight>3</weight></queue>\n"
+        "<queue name='b'><userMaxAppsDefault>1</userMaxAppsDefault></queue>\n</allocations>"
+    )
+    result = check(weft, "--nodes", "4x10G,4", site=FAIR)
+    assert "fair-scheduler.xml:3: warning: <userMaxAppsDefault>: ignored here" in result.out
+    assert table_of(result)["a"][3].startswith("30 GB")
+
+
+def test_a_changed_allocation_file_is_loaded_and_a_bad_one_is_not(new_cluster: Cluster) -> None:
+    allocations = new_cluster.weft.directory / "allocations.xml"
+    allocations.write_text("<allocations><queue name='first'/></allocations>")
+    new_cluster.configure({**FAIR, "yarn.scheduler.fair.allocation.file": allocations})
+    daemon = new_cluster.weft.start("resourcemanager")
+    daemon.wait_for("its port", lambda: new_cluster.listens("rm"))
+    allocations.write_text("<allocations>\n<queue name='half'/>")
+    daemon.wait_for_text("allocations.xml:2: not well-formed")
+    assert "first" in new_cluster.weft("queues").out
+    allocations.write_text("<allocations><queue name='second'/></allocations>")
+    daemon.wait_for("the new queue", lambda: "second" in new_cluster.weft("queues").out)
+    daemon.stop()
 
 
 def test_twenty_thousand_queues(weft: Weft) -> None:

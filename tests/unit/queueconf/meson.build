@@ -1,5 +1,6 @@
 unit_tests += {'queueconf': files(
   'queues.c',
+  'test_fair.c',
   'test_findings.c',
   'test_placement.c',
   'test_plan.c',

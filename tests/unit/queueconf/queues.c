@@ -1,5 +1,6 @@
 #include "queueconf/queues.h"
 
+#include <glib/gstdio.h>
 #include <string.h>
 
 QueuePlan *try_plan(const char *settings, Findings *findings, GError **error)
@@ -23,6 +24,29 @@ QueuePlan *plan_of(const char *settings)
 {
     g_autoptr(GError) error = NULL;
     QueuePlan *plan = try_plan(settings, NULL, &error);
+    g_assert_no_error(error);
+    return plan;
+}
+
+QueuePlan *try_fair_plan(const char *allocations, const char *settings, Findings *findings,
+                         GError **error)
+{
+    g_autofree char *path = NULL;
+    g_close(g_file_open_tmp("weft-fair-XXXXXX", &path, NULL), NULL);
+    g_autofree char *text = g_strconcat("<allocations>", allocations, "</allocations>", NULL);
+    g_assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    g_autofree char *all = g_strconcat(
+        "yarn.resourcemanager.scheduler.class=" FAIR_CLASS ";" FAIR_PREFIX "allocation.file=", path,
+        ";", settings, NULL);
+    QueuePlan *plan = try_plan(all, findings, error);
+    g_remove(path);
+    return plan;
+}
+
+QueuePlan *fair_plan_of(const char *allocations, const char *settings)
+{
+    g_autoptr(GError) error = NULL;
+    QueuePlan *plan = try_fair_plan(allocations, settings, NULL, &error);
     g_assert_no_error(error);
     return plan;
 }

@@ -17,6 +17,12 @@
 /* NULL if there is an error. `findings` may be NULL. */
 QueuePlan *try_plan(const char *settings, Findings *findings, GError **error);
 
+/* The same under the Fair Scheduler. `allocations` is what stands inside <allocations>, on line 1.
+ */
+QueuePlan *try_fair_plan(const char *allocations, const char *settings, Findings *findings,
+                         GError **error);
+QueuePlan *fair_plan_of(const char *allocations, const char *settings);
+
 /* These two abort where there is none. */
 QueuePlan *plan_of(const char *settings);
 const QueueSpec *spec_at(const QueuePlan *plan, const char *path);
