@@ -37,6 +37,11 @@ static bool read_shape(const Arguments *arguments, SiteShape *shape, GError **er
     if (!arguments_number(arguments, "nodes", 1, MAX_NODES, &shape->nodes, error)) {
         return false;
     }
+    const char *scheduler = arguments_text(arguments, "scheduler", "capacity");
+    shape->is_fair = g_ascii_strcasecmp(scheduler, "fair") == 0;
+    if (!shape->is_fair && g_ascii_strcasecmp(scheduler, "capacity") != 0) {
+        return fail_usage(error, "--scheduler takes capacity or fair, not \"%s\"", scheduler);
+    }
     int64_t machine_gb = (get_phys_pages() * sysconf(_SC_PAGESIZE)) >> 30;
     shape->node_mb = MAX(machine_gb / shape->nodes * 1024, LEAST_DEFAULT_MB);
     shape->node_vcores = MAX((int)g_get_num_processors() / shape->nodes, LEAST_DEFAULT_VCORES);
@@ -168,6 +173,7 @@ const Subcommand SUBCOMMAND_LOCAL = {
             {"nodes", 'n', "COUNT", "how many nodes (1)"},
             {"memory", 0, "SIZE", "of each node (its share of the machine's, at least 4G)"},
             {"vcores", 0, "COUNT", "of each node (its share of the machine's, at least 8)"},
+            {"scheduler", 0, "NAME", "capacity or fair (capacity)"},
             {"port", 0, "PORT", "for HTTP; 0 for any (8088 if it is free)"},
             {0},
         },

@@ -42,7 +42,7 @@ static void print_option(const Option *option)
 {
     const char letter[] = {'-', option->letter, ',', '\0'};
     g_autofree char *form = g_strjoin(" ", option->name, option->value, NULL);
-    printf("  %-4s--%-15s%s\n", option->letter != 0 ? letter : "", form, option->help);
+    printf("  %-4s--%-16s%s\n", option->letter != 0 ? letter : "", form, option->help);
 }
 
 static void print_help(const Subcommand *subcommand, const Option *options)

@@ -40,6 +40,7 @@ def test_each_command_has_help_that_fits_a_terminal(weft: Weft) -> None:
         (["run", "--memory", "lots", "true"], "--memory takes a size"),
         (["run", "--queue"], "--queue needs a value"),
         (["local", "--nodes", "1000"], "--nodes takes a whole number from 1 to 100"),
+        (["local", "--scheduler", "fifo"], "takes capacity or fair"),
         (["local", "--memory", "1M"], "at least 64M"),
     ],
 )

@@ -55,9 +55,12 @@ def test_what_it_prints_leads_to_it(weft: Weft) -> None:
     assert http(port, path).json()["clusterInfo"]["state"] == "STARTED"
 
 
-def test_several_runs_share_it(weft: Weft) -> None:
-    start_local(weft, "--memory", "8G", "--vcores", 8)
+@pytest.mark.parametrize("scheduler", ["capacity", "fair"])
+def test_several_runs_share_it(weft: Weft, scheduler: str) -> None:
+    local = start_local(weft, "--scheduler", scheduler, "--memory", "8G", "--vcores", 8)
     assert len({weft.start_sleeper()[1] for _ in range(6)}) == 6
+    assert ("STEADY" in weft("queues").out) == (scheduler == "fair")
+    assert local.err == ""
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define LOOPBACK "127.0.0.1"
+#define MEMORY_STEP_MB "64"
 #define CAPACITY "yarn.scheduler.capacity."
 enum {
     HADOOP_HTTP_PORT = 8088
@@ -31,7 +32,6 @@ static const struct {
 } TUNING[] = {
     {SETTING_RM_HOSTNAME, LOOPBACK},
     {SETTING_NM_HOSTNAME, LOOPBACK},
-    {SETTING_MINIMUM_ALLOCATION_MB, "64"},
     {SETTING_HEARTBEAT_INTERVAL_MS, "200"},   /* a kill reaches a node with its heartbeat */
     {SETTING_RM_CONNECT_MAX_WAIT_MS, "5000"}, /* once stopped, it does not come back */
     {SETTING_RM_CONNECT_RETRY_INTERVAL_MS, "500"},
@@ -56,6 +56,13 @@ static const char *const QUEUES[] = {
     "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator",
     NULL,
 };
+
+static const char ALLOCATIONS[] =
+    "<?xml version=\"1.0\"?>\n"
+    "<allocations>\n"
+    "  <defaultQueueSchedulingPolicy>drf</defaultQueueSchedulingPolicy>\n"
+    "  <queueMaxAMShareDefault>0.75</queueMaxAMShareDefault>\n"
+    "</allocations>\n";
 
 static void set(GPtrArray *pairs, Setting setting, const char *value)
 {
@@ -116,21 +123,40 @@ static void set_common(Site *site, GPtrArray *pairs, const SiteShape *shape)
     set(pairs, SETTING_NM_USER_HOME_DIR, g_get_home_dir());
 }
 
-static bool write_file(const char *directory, const char *name, const char *const *pairs,
-                       GError **error)
+/* Either scheduler rounds memory up to the same step, but Fair lets a container have none. */
+static void set_scheduler(GPtrArray *pairs, const SiteShape *shape)
+{
+    set(pairs, SETTING_MINIMUM_ALLOCATION_MB, shape->is_fair ? "0" : MEMORY_STEP_MB);
+    if (shape->is_fair) {
+        set(pairs, SETTING_SCHEDULER_CLASS,
+            "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler");
+        set(pairs, SETTING_FAIR_INCREMENT_MB, MEMORY_STEP_MB);
+    }
+}
+
+static bool write_file(const char *directory, const char *name, const char *text, GError **error)
 {
     if (g_mkdir_with_parents(directory, 0700) != 0) {
         return fail_errno(error, "cannot create %s", directory);
     }
     g_autofree char *path = g_build_filename(directory, name, NULL);
-    g_autofree char *text = conf_file_text(pairs);
     return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
 static bool write_yarn_site(const char *directory, GPtrArray *pairs, GError **error)
 {
     g_ptr_array_add(pairs, NULL);
-    return write_file(directory, "yarn-site.xml", (const char *const *)pairs->pdata, error);
+    g_autofree char *text = conf_file_text((const char *const *)pairs->pdata);
+    return write_file(directory, "yarn-site.xml", text, error);
+}
+
+static bool write_queues(const char *directory, const SiteShape *shape, GError **error)
+{
+    if (shape->is_fair) {
+        return write_file(directory, "fair-scheduler.xml", ALLOCATIONS, error);
+    }
+    g_autofree char *text = conf_file_text(QUEUES);
+    return write_file(directory, "capacity-scheduler.xml", text, error);
 }
 
 static bool write_node(Site *site, const char *directory, int node, GPtrArray *common,
@@ -156,6 +182,7 @@ static bool write_all(Site *site, const char *directory, const SiteShape *shape,
     }
     g_autoptr(GPtrArray) pairs = g_ptr_array_new();
     set_common(site, pairs, shape);
+    set_scheduler(pairs, shape);
     if (!set_rm_addresses(site, pairs, shape->http_port, error)) {
         return false;
     }
@@ -164,8 +191,7 @@ static bool write_all(Site *site, const char *directory, const SiteShape *shape,
             return false;
         }
     }
-    return write_yarn_site(site->conf, pairs, error) &&
-           write_file(site->conf, "capacity-scheduler.xml", QUEUES, error);
+    return write_yarn_site(site->conf, pairs, error) && write_queues(site->conf, shape, error);
 }
 
 Site *site_write(const char *directory, const SiteShape *shape, GError **error)

@@ -13,6 +13,7 @@ typedef struct {
     int nodes;
     int64_t node_mb;
     int node_vcores;
+    bool is_fair;  /* the Fair Scheduler, in place of Capacity */
     int http_port; /* the ResourceManager's; 0 for any */
 } SiteShape;
 
