@@ -128,8 +128,7 @@ static void set_scheduler(GPtrArray *pairs, const SiteShape *shape)
 {
     set(pairs, SETTING_MINIMUM_ALLOCATION_MB, shape->is_fair ? "0" : MEMORY_STEP_MB);
     if (shape->is_fair) {
-        set(pairs, SETTING_SCHEDULER_CLASS,
-            "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler");
+        set(pairs, SETTING_SCHEDULER_CLASS, FAIR_CLASS);
         set(pairs, SETTING_FAIR_INCREMENT_MB, MEMORY_STEP_MB);
     }
 }
