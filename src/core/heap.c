@@ -2,14 +2,19 @@
 
 #include <glib.h>
 
-static bool precedes(const HeapItem *a, const HeapItem *b)
+bool heap_key_precedes(const HeapKey *a, const HeapKey *b)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(a->key.part); i++) {
-        if (a->key.part[i] != b->key.part[i]) {
-            return a->key.part[i] < b->key.part[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(a->part); i++) {
+        if (a->part[i] != b->part[i]) {
+            return a->part[i] < b->part[i];
         }
     }
     return false;
+}
+
+static bool precedes(const HeapItem *a, const HeapItem *b)
+{
+    return heap_key_precedes(&a->key, &b->key);
 }
 
 static HeapItem *item_at(const Heap *heap, size_t position)

@@ -9,8 +9,10 @@
 
 /* Keys compare part by part. No part may be NaN. */
 typedef struct {
-    double part[4];
+    double part[5];
 } HeapKey;
+
+bool heap_key_precedes(const HeapKey *a, const HeapKey *b);
 
 typedef struct {
     HeapKey key;

@@ -25,11 +25,13 @@ typedef struct Container {
     int32_t priority;
     ContainerState state;
     bool is_master;
+    bool is_borrowed;    /* it took idle room in a partition that it had not asked for */
     bool end_reported;   /* by its node, which keeps it until told to forget it */
     int32_t exit_status; /* once ENDED */
     char *diagnostics;   /* once ENDED; may be NULL */
     int64_t created;
 
+    struct Claim *claim;    /* until it ends: what it is charged to */
     struct Ask *ask;        /* while GRANTED: the ask that it meets */
     int64_t delivered;      /* when it was */
     uint32_t report_serial; /* the last report of its node that listed it */

@@ -36,6 +36,8 @@ Node *node_new(const char *host, int port)
     node->name = g_strdup_printf("%s:%d", host, port);
     node->host = g_strdup(host);
     node->port = port;
+    node->labels = g_new0(char *, 1);
+    node->partition = "";
     node->health_report = g_strdup("");
     node->drain_deadline = TIME_NEVER;
     node->orders.stop = g_array_new(FALSE, FALSE, sizeof(ContainerId));
@@ -57,6 +59,7 @@ static void clear_node(void *data)
     g_free(node->host);
     g_free(node->rack);
     g_free(node->version);
+    g_strfreev(node->labels);
     g_free(node->health_report);
     g_array_unref(node->orders.stop);
     g_array_unref(node->orders.forget);

@@ -45,6 +45,8 @@ typedef struct Node {
     int http_port;
     char *rack;
     char *version;
+    char **labels;         /* in the order given, and then NULL */
+    const char *partition; /* the name of the one that those put it in; "" for the default */
 
     NodeState state;
     Resource capacity;
@@ -61,7 +63,6 @@ typedef struct Node {
     void *edge; /* the daemon's own */
 
     struct SchedNode *sched; /* NULL while the node adds nothing to the cluster */
-    int partition;           /* its index */
     uint32_t report_serial;  /* counts its reports of containers */
     uint64_t change_serial;  /* when its state last changed, on the cluster's count */
     Link by_change;

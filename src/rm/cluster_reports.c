@@ -80,7 +80,7 @@ static void add_history(const Cluster *cluster, Pb__QueueStatistics *statistics)
 
 static Pb__QueueStatistics *statistics_of(const Cluster *cluster, const Queue *queue, Arena *arena)
 {
-    const Share *share = &queue->shares[DEFAULT_PARTITION];
+    const Share *share = queue_share(queue, DEFAULT_PARTITION);
     Resource available = resource_remainder(&share->guarantee, &share->used);
     Resource allocated = resource_remainder(&share->used, &share->reserved);
     Pb__QueueStatistics *statistics = proto_new(arena, queue_statistics);
@@ -209,7 +209,7 @@ static Pb__QueueReport *report_one_queue(const ResourceManager *rm, const Queue 
         [QUEUE_DRAINING] = PB__QUEUE_REPORT__STATE__DRAINING,
         [QUEUE_STOPPED] = PB__QUEUE_REPORT__STATE__STOPPED,
     };
-    const Share *share = &queue->shares[DEFAULT_PARTITION];
+    const Share *share = queue_share(queue, DEFAULT_PARTITION);
     Pb__QueueReport *report = proto_new(arena, queue_report);
     report->statistics = statistics_of(rm->cluster, queue, arena);
     proto_set(report, state, STATES[queue_state(queue)]);

@@ -13,6 +13,7 @@
 #include "core/arena.h"
 #include "core/resource_types.h"
 #include "model/app.h"
+#include "sched/labels/catalogue.h"
 #include "sched/queue.h"
 
 enum {
@@ -30,7 +31,6 @@ typedef struct {
     Resource largest_container;
     /* Once this long has passed since the start, the largest node bounds a container too. */
     int64_t settle_ms;
-    const char *const *partitions; /* those beside the default one, NULL-terminated; or NULL */
     bool port_in_node_name; /* asks and blacklists name a node "host:port", and not by its host */
 
     int64_t heartbeat_ms;
@@ -81,7 +81,7 @@ void cluster_tick(Cluster *cluster, int64_t now);
 
 /* ---- Operators ---- */
 
-/* Swaps in new queues and limits, whole or not at all. Takes the plan either way. */
+/* Swaps in new queues, limits, merges and tags, whole or not at all. Takes the plan either way. */
 bool cluster_refresh(Cluster *cluster, QueuePlan *plan, const Resource *largest_container,
                      int32_t max_priority, int64_t now, GError **error);
 
@@ -102,6 +102,25 @@ void cluster_recommission_node(Cluster *cluster, Node *node, int64_t now);
 
 /* Changes an active node's capacity until it next registers. Its containers run on. */
 void cluster_resize_node(Cluster *cluster, Node *node, const Resource *capacity, int64_t now);
+
+/* ---- Labels. Each change has a check, so that the caller can store it before it is made. ---- */
+
+/* A label that exists may be given again, with the same exclusivity. */
+bool cluster_check_new_labels(const Cluster *cluster, const NodeLabel *labels, size_t count,
+                              GError **error);
+void cluster_add_labels(Cluster *cluster, const NodeLabel *labels, size_t count, int64_t now);
+
+/* A label that a queue or a merge names cannot be removed. Any other is taken off its nodes. */
+bool cluster_check_label_removal(const Cluster *cluster, const char *const *names, GError **error);
+void cluster_remove_labels(Cluster *cluster, const char *const *names, int64_t now);
+
+/* Turns what was given for a node, such as {"gpu&ssd", "spot", NULL}, into distinct labels in that
+ * order. Fails unless each exists. The caller frees them. */
+char **cluster_read_node_labels(const Cluster *cluster, const char *const *given, GError **error);
+
+/* Replaces the labels of a node, active or not. Its containers stay, and count where it now does.
+ */
+void cluster_label_node(Cluster *cluster, Node *node, const char *const *labels, int64_t now);
 
 /* ---- Nodes ---- */
 
@@ -126,8 +145,8 @@ typedef struct {
     int http_port;
     const char *rack;
     const char *version;
-    const char *partition; /* NULL for the default one */
-    Resource capacity;     /* within resource_check_range() */
+    const char *const *labels; /* from cluster_read_node_labels(); may be NULL */
+    Resource capacity;         /* within resource_check_range() */
     NodeStatus status;
     const AppId *apps; /* those that it still keeps something for */
     size_t app_count;
@@ -168,7 +187,7 @@ typedef struct {
     Resource size;
     int32_t count;
     bool relax_locality; /* false: nothing is granted at this level, only at a narrower one */
-    const char *label;   /* may be NULL */
+    const char *label;   /* an expression. NULL is none, while "" asks for the default partition. */
 } AskLine;
 
 typedef struct {
@@ -183,7 +202,7 @@ typedef struct {
      * unmanaged application has none. */
     const AskLine *master;
     size_t master_lines;
-    const char *label; /* for its asks that have none; may be NULL */
+    const char *label; /* as AskLine.label, for its asks that have none */
     bool keeps_containers;
     int max_attempts;
     int64_t failure_window_ms;

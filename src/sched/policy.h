@@ -48,8 +48,8 @@ struct Policy {
     /* Sets the guarantees anew, after a queue has got its first or lost its last application. */
     void (*follow_activity)(Partition *partition);
 
-    /* Whether one more node may be reserved for the ask. */
-    bool (*may_reserve)(const Ask *ask);
+    /* Whether one more node may be reserved for the bid. */
+    bool (*may_reserve)(const Bid *bid);
 
     /* Whether the user may have one more container, leaving `charged` out of what they hold. A user
      * whose height is above the leaf's bar is certain to be refused. */

@@ -26,3 +26,13 @@ Queue *queue_next(const Queue *queue)
     }
     return next;
 }
+
+UserShare *user_find_share(const User *user, const Share *leaf)
+{
+    list_for_each (&user->shares, UserShare, in_user, share) {
+        if (share->share == leaf) {
+            return share;
+        }
+    }
+    return NULL;
+}

@@ -29,6 +29,8 @@ typedef struct Share {
     struct Share *parent;
     Partition *partition;
     const ShareSpec *spec; /* NULL if none is configured */
+    bool is_accessible;    /* the queue may ask for the partition */
+    bool has_no_part;      /* the policy gives it nothing there, though it may ask */
     bool is_guaranteed;    /* what its spec says; a managed parent may withhold that */
 
     Resource guarantee; /* under Fair, the instantaneous fair share */
@@ -68,6 +70,7 @@ typedef struct UserShare {
     Resource masters;
     int64_t load; /* its largest fraction of the partition, in units of 1 / LOAD_ONE */
     HeapItem among_limited;
+    Link in_user;
 } UserShare;
 
 #define LOAD_ONE (INT64_C(1) << 40)
@@ -81,7 +84,7 @@ typedef struct User {
     int active_apps; /* past the master limits, so that their asks are served */
     int asking_apps; /* active, and with something pending */
     Link in_queue;
-    UserShare shares[]; /* by partition */
+    List shares; /* of UserShare.in_user: for the partitions in which they have had anything */
 } User;
 
 typedef enum {
@@ -107,13 +110,22 @@ struct Queue {
     GHashTable *users_by_name;
     int asking_users;     /* with an asking application */
     int inactive_users;   /* with no active application */
+    int limited_users;    /* in all partitions: see Share.limited_users */
     double asking_weight; /* of the asking users */
     uint64_t serial;      /* breaks ties among siblings */
     Link in_parent;
     Link in_review; /* among the leaves whose masters wait */
     Alarm idle;
-    Share shares[]; /* by partition */
+    Share **shares; /* by partition */
 };
+
+static inline Share *queue_share(const Queue *queue, int partition)
+{
+    return queue->shares[partition];
+}
+
+/* NULL if the user has never had anything in that partition. */
+UserShare *user_find_share(const User *user, const Share *leaf);
 
 QueueState queue_state(const Queue *queue);
 

@@ -122,6 +122,7 @@ QueuePlan *queue_plan_new(void)
         .heartbeat_budget = NO_LIMIT,
         .off_switch_budget = NO_LIMIT,
     };
+    label_plan_init(&plan->labels);
     return plan;
 }
 
@@ -130,6 +131,7 @@ void queue_plan_free(QueuePlan *plan)
     g_clear_pointer(&plan->root, queue_spec_free);
     g_hash_table_unref(plan->parallel_apps_by_user);
     g_hash_table_unref(plan->stopped_paths);
+    label_plan_clear(&plan->labels);
     if (plan->free_source != NULL) {
         plan->free_source(plan->source);
     }

@@ -7,6 +7,7 @@
 #include "core/alarm.h"
 #include "core/error.h"
 #include "core/resource.h"
+#include "sched/label_plan.h"
 
 enum {
     QUEUE_MAX_DEPTH = 64,
@@ -95,12 +96,14 @@ typedef struct QueueSpec {
     bool is_leaf;
     bool stopped;
     GPtrArray *children; /* of QueueSpec, in the file's order; empty in one made on demand */
-    GArray *shares;      /* of ShareSpec; a partition that is not listed gives no guarantee */
+    GArray *shares;      /* of ShareSpec; the queue has no part in one that is not listed */
     QueueOrder order;
     int32_t priority; /* among its siblings, under ORDER_QUEUE_PRIORITY */
     int32_t max_parallel_apps;
     Resource largest_container;
-    FairQueueSpec *fair; /* NULL under Capacity */
+    char **accessible_labels; /* the names of partitions; may be NULL; "*" stands for all */
+    char *default_label;      /* an expression; may be NULL */
+    FairQueueSpec *fair;      /* NULL under Capacity */
 
     /* For a leaf. */
     double min_user_percent;    /* from 0 to 100 */
@@ -123,9 +126,7 @@ typedef struct QueueSpec {
     /* The engine does not read the rest. The daemon checks rights, and reports all of it. */
     char *submit_acl; /* this queue's own: a right on any ancestor is enough */
     char *admin_acl;
-    GArray *priority_acls;    /* of PriorityAcl */
-    char **accessible_labels; /* may be NULL; "*" stands for all */
-    char *default_label;      /* may be NULL */
+    GArray *priority_acls; /* of PriorityAcl */
     bool preemption_disabled;
     bool intra_queue_preemption_disabled;
     bool reservable; /* its one child takes what is submitted to it */
@@ -158,6 +159,7 @@ typedef struct QueuePlan QueuePlan;
 struct QueuePlan {
     PolicyKind policy; /* a refresh cannot change it */
     QueueSpec *root;
+    LabelPlan labels;
     FairPlan fair;
     /* Under Fair, and with DominantResourceCalculator. Otherwise memory alone counts. */
     bool counts_every_type;

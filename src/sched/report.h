@@ -43,6 +43,33 @@ ClusterTotals cluster_totals(const Cluster *cluster);
 /* The largest container that may be asked for in `queue`, or, given NULL, in the cluster. */
 Resource cluster_largest_container(const Cluster *cluster, const Queue *queue, int64_t now);
 
+/* ---- Labels ---- */
+
+/* Which labels exist, and what names mean. */
+const Catalogue *cluster_catalogue(const Cluster *cluster);
+
+typedef struct {
+    const char *name; /* "" for the default one */
+    bool exclusive;
+    int node_count; /* of those that count, as in ClusterTotals */
+    Resource capacity;
+} PartitionReport;
+
+/* The partitions have the indices from 0 to the count less one. */
+int cluster_partition_count(const Cluster *cluster);
+PartitionReport cluster_partition(const Cluster *cluster, int index);
+
+typedef struct {
+    const Node *node;
+    bool is_accessible; /* the queue may ask for the node's partition */
+    bool borrows;       /* an ask gets only idle room there, and for that needs no access */
+} SelectedNode;
+
+/* Of SelectedNode, by name: the nodes that satisfy an AskLine.label in a queue. Fails as that ask
+ * would. The caller frees the array. */
+GArray *cluster_select_nodes(Cluster *cluster, const Queue *queue, const char *expression,
+                             GError **error);
+
 /* ---- Queues ---- */
 
 const Queue *cluster_root(Cluster *cluster);
@@ -61,7 +88,8 @@ double share_fraction(const Share *share, const Resource *amount);
 double share_used_capacity(const Share *share);
 double share_absolute_used_capacity(const Share *share);
 
-/* What an application uses, in the same two ways; 0 once it has ended. Both are finite. */
+/* What an application uses in its master's partition, in the same two ways; 0 once it has ended.
+ * Both are finite. */
 double cluster_app_queue_usage(Cluster *cluster, const App *app);
 double cluster_app_cluster_usage(Cluster *cluster, const App *app);
 

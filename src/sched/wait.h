@@ -4,14 +4,16 @@
 #include "core/resource.h"
 
 typedef enum {
-    WAIT_TURN,            /* nothing is in the way; others are served first */
-    WAIT_NO_NODES,        /* none has registered */
-    WAIT_NO_USABLE_NODES, /* all are unhealthy, silent or being decommissioned */
-    WAIT_PARALLEL_APPS,   /* max-parallel-apps of a queue */
+    WAIT_TURN,             /* nothing is in the way; others are served first */
+    WAIT_NO_NODES,         /* none has registered */
+    WAIT_NO_USABLE_NODES,  /* all are unhealthy, silent or being decommissioned */
+    WAIT_NO_MATCHING_NODE, /* none satisfies its label expression */
+    WAIT_PARALLEL_APPS,    /* max-parallel-apps of a queue */
     WAIT_USER_PARALLEL_APPS,
     WAIT_MASTER_LIMIT,
     WAIT_USER_MASTER_LIMIT,
     WAIT_USER_LIMIT,
+    WAIT_NO_SHARE, /* its queue may ask for the partition, but has no part in it */
     WAIT_QUEUE_MAXIMUM,
     WAIT_HEADROOM_HELD, /* for a larger ask that is ahead in the order */
     WAIT_NO_LARGE_NODE, /* no node could hold it even when empty */
@@ -31,13 +33,15 @@ typedef struct {
     int64_t request_id;
     int32_t count;
     Resource size;
+    const char *label; /* the expression that counts for it, or "" */
 
     /* Why. */
     WaitKind kind;
-    const char *text;    /* whole sentences, with the numbers and the setting */
-    const char *queue;   /* whose limit it is, or NULL */
-    const char *setting; /* the full name of the one that would lift it, or NULL */
-    bool has_amounts;    /* whether the limit is one of resources: */
+    const char *text;      /* whole sentences, with the numbers and the setting */
+    const char *partition; /* that the rest is about. The text covers all that could serve it. */
+    const char *queue;     /* whose limit it is, or NULL */
+    const char *setting;   /* the full name of the one that would lift it, or NULL */
+    bool has_amounts;      /* whether the limit is one of resources: */
     Resource used;
     Resource limit;
 } Wait;

@@ -166,7 +166,7 @@ static void print_queues(Cluster *cluster)
     bool is_fair = cluster_plan(cluster)->policy == POLICY_FAIR;
     g_autoptr(Table) table = table_new(is_fair ? FAIR_COLUMNS : CAPACITY_COLUMNS);
     for (const Queue *queue = cluster_root(cluster); queue != NULL; queue = queue_next(queue)) {
-        const Share *share = &queue->shares[DEFAULT_PARTITION];
+        const Share *share = queue_share(queue, DEFAULT_PARTITION);
         table_addf(table, "%*s%s", 2 * depth_of(queue), "", queue->spec->name);
         table_add(table, queue_state_name(queue_state(queue)));
         if (is_fair) {

@@ -10,7 +10,7 @@ static const char *policy_name(QueueOrder order)
 /* What it holds and asks for, as far as its own maximum and those beneath it allow. */
 static Resource demand_of(const Queue *queue)
 {
-    const Share *share = &queue->shares[DEFAULT_PARTITION];
+    const Share *share = queue_share(queue, DEFAULT_PARTITION);
     Resource demand = {0};
     if (queue->spec->is_leaf) {
         Resource allocated = resource_remainder(&share->used, &share->reserved);
@@ -26,7 +26,7 @@ static Resource demand_of(const Queue *queue)
 
 static void write_amounts(Writer *writer, const Cluster *cluster, const Queue *queue, int64_t now)
 {
-    const Share *share = &queue->shares[DEFAULT_PARTITION];
+    const Share *share = queue_share(queue, DEFAULT_PARTITION);
     bool is_leaf = queue->spec->is_leaf;
     Resource none = {0};
     Resource allocated = resource_remainder(&share->used, &share->reserved);
@@ -50,7 +50,7 @@ static void write_amounts(Writer *writer, const Cluster *cluster, const Queue *q
 void write_fair_queue(Writer *writer, const Cluster *cluster, const Queue *queue, int64_t now)
 {
     const QueueSpec *spec = queue->spec;
-    const Share *share = &queue->shares[DEFAULT_PARTITION];
+    const Share *share = queue_share(queue, DEFAULT_PARTITION);
     writer_int(writer, "maxApps", spec->max_parallel_apps);
     write_amounts(writer, cluster, queue, now);
     writer_int(writer, "pendingContainers", share->pending_count);

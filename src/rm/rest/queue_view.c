@@ -123,18 +123,14 @@ typedef void ShareWriter(Writer *writer, const Cluster *cluster, const Queue *qu
 
 static const char *partition_name(const Cluster *cluster, int partition)
 {
-    const char *const *others = cluster_config(cluster)->partitions;
-    if (partition == DEFAULT_PARTITION) {
-        return "";
-    }
-    return others != NULL ? others[partition - 1] : NULL;
+    return cluster_partition(cluster, partition).name;
 }
 
 static void write_capacities(Writer *writer, const Cluster *cluster, const Queue *queue,
                              const User *user G_GNUC_UNUSED, int partition)
 {
     const ResourceTypes *types = &cluster_config(cluster)->types;
-    const Share *share = &queue->shares[partition];
+    const Share *share = queue_share(queue, partition);
     Resource least = absolute_amounts(share->spec != NULL ? share->spec->guarantee : NULL, types);
     Resource most = absolute_amounts(share->spec != NULL ? share->spec->maximum : NULL, types);
     writer_object(writer, NULL);
@@ -152,13 +148,16 @@ static void write_capacities(Writer *writer, const Cluster *cluster, const Queue
 static void write_usage(Writer *writer, const Cluster *cluster, const Queue *queue,
                         const User *user, int partition)
 {
-    const Share *share = &queue->shares[partition];
+    const Share *share = queue_share(queue, partition);
     LeafLimits limits = queue->spec->is_leaf ? share_limits(share, user) : (LeafLimits){0};
     PartitionUsage usage = {.partition = partition_name(cluster, partition),
                             .of_parent = !queue->spec->is_leaf};
     if (user != NULL) {
-        usage.used = user->shares[partition].used;
-        usage.masters = user->shares[partition].masters;
+        const UserShare *own = user_find_share(user, share);
+        if (own != NULL) {
+            usage.used = own->used;
+            usage.masters = own->masters;
+        }
         usage.masters_limit = limits.user_masters;
     } else {
         usage.used = share->used;
@@ -186,8 +185,8 @@ static void write_by_partition(Writer *writer, const Cluster *cluster, const Que
 {
     writer_object(writer, list->name);
     writer_list(writer, list->list_name);
-    for (int partition = 0; partition_name(cluster, partition) != NULL; partition++) {
-        const Share *share = &queue->shares[partition];
+    for (int partition = 0; partition < cluster_partition_count(cluster); partition++) {
+        const Share *share = queue_share(queue, partition);
         if (partition == DEFAULT_PARTITION || share->spec != NULL ||
             !resource_is_zero(&share->used)) {
             list->write_item(writer, cluster, queue, user, partition);
@@ -201,8 +200,11 @@ static void write_by_partition(Writer *writer, const Cluster *cluster, const Que
 
 static void write_user(Writer *writer, const Cluster *cluster, const User *user)
 {
-    const UserShare *own = &user->shares[DEFAULT_PARTITION];
-    LeafLimits limits = share_limits(own->share, user);
+    static const UserShare NOTHING = {0};
+    const Share *leaf = queue_share(user->queue, DEFAULT_PARTITION);
+    const UserShare *own = user_find_share(user, leaf);
+    own = own != NULL ? own : &NOTHING;
+    LeafLimits limits = share_limits(leaf, user);
     writer_object(writer, NULL);
     writer_string(writer, "username", user->name);
     write_resource(writer, cluster, "resourcesUsed", &own->used);
@@ -224,7 +226,7 @@ static bool is_managed(const Queue *queue)
 static void write_leaf(Writer *writer, const Cluster *cluster, const Queue *queue)
 {
     const QueueSpec *spec = queue->spec;
-    const Share *share = &queue->shares[DEFAULT_PARTITION];
+    const Share *share = queue_share(queue, DEFAULT_PARTITION);
     LeafLimits limits = share_limits(share, NULL);
     writer_int(writer, "numActiveApplications", queue->active_apps);
     writer_int(writer, "numPendingApplications", queue->app_count - queue->active_apps);
@@ -309,7 +311,7 @@ static void write_templates(Writer *writer, const QueuePlan *plan, const QueueSp
 
 void write_queue_summary(Writer *writer, const Cluster *cluster, const Queue *queue)
 {
-    const Share *share = &queue->shares[DEFAULT_PARTITION];
+    const Share *share = queue_share(queue, DEFAULT_PARTITION);
     writer_string(writer, "queuePath", queue->spec->path);
     writer_string(writer, "queueName", queue->spec->name);
     writer_string(writer, "queueType", queue->spec->is_leaf ? "leaf" : "parent");
@@ -328,7 +330,7 @@ void write_queue_details(Writer *writer, const Cluster *cluster, const Queue *qu
 {
     const ResourceTypes *types = &cluster_config(cluster)->types;
     const QueueSpec *spec = queue->spec;
-    const Share *share = &queue->shares[DEFAULT_PARTITION];
+    const Share *share = queue_share(queue, DEFAULT_PARTITION);
     Resource largest = cluster_largest_container(cluster, queue, now);
     if (queue->parent == NULL) {
         write_capacity_vector(writer, share, types);

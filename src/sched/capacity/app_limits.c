@@ -18,7 +18,8 @@ Resource capacity_reach(const Share *leaf)
 
 static double master_fraction(const Share *leaf)
 {
-    const ShareSpec *spec = leaf->spec != NULL ? leaf->spec : leaf->queue->shares[0].spec;
+    const ShareSpec *spec =
+        leaf->spec != NULL ? leaf->spec : queue_share(leaf->queue, DEFAULT_PARTITION)->spec;
     return spec != NULL ? spec->master_fraction : 0;
 }
 
@@ -63,31 +64,33 @@ static bool has_room(const Share *leaf, const Resource *used, const Resource *si
 }
 
 /* With all of the leaf open to masters already, only its size or a user's part of it can help. */
-static const char *setting_to_raise(const Share *leaf, WaitKind kind)
+static SettingName setting_to_raise(const Share *leaf, WaitKind kind)
 {
-    if (kind == WAIT_USER_MASTER_LIMIT && resource_is_zero(&leaf->guarantee)) {
-        return "capacity";
+    const QueueSpec *spec = leaf->queue->spec;
+    bool is_users = kind == WAIT_USER_MASTER_LIMIT;
+    bool borrows = !is_users && leaf->partition->index == DEFAULT_PARTITION;
+    if (!borrows && resource_is_zero(&leaf->guarantee)) {
+        return capacity_setting(leaf, "capacity");
     }
     if (master_fraction(leaf) < 1) {
-        return "maximum-am-resource-percent";
+        return capacity_setting(leaf, "maximum-am-resource-percent");
     }
-    bool by_factor = kind == WAIT_USER_MASTER_LIMIT && leaf->queue->spec->user_limit_factor >= 0;
-    return by_factor ? "user-limit-factor" : "capacity";
+    return is_users && spec->user_limit_factor >= 0
+               ? setting_name_of(spec->setting_prefix, "user-limit-factor")
+               : capacity_setting(leaf, "capacity");
 }
 
 static bool refuse_master(Share *leaf, WaitKind kind, const Resource *used, const Resource *limit,
                           Refusal *refusal)
 {
-    const char *prefix = leaf->queue->spec->setting_prefix;
-    return admission_refuse(refusal,
-                            &(Refusal){
-                                .kind = kind,
-                                .share = leaf,
-                                .setting = setting_name_of(prefix, setting_to_raise(leaf, kind)),
-                                .has_amounts = true,
-                                .used = *used,
-                                .limit = *limit,
-                            });
+    return admission_refuse(refusal, &(Refusal){
+                                         .kind = kind,
+                                         .share = leaf,
+                                         .setting = setting_to_raise(leaf, kind),
+                                         .has_amounts = true,
+                                         .used = *used,
+                                         .limit = *limit,
+                                     });
 }
 
 /* A leaf's first master always starts, however small the limit. */
@@ -116,11 +119,11 @@ static int32_t max_apps(const Engine *engine, const Queue *leaf)
     double fraction = 0;
     bool has_nodes = false;
     for (int i = 0; i < engine->partition_count; i++) {
-        fraction = fmax(fraction, leaf->shares[i].absolute_capacity);
-        has_nodes |= engine->partitions[i].node_count > 0;
+        fraction = fmax(fraction, queue_share(leaf, i)->absolute_capacity);
+        has_nodes |= engine->partitions[i]->node_count > 0;
     }
     /* An amount is no fraction of a cluster that has no nodes yet. */
-    const ShareSpec *spec = leaf->shares[DEFAULT_PARTITION].spec;
+    const ShareSpec *spec = queue_share(leaf, DEFAULT_PARTITION)->spec;
     if (!has_nodes && spec != NULL && spec->guarantee[RESOURCE_MEMORY].value > 0 && fraction == 0) {
         fraction = 1;
     }

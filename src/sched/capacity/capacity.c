@@ -57,9 +57,9 @@ static HeapKey rank_app(const Claim *claim)
 /* Hadoop counts the heartbeats that an ask lets pass, and never more than one from every node. */
 static int64_t locality_delay(const Ask *ask, bool off_switch)
 {
-    const Engine *engine = ask->claim->member->engine;
+    const Engine *engine = ask->member->engine;
     const QueuePlan *plan = engine->plan;
-    double nodes = ask_partition(ask)->node_count;
+    double nodes = ask->anchor->partition->node_count;
     double missed = plan->node_locality_delay;
     if (off_switch && plan->rack_locality_additional_delay >= 0) {
         missed += plan->rack_locality_additional_delay;
@@ -70,13 +70,25 @@ static int64_t locality_delay(const Ask *ask, bool off_switch)
     return amount_ceil(rounds * (double)engine->config.heartbeat_ms);
 }
 
+SettingName capacity_setting(const Share *share, const char *name)
+{
+    const char *prefix = share->queue->spec->setting_prefix;
+    return share->partition->index == DEFAULT_PARTITION
+               ? setting_name_of(prefix, name)
+               : setting_name_of(prefix, "accessible-node-labels.", share->partition->name, ".",
+                                 name);
+}
+
 static void name_setting(const SchedApp *member, Refusal *refusal)
 {
     switch (refusal->kind) {
     case WAIT_QUEUE_MAXIMUM:
     case WAIT_HEADROOM_HELD:
-        refusal->setting = setting_name_of(
-            capacity_maximum_setter(refusal->share)->spec->setting_prefix, "maximum-capacity");
+        refusal->setting =
+            capacity_setting(capacity_maximum_setter(refusal->share), "maximum-capacity");
+        break;
+    case WAIT_NO_SHARE:
+        refusal->setting = capacity_setting(refusal->share, "capacity");
         break;
     case WAIT_PARALLEL_APPS:
         refusal->setting =

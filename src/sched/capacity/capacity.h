@@ -3,13 +3,16 @@
 
 #include "sched/policy.h"
 
+/* The name of a setting that a queue has once for each partition. */
+SettingName capacity_setting(const Share *share, const char *name);
+
 /* ---- shares.c ---- */
 
 void capacity_divide(Partition *partition);
 bool capacity_admit_queue(const Queue *parent, const QueueSpec *spec, GError **error);
 
-/* The queue whose setting makes the share's maximum less than its parent's. */
-const Queue *capacity_maximum_setter(const Share *share);
+/* The share whose setting makes this one's maximum less than its parent's. */
+const Share *capacity_maximum_setter(const Share *share);
 
 /* ---- user_limit.c ---- */
 

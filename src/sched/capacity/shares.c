@@ -45,7 +45,8 @@ static void choose_guaranteed(Share *parent)
 {
     int64_t busy = 0;
     list_for_each (&parent->queue->children, Queue, in_parent, child) {
-        Share *share = &child->shares[parent->partition->index];
+        Share *share = queue_share(child, parent->partition->index);
+        share->has_no_part = share->spec == NULL && share->partition->index != DEFAULT_PARTITION;
         share->is_guaranteed =
             share->spec != NULL &&
             (!is_managed(parent) || !child->is_dynamic ||
@@ -60,14 +61,17 @@ static Portion guarantee_of(const Share *share, int type)
 
 static Portion maximum_of(const Share *share, int type)
 {
-    return share->spec != NULL ? share->spec->maximum[type] : NO_MAXIMUM;
+    if (share->spec == NULL) {
+        return share->has_no_part ? NO_GUARANTEE : NO_MAXIMUM;
+    }
+    return share->spec->maximum[type];
 }
 
 static Claims sum_claims(const Share *parent, int type)
 {
     Claims claims = {0};
     list_for_each (&parent->queue->children, Queue, in_parent, child) {
-        Portion portion = guarantee_of(&child->shares[parent->partition->index], type);
+        Portion portion = guarantee_of(queue_share(child, parent->partition->index), type);
         claims.absolute += portion.kind == PORTION_ABSOLUTE ? portion.value : 0;
         claims.percent += portion.kind == PORTION_PERCENT ? portion.value : 0;
         claims.weight += portion.kind == PORTION_WEIGHT ? portion.value : 0;
@@ -189,7 +193,7 @@ static void divide_beneath(Share *parent, const Part *whole)
     g_autofree Child *children = g_new(Child, parent->queue->child_count);
     int count = 0;
     list_for_each (&parent->queue->children, Queue, in_parent, child) {
-        children[count++].share = &child->shares[parent->partition->index];
+        children[count++].share = queue_share(child, parent->partition->index);
     }
     choose_guaranteed(parent);
     for (int type = 0; type < parent->partition->engine->config.types.count; type++) {
@@ -202,7 +206,7 @@ static void divide_beneath(Share *parent, const Part *whole)
 
 void capacity_divide(Partition *partition)
 {
-    Share *root = &partition->engine->root->shares[partition->index];
+    Share *root = partition->root;
     root->guarantee = root->maximum = partition->capacity;
     root->capacity = root->max_capacity = 1;
     root->absolute_capacity = root->absolute_max_capacity = 1;
@@ -216,15 +220,15 @@ void capacity_divide(Partition *partition)
     divide_beneath(root, whole);
 }
 
-const Queue *capacity_maximum_setter(const Share *share)
+const Share *capacity_maximum_setter(const Share *share)
 {
     for (int type = 0; type < share->partition->engine->counted; type++) {
         Portion maximum = maximum_of(share, type);
         if (maximum.kind == PORTION_ABSOLUTE || maximum.value < 100) {
-            return share->queue;
+            return share;
         }
     }
-    return share->parent->queue;
+    return share->parent;
 }
 
 bool capacity_admit_queue(const Queue *parent, const QueueSpec *spec, GError **error)
@@ -236,7 +240,7 @@ bool capacity_admit_queue(const Queue *parent, const QueueSpec *spec, GError **e
     list_for_each (&parent->children, Queue, in_parent, child) {
         busy += child->app_count > 0;
     }
-    const Share *share = &parent->shares[DEFAULT_PARTITION];
+    const Share *share = queue_share(parent, DEFAULT_PARTITION);
     return busy < leaves_that_fit(share, queue_spec_find_share(spec, "")) ||
            fail(error, ERROR_LIMIT,
                 "the capacity of %s is all given to its other leaves "

@@ -1,6 +1,8 @@
 #include "sched/cluster/asks.h"
 
 #include "sched/cluster/containers.h"
+#include "sched/cluster/routing.h"
+#include "sched/engine/activation.h"
 #include "sched/engine/wish.h"
 #include "sched/policy.h"
 #include "sched/report.h"
@@ -10,25 +12,11 @@
 
 /* These keep every sum of demand in range, and one application from using that range up. */
 static const int64_t MAX_PENDING_OF_APP = INT64_C(1) << 52;
-static const int64_t MAX_PENDING_OF_PARTITION = INT64_C(1) << 62;
+static const int64_t MAX_PENDING_OF_CLUSTER = INT64_C(1) << 62;
 
 static bool is_anywhere(const AskLine *line)
 {
     return strcmp(line->place, "*") == 0;
-}
-
-Partition *asks_find_partition(const Cluster *cluster, const char *label, Partition *fallback,
-                               GError **error)
-{
-    if (fallback != NULL && (label == NULL || label[0] == '\0')) {
-        return fallback;
-    }
-    Partition *partition = engine_find_partition(&cluster->engine, label);
-    if (partition == NULL) {
-        g_set_error(error, WEFT_ERROR, ERROR_BAD_LABEL,
-                    "Invalid label resource request: the cluster has no label %s", label);
-    }
-    return partition;
 }
 
 /* Which of the bounds on a container is the one that counts for this type. */
@@ -94,12 +82,8 @@ static bool stays_below(const Resource *total, const Resource *more, int64_t bou
 static bool check_totals(const SchedApp *member, const Resource *more, size_t more_lines,
                          GError **error)
 {
-    const Engine *engine = member->engine;
-    bool in_range = stays_below(&member->app->pending, more, MAX_PENDING_OF_APP);
-    for (int i = 0; i < engine->partition_count; i++) {
-        in_range &= stays_below(&engine->root->shares[i].pending, more, MAX_PENDING_OF_PARTITION);
-    }
-    if (!in_range) {
+    if (!stays_below(&member->app->pending, more, MAX_PENDING_OF_APP) ||
+        !stays_below(&member->engine->pending, more, MAX_PENDING_OF_CLUSTER)) {
         return fail(error, ERROR_LIMIT, "an application may wait for at most 2^52 of a resource");
     }
     return (size_t)member->line_count + more_lines <= APP_MAX_ASKS ||
@@ -107,8 +91,20 @@ static bool check_totals(const SchedApp *member, const Resource *more, size_t mo
                 APP_MAX_ASKS);
 }
 
+static bool check_label(SchedApp *member, const AskLine *line, GError **error)
+{
+    if (is_anywhere(line)) {
+        return routing_of_ask(member, line->label, error) != NULL;
+    }
+    return line->label == NULL || line->label[0] == '\0' ||
+           fail(error, ERROR_BAD_LABEL,
+                "Invalid label resource request: a label expression goes on the request for \"*\", "
+                "and not on that for %s",
+                line->place);
+}
+
 /* A line that withdraws is not checked: its size may have been allowed when it was asked for. */
-bool asks_check(const Cluster *cluster, const SchedApp *member, const AskLine *lines, size_t count,
+bool asks_check(const Cluster *cluster, SchedApp *member, const AskLine *lines, size_t count,
                 GError **error)
 {
     if (count == 0) {
@@ -123,7 +119,7 @@ bool asks_check(const Cluster *cluster, const SchedApp *member, const AskLine *l
             continue;
         }
         if (!check_size(cluster, member->queue, &line->size, &largest, error) ||
-            asks_find_partition(cluster, line->label, member->partition, error) == NULL) {
+            !check_label(member, line, error)) {
             return false;
         }
         more_lines++;
@@ -162,12 +158,12 @@ static void apply_total(Cluster *cluster, SchedApp *member, const AskLine *line,
         return;
     }
     Resource size = cluster->engine.policy->round_size(&cluster->engine, &line->size, largest);
-    Partition *partition = asks_find_partition(cluster, line->label, member->partition, NULL);
+    Route *route = routing_of_ask(member, line->label, NULL);
     if (ask == NULL) {
-        ask = demand_add(member, line, &size, partition);
-    } else if (!resource_equal(ask->size, &size) || ask_partition(ask) != partition) {
+        ask = demand_add(member, line, &size, route);
+    } else if (!resource_equal(ask->size, &size) || ask->route != route) {
         restate_count(cluster, ask, 0);
-        demand_reshape(ask, &size, partition);
+        demand_reshape(ask, &size, route);
     }
     ask->strict = !line->relax_locality;
     restate_count(cluster, ask, line->count);
@@ -177,7 +173,7 @@ static void apply_wish(SchedApp *member, const AskLine *line)
 {
     Ask *ask = demand_find(member, line->priority, line->request_id);
     if (ask == NULL && line->count > 0) {
-        ask = demand_add(member, line, &line->size, member->partition);
+        ask = demand_add(member, line, &line->size, member->engine->plain_route);
     }
     if (ask != NULL) {
         wish_set(ask, line);
@@ -219,23 +215,24 @@ static const AskLine *find_total(const AskLine *lines, size_t count)
     g_assert_not_reached();
 }
 
-bool asks_check_master(const Cluster *cluster, const Submission *submission, const Queue *queue,
-                       Partition *partition, MasterAsk *master, GError **error)
+bool asks_check_master(Cluster *cluster, const Submission *submission, const Queue *queue,
+                       MasterAsk *master, GError **error)
 {
-    const Engine *engine = &cluster->engine;
-    *master = (MasterAsk){.size = engine->config.smallest_container, .partition = partition};
-    if (submission->master_lines == 0) {
-        return true;
+    Engine *engine = &cluster->engine;
+    *master = (MasterAsk){.size = engine->config.smallest_container};
+    const char *label = NULL;
+    if (submission->master_lines > 0) {
+        const AskLine *total = find_total(submission->master, submission->master_lines);
+        Resource largest = cluster_largest_container(cluster, queue, engine->now);
+        if (!check_size(cluster, queue, &total->size, &largest, error)) {
+            return false;
+        }
+        master->size = engine->policy->round_size(engine, &total->size, &largest);
+        master->priority = total->priority;
+        label = total->label;
     }
-    const AskLine *total = find_total(submission->master, submission->master_lines);
-    Resource largest = cluster_largest_container(cluster, queue, engine->now);
-    if (!check_size(cluster, queue, &total->size, &largest, error)) {
-        return false;
-    }
-    master->size = engine->policy->round_size(engine, &total->size, &largest);
-    master->priority = total->priority;
-    master->partition = asks_find_partition(cluster, total->label, partition, error);
-    return master->partition != NULL;
+    master->route = routing_resolve(engine, queue, submission->label, label, error);
+    return master->route != NULL;
 }
 
 void asks_keep_master(SchedApp *member, const Submission *submission)
@@ -257,8 +254,8 @@ void asks_add_master(SchedApp *member)
     const AskLine *lines = &g_array_index(member->master_lines, AskLine, 0);
     size_t count = member->master_lines->len;
     const AskLine *total = find_total(lines, count);
-    Ask *ask = demand_add(member, total, &member->app->master_size, member->master_partition);
-    ask->for_master = true;
+    Ask *ask = demand_add_master(member, total);
+    activation_follow_route(member);
     ask->strict = !total->relax_locality;
     for (const AskLine *line = lines; line < lines + count; line++) {
         if (!is_anywhere(line)) {

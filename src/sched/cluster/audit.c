@@ -1,6 +1,7 @@
 /* Recomputes every total from the containers, nodes and asks, by other means than the ledger's. */
 #include "sched/cluster/containers.h"
-#include "sched/engine/demand.h"
+#include "sched/engine/relabel.h"
+#include "sched/engine/reservation.h"
 #include "sched/policy.h"
 
 /* What one application, user or queue should have in the books. */
@@ -20,7 +21,7 @@ typedef struct {
 
 typedef struct {
     Cluster *cluster;
-    GHashTable *tallies; /* by the address of an App, UserShare, Share, User or Queue */
+    GHashTable *tallies; /* by the address of an App, Claim, UserShare, Share, User or Queue */
     GError *finding;     /* the first */
 } Audit;
 
@@ -64,10 +65,12 @@ static void post(Audit *audit, const SchedApp *member, const Partition *partitio
 {
     add_tally(tally_of(audit, member->app), entry);
     add_tally(tally_of(audit, member->user), entry);
-    add_tally(tally_of(audit, &member->user->shares[partition->index]), entry);
+    add_tally(tally_of(audit,
+                       user_find_share(member->user, queue_share(member->queue, partition->index))),
+              entry);
     for (const Queue *queue = member->queue; queue != NULL; queue = queue->parent) {
         add_tally(tally_of(audit, queue), entry);
-        add_tally(tally_of(audit, &queue->shares[partition->index]), entry);
+        add_tally(tally_of(audit, queue_share(queue, partition->index)), entry);
     }
 }
 
@@ -80,6 +83,8 @@ static void audit_node(Audit *audit, const Node *node)
         expect(audit, node->name, container->state != CONTAINER_ENDED);
         expect(audit, node->name, containers_find(audit->cluster, &container->id) == container);
         resource_add(&used, container->size);
+        expect(audit, node->name, container->claim->partition == node->sched->partition);
+        add_tally(tally_of(audit, container->claim), &(Tally){.used = *container->size});
         count++;
         running += container->state == CONTAINER_RUNNING;
         post(audit, container->app->sched, node->sched->partition,
@@ -89,10 +94,15 @@ static void audit_node(Audit *audit, const Node *node)
     expect(audit, node->name, count == node->container_count && running == node->running_count);
     bool counts = node->state == NODE_RUNNING || node->state == NODE_DECOMMISSIONING;
     expect(audit, node->name, counts == (node->sched != NULL));
-    const Ask *kept_for = node->sched != NULL ? node->sched->reserved_for : NULL;
-    if (kept_for != NULL) {
-        post(audit, kept_for->claim->member, node->sched->partition,
-             &(Tally){.reserved = *kept_for->size, .reservations = 1});
+    expect(audit, node->name, !relabel_is_due(&audit->cluster->engine, node));
+    if (node->sched == NULL) {
+        return;
+    }
+    expect(audit, node->name, node->partition == node->sched->partition->name);
+    list_for_each (&node->sched->reservations, Reservation, on_node, reservation) {
+        const Ask *ask = reservation->bid->ask;
+        post(audit, ask->member, node->sched->partition,
+             &(Tally){.reserved = *ask->size, .reservations = 1});
     }
 }
 
@@ -119,13 +129,14 @@ static void audit_asks(Audit *audit, const SchedApp *member, const char *name)
     list_for_each (&member->asks, Ask, in_member, ask) {
         Tally entry = {.asked = ask->count};
         expect(audit, name, resource_add_times(&entry.pending, ask->size, ask->count));
-        post(audit, member, ask_partition(ask), &entry);
+        post(audit, member, ask->anchor->partition, &entry);
         lines += 1 + (ask->wishes != NULL ? g_tree_nnodes(ask->wishes) : 0);
         expect(audit, name, ask->reserved <= ask->count);
         expect(audit, name, list_length(&ask->reservations) == (size_t)ask->reserved);
         expect(audit, name, list_length(&ask->granted) == (size_t)ask->undelivered);
-        bool is_ready = member->stage == STAGE_ACTIVE && ask->count > ask->reserved && !ask->parked;
-        expect(audit, name, is_ready == heap_holds(&ask->place));
+        list_for_each (&ask->bids, Bid, in_ask, bid) {
+            expect(audit, name, bid_is_ready(bid) == heap_holds(&bid->place));
+        }
     }
     expect(audit, name, lines == member->line_count);
 }
@@ -143,6 +154,9 @@ static void audit_app(Audit *audit, const App *app)
     expect(audit, id.text, app_has_ended(app) == (member == NULL));
     if (member != NULL) {
         audit_asks(audit, member, id.text);
+        list_for_each (&member->claims, Claim, in_member, claim) {
+            expect(audit, id.text, resource_equal(&tally_of(audit, claim)->used, &claim->used));
+        }
         bool is_active = member->stage == STAGE_ACTIVE;
         Tally entry = {
             .apps = 1,
@@ -153,7 +167,7 @@ static void audit_app(Audit *audit, const App *app)
         if (member->engine->policy->counts_started_masters ? has_master(app) : is_active) {
             entry.masters = app->master_size;
         }
-        post(audit, member, member->master_partition, &entry);
+        post(audit, member, member->master_claim->partition, &entry);
     }
     const Tally *tally = tally_of(audit, app);
     expect(audit, id.text, resource_equal(&tally->used, &app->used));
@@ -188,7 +202,10 @@ static void audit_share(Audit *audit, const Share *share)
     Resource of_asking_users = {0};
     int64_t load = 0;
     list_for_each (&share->queue->users, User, in_queue, user) {
-        const UserShare *of_user = &user->shares[share->partition->index];
+        const UserShare *of_user = user_find_share(user, share);
+        if (of_user == NULL) {
+            continue;
+        }
         held = held_in(tally_of(audit, of_user));
         expect(audit, path, resource_equal(&held, &of_user->used));
         expect(audit, path, resource_equal(&tally_of(audit, of_user)->masters, &of_user->masters));
@@ -221,7 +238,7 @@ static void audit_queue(Audit *audit, const Queue *queue)
     }
     expect(audit, path, asking == queue->asking_users && inactive == queue->inactive_users);
     for (int i = 0; i < audit->cluster->engine.partition_count; i++) {
-        audit_share(audit, &queue->shares[i]);
+        audit_share(audit, queue_share(queue, i));
     }
 }
 
@@ -237,7 +254,7 @@ static void audit_nodes(Audit *audit)
         expect(audit, node_state_name(state), in_state[state] == cluster->nodes_in_state[state]);
     }
     for (int i = 0; i < cluster->engine.partition_count; i++) {
-        audit_partition(audit, &cluster->engine.partitions[i]);
+        audit_partition(audit, cluster->engine.partitions[i]);
     }
 }
 
@@ -268,6 +285,9 @@ bool cluster_audit(Cluster *cluster, GError **error)
     for (const Queue *queue = cluster->engine.root; queue != NULL; queue = queue_next(queue)) {
         audit_queue(&audit, queue);
     }
+    const Tally *all = tally_of(&audit, cluster->engine.root);
+    expect(&audit, "the cluster", resource_equal(&all->pending, &cluster->engine.pending));
+    expect(&audit, "the cluster", all->asked == cluster->engine.pending_count);
     if (audit.finding != NULL) {
         g_propagate_error(error, audit.finding);
     }

@@ -2,6 +2,7 @@
 #include "sched/cluster/apps.h"
 #include "sched/cluster/attempts.h"
 #include "sched/cluster/containers.h"
+#include "sched/cluster/labels.h"
 #include "sched/cluster/nodes.h"
 #include "sched/engine/grant.h"
 #include "sched/engine/refresh.h"
@@ -86,6 +87,7 @@ bool cluster_refresh(Cluster *cluster, QueuePlan *plan, const Resource *largest_
     }
     cluster->engine.config.largest_container = *largest_container;
     cluster->engine.config.max_priority = max_priority;
+    labels_follow_catalogue(cluster);
     event_end(cluster);
     return true;
 }

@@ -3,26 +3,29 @@
 #include "sched/engine/placement.h"
 #include "sched/report.h"
 
-static bool lacks_nodes(const Cluster *cluster, const Partition *partition, Refusal *refusal)
+static bool lacks_nodes(const Cluster *cluster, const Selector *selector, Refusal *refusal)
 {
-    if (partition->open_count > 0) {
+    const int *nodes = cluster->nodes_in_state;
+    const Partition *partition = selector->partition;
+    if (selector->choices->len > 0 && partition->open_count > 0) {
         return false;
     }
-    bool has_any = partition->node_count > 0 || cluster->nodes_in_state[NODE_UNHEALTHY] > 0;
-    *refusal = (Refusal){
-        .kind = has_any ? WAIT_NO_USABLE_NODES : WAIT_NO_NODES,
-        .count = partition->node_count,
-    };
+    *refusal = (Refusal){.kind = WAIT_NO_USABLE_NODES, .count = partition->node_count};
+    if (selector->choices->len == 0 && !list_is_empty(&cluster->engine.pools)) {
+        refusal->kind = WAIT_NO_MATCHING_NODE;
+    } else if (partition->node_count == 0 && nodes[NODE_UNHEALTHY] == 0) {
+        refusal->kind = WAIT_NO_NODES;
+    }
     return true;
 }
 
-/* Only an ask that is in the order can be behind another. */
-static bool is_held_back(const Ask *ask, Refusal *refusal)
+/* Only a bid that is in the order can be behind another. */
+static bool is_held_back(const Bid *bid, Refusal *refusal)
 {
-    if (!heap_holds(&ask->place)) {
+    if (!heap_holds(&bid->place)) {
         return false;
     }
-    for (Share *share = ask->claim->user->share; share != NULL; share = share->parent) {
+    for (Share *share = bid->claim->user->share; share != NULL; share = share->parent) {
         if (share->holder != NULL) {
             *refusal = admission_maximum_refusal(share, WAIT_HEADROOM_HELD);
             return true;
@@ -31,22 +34,52 @@ static bool is_held_back(const Ask *ask, Refusal *refusal)
     return false;
 }
 
-static Refusal refusal_of_ask(const Cluster *cluster, const Ask *ask)
+static Refusal refusal_of_bid(const Cluster *cluster, const Bid *bid)
 {
     Refusal refusal;
-    bool is_refused = lacks_nodes(cluster, ask_partition(ask), &refusal) ||
-                      !admit_container(ask, ask->reserved > 0, &refusal) ||
-                      is_held_back(ask, &refusal) || !placement_explain(ask, &refusal);
+    bool is_refused = lacks_nodes(cluster, bid->shape->selector, &refusal) ||
+                      !admit_container(bid, bid->reserved > 0, &refusal) ||
+                      is_held_back(bid, &refusal) || !placement_explain(bid, &refusal);
     return is_refused ? refusal : (Refusal){.kind = WAIT_TURN};
 }
 
-static Refusal refusal_of_activation(const Cluster *cluster, const SchedApp *member)
+static Wait explain_activation(const Cluster *cluster, const SchedApp *member, Arena *arena)
 {
+    Partition *partition = member->master_claim->partition;
+    Wait wait = {
+        .for_master = true,
+        .count = 1,
+        .size = member->app->master_size,
+        .label = arena_strdup(arena, member->master_route->text),
+    };
     Refusal refusal;
-    bool is_refused = lacks_nodes(cluster, member->master_partition, &refusal) ||
-                      !(member->stage == STAGE_HELD ? admit_parallel(member, &refusal)
-                                                    : admit_master(member, &refusal));
-    return is_refused ? refusal : (Refusal){.kind = WAIT_TURN};
+    bool is_refused =
+        lacks_nodes(cluster, route_selector(member->master_route, partition), &refusal) ||
+        !(member->stage == STAGE_HELD ? admit_parallel(member, &refusal)
+                                      : admit_master(member, &refusal));
+    wording_add(cluster, member->master_claim,
+                is_refused ? &refusal : &(Refusal){.kind = WAIT_TURN}, arena, &wait);
+    return wait;
+}
+
+/* What could only be borrowed is not owed, and so is not explained. */
+static Wait explain_ask(const Cluster *cluster, const Ask *ask, Arena *arena)
+{
+    Wait wait = {
+        .for_master = ask->for_master,
+        .priority = ask->priority,
+        .request_id = ask->request_id,
+        .count = ask->count,
+        .size = *ask->size,
+        .label = arena_strdup(arena, ask->route->text),
+    };
+    list_for_each (&ask->bids, Bid, in_ask, bid) {
+        if (ask->for_master ? bid->claim == ask->member->master_claim : !bid->borrows) {
+            Refusal refusal = refusal_of_bid(cluster, bid);
+            wording_add(cluster, bid->claim, &refusal, arena, &wait);
+        }
+    }
+    return wait;
 }
 
 static int compare_urgency(gconstpointer a, gconstpointer b)
@@ -80,9 +113,7 @@ size_t cluster_explain(Cluster *cluster, const App *app, size_t limit, Arena *ar
     }
     engine_settle(&cluster->engine);
     if (member->stage != STAGE_ACTIVE) {
-        Wait wait = {.for_master = true, .count = 1, .size = app->master_size};
-        Refusal refusal = refusal_of_activation(cluster, member);
-        wording_fill(cluster, app, &refusal, arena, &wait);
+        Wait wait = explain_activation(cluster, member, arena);
         *waits = arena_memdup(arena, &wait, sizeof wait);
         return 1;
     }
@@ -90,16 +121,7 @@ size_t cluster_explain(Cluster *cluster, const App *app, size_t limit, Arena *ar
     size_t count = MIN(asks->len, limit);
     *waits = arena_array(arena, Wait, count);
     for (size_t i = 0; i < count; i++) {
-        const Ask *ask = asks->pdata[i];
-        (*waits)[i] = (Wait){
-            .for_master = ask->for_master,
-            .priority = ask->priority,
-            .request_id = ask->request_id,
-            .count = ask->count,
-            .size = *ask->size,
-        };
-        Refusal refusal = refusal_of_ask(cluster, ask);
-        wording_fill(cluster, app, &refusal, arena, &(*waits)[i]);
+        (*waits)[i] = explain_ask(cluster, asks->pdata[i], arena);
     }
     return count;
 }

@@ -2,8 +2,10 @@
 
 #include "core/hash.h"
 #include "sched/cluster/apps.h"
+#include "sched/cluster/labels.h"
 #include "sched/cluster/node_report.h"
 #include "sched/engine/grant.h"
+#include "sched/engine/relabel.h"
 #include "sched/engine/reservation.h"
 #include "sched/report.h"
 
@@ -40,6 +42,7 @@ static void forget(Cluster *cluster, Node *node)
 {
     notify(cluster, node_forgotten, node);
     node->edge = NULL;
+    node->partition = "";
     cluster->nodes_in_state[node->state]--;
     link_remove(&node->by_change);
     link_remove(&node->by_silence);
@@ -70,7 +73,7 @@ static void evict(Cluster *cluster, Node *node)
 {
     g_autofree char *why = g_strdup_printf("The container was lost with its node %s, which is %s.",
                                            node->name, node_state_name(node->state));
-    reservation_cancel(node->sched);
+    reservation_clear_node(node->sched);
     /* The end of a master takes other containers with it. */
     while (!list_is_empty(&node->containers)) {
         apps_lose_container(cluster, list_first(&node->containers, Container, on_node),
@@ -85,7 +88,7 @@ static void sync_room(Cluster *cluster, Node *node)
     bool drains = node->state == NODE_DECOMMISSIONING;
     if (node->state == NODE_RUNNING || drains) {
         if (node->sched == NULL) {
-            room_join(&cluster->engine.partitions[node->partition], node);
+            room_join(relabel_partition_of(&cluster->engine, node), node);
         }
         room_configure(node->sched, !drains && link_is_listed(&node->by_silence), drains);
     } else if (node->sched != NULL) {
@@ -167,23 +170,17 @@ Node *cluster_register_node(Cluster *cluster, const NodeRegistration *registrati
                             GError **error)
 {
     event_begin(cluster, now);
-    const Partition *partition = engine_find_partition(&cluster->engine, registration->partition);
-    if (partition == NULL) {
-        g_set_error(error, WEFT_ERROR, ERROR_BAD_LABEL, "the cluster has no label %s",
-                    registration->partition);
-        return NULL;
-    }
     Node *node = find_or_add(cluster, registration, error);
     if (node == NULL) {
         return NULL;
     }
-    /* What runs on an active node is booked under its rack and partition, so those stay. */
+    /* The engine has an active node on its rack, so that stays. */
     if (!node_is_active(node)) {
         const char *rack = registration->rack;
         g_free(node->rack);
         node->rack = g_strconcat(rack[0] == '/' ? "" : "/", rack, NULL);
-        node->partition = partition->index;
     }
+    labels_put_on_node(cluster, node, registration->labels);
     node->http_port = registration->http_port;
     node->capacity = registration->capacity;
     text_update(&node->version, registration->version);

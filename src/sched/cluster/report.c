@@ -57,32 +57,24 @@ GPtrArray *cluster_list_nodes(const Cluster *cluster)
     return nodes;
 }
 
-/* Demand is bounded in each partition, and their sum is only reported. */
-static void add_or_saturate(Resource *sum, const Resource *addend)
-{
-    if (!resource_add_times(sum, addend, 1)) {
-        *sum = resource_max(sum, addend);
-    }
-}
-
 ClusterTotals cluster_totals(const Cluster *cluster)
 {
     const Engine *engine = &cluster->engine;
     ClusterTotals totals = {
+        .pending = engine->pending,
+        .pending_count = engine->pending_count,
         .apps_submitted = cluster->apps_submitted,
         .containers_granted = cluster->containers_granted,
     };
     memcpy(totals.nodes, cluster->nodes_in_state, sizeof totals.nodes);
     memcpy(totals.apps, cluster->apps_in_state, sizeof totals.apps);
     for (int i = 0; i < engine->partition_count; i++) {
-        const Share *root = &engine->root->shares[i];
-        resource_add(&totals.capacity, &engine->partitions[i].capacity);
+        const Share *root = engine->partitions[i]->root;
+        resource_add(&totals.capacity, &engine->partitions[i]->capacity);
         resource_add(&totals.used, &root->used);
         resource_add(&totals.reserved, &root->reserved);
-        add_or_saturate(&totals.pending, &root->pending);
         totals.container_count += root->container_count;
         totals.reserved_count += root->reserved_count;
-        totals.pending_count += root->pending_count;
     }
     resource_subtract(&totals.used, &totals.reserved);
     return totals;
@@ -95,17 +87,28 @@ Resource cluster_largest_container(const Cluster *cluster, const Queue *queue, i
     if (queue != NULL) {
         largest = resource_min(&largest, &queue->spec->largest_container);
     }
-    if (now - engine->started < engine->config.settle_ms) {
+    if (now - engine->started < engine->config.settle_ms || list_is_empty(&engine->pools)) {
         return largest;
     }
-    Resource of_nodes = {0};
-    bool has_nodes = false;
-    for (int i = 0; i < engine->partition_count; i++) {
-        Resource of_partition;
-        has_nodes |= room_largest_node(&engine->partitions[i], &of_partition);
-        of_nodes = resource_max(&of_nodes, &of_partition);
-    }
-    return has_nodes ? resource_min(&largest, &of_nodes) : largest;
+    Resource of_nodes = engine->unsettled ? pool_largest_of_all(engine) : engine->largest_node;
+    return resource_min(&largest, &of_nodes);
+}
+
+const Catalogue *cluster_catalogue(const Cluster *cluster)
+{
+    return &cluster->engine.catalogue;
+}
+
+int cluster_partition_count(const Cluster *cluster)
+{
+    return cluster->engine.partition_count;
+}
+
+PartitionReport cluster_partition(const Cluster *cluster, int index)
+{
+    const Partition *partition = cluster->engine.partitions[index];
+    return (PartitionReport){partition->name, partition->exclusive, partition->node_count,
+                             partition->capacity};
 }
 
 const Queue *cluster_root(Cluster *cluster)
@@ -128,14 +131,12 @@ const Queue *cluster_queue_of(Cluster *cluster, const App *app)
 
 static double usage_of(Cluster *cluster, const App *app, bool of_queue)
 {
-    const Queue *queue = cluster_queue_of(cluster, app);
-    if (queue == NULL) {
+    if (cluster_queue_of(cluster, app) == NULL) {
         return 0;
     }
-    const Partition *partition = app->sched->partition;
-    const Resource *whole =
-        of_queue ? &queue->shares[partition->index].guarantee : &partition->capacity;
-    return amounts_dominant_share(cluster->engine.counted, &app->used, whole);
+    const Claim *claim = app->sched->master_claim;
+    const Resource *whole = of_queue ? &claim->user->share->guarantee : &claim->partition->capacity;
+    return amounts_dominant_share(cluster->engine.counted, &claim->used, whole);
 }
 
 double cluster_app_queue_usage(Cluster *cluster, const App *app)

@@ -3,6 +3,7 @@
  * life cycles, and tell the engine what has changed:
  *
  *   nodes, node_report   registration, health, liveness and draining; what a node says that it runs
+ *   labels, routing      which labels exist, and on which nodes; which expression counts for an ask
  *   submit, apps         an application's way in; its end, and what a client may change
  *   attempts, masters    starting and closing an attempt; a master's calls
  *   asks, allocate       a master's demand, and its news

@@ -32,7 +32,6 @@ static bool pass_gate(const QueueChoice *choice, const Queue *queue, int32_t *pr
 typedef struct {
     Queue *queue; /* NULL if there is none */
     int32_t priority;
-    Partition *partition;
     MasterAsk master;
 } Terms;
 
@@ -47,9 +46,7 @@ static bool settle_terms(Cluster *cluster, const Submission *submission, Terms *
         return false;
     }
     terms->priority = capped(cluster, terms->priority);
-    terms->partition = asks_find_partition(cluster, submission->label, NULL, error);
-    return terms->partition != NULL &&
-           asks_check_master(cluster, submission, queue, terms->partition, &terms->master, error);
+    return asks_check_master(cluster, submission, queue, &terms->master, error);
 }
 
 static bool has_room_for_app(Engine *engine, const Queue *queue, const char *user, GError **error)
@@ -75,8 +72,8 @@ static App *app_of(const Submission *submission, const Terms *terms, int64_t now
 
 static void accept_app(Cluster *cluster, App *app, const Submission *submission, const Terms *terms)
 {
-    SchedApp *member = member_join(&cluster->engine, app, terms->queue, terms->master.partition);
-    member->partition = terms->partition;
+    SchedApp *member = member_join(&cluster->engine, app, terms->queue, terms->master.route);
+    member->label = g_strdup(submission->label);
     asks_keep_master(member, submission);
     int64_t lifetime_s = submission->lifetime_s > 0 ? submission->lifetime_s
                                                     : terms->queue->spec->default_lifetime_s;
@@ -115,6 +112,7 @@ App *cluster_submit(Cluster *cluster, const Submission *submission, int64_t now,
                             app->user, refusal != NULL ? refusal->message : submission->rejection);
         apps_reject(cluster, app, why);
     }
+    g_clear_pointer(&terms.master.route, route_release);
     event_end(cluster);
     return app;
 }

@@ -19,6 +19,9 @@ static const Phrase PHRASES[WAIT_KIND_COUNT] = {
                               "There is no usable node: {unhealthy} unhealthy, and {count} silent "
                               "or being decommissioned.",
                               NULL},
+    [WAIT_NO_MATCHING_NODE] =
+        {"no-matching-node", "There is no node that satisfies {label} and that its queue may use.",
+         NULL},
     [WAIT_PARALLEL_APPS] = {"parallel-apps",
                             "Queue {queue} runs as many applications at once as it may ({count}).",
                             RAISE},
@@ -38,6 +41,9 @@ static const Phrase PHRASES[WAIT_KIND_COUNT] = {
                          "User {user} holds {used} in queue {queue}, which is past the user limit "
                          "of {limit}.",
                          RAISE},
+    [WAIT_NO_SHARE] = {"no-share",
+                       "Queue {queue} may ask for the partition, but has no share of it.",
+                       "Set {setting} to give it one."},
     [WAIT_QUEUE_MAXIMUM] = {"queue-maximum",
                             "Queue {queue} holds {used}, and one more of this size would take it "
                             "past its maximum of {limit}.",
@@ -83,7 +89,8 @@ typedef struct {
     const Cluster *cluster;
     const App *app;
     const Refusal *refusal;
-    const Wait *wait;
+    const char *label;
+    const char *setting;
 } Facts;
 
 /* Where memory alone counts, the other amounts would only mislead. */
@@ -101,9 +108,11 @@ static void append_field(GString *text, const char *field, const Facts *facts)
 {
     const Refusal *refusal = facts->refusal;
     if (strcmp(field, "queue") == 0) {
-        g_string_append(text, facts->wait->queue);
+        g_string_append(text, refusal->share->queue->spec->path);
     } else if (strcmp(field, "setting") == 0) {
-        g_string_append(text, facts->wait->setting);
+        g_string_append(text, facts->setting);
+    } else if (strcmp(field, "label") == 0) {
+        g_string_append(text, facts->label[0] != '\0' ? facts->label : DEFAULT_PARTITION_NAME);
     } else if (strcmp(field, "user") == 0) {
         g_string_append(text, facts->app->user);
     } else if (strcmp(field, "used") == 0) {
@@ -144,29 +153,51 @@ static const char *setting_of(const App *app, Refusal refusal, Arena *arena)
     if (part[0] == NULL) {
         return NULL;
     }
-    g_autofree char *name = g_strconcat(part[0], part[1], part[2], part[3], NULL);
+    g_autofree char *name = g_strconcat(part[0], part[1], part[2], part[3], part[4], NULL);
     return arena_strdup(arena, name);
 }
 
-void wording_fill(const Cluster *cluster, const App *app, const Refusal *refusal, Arena *arena,
-                  Wait *wait)
+static void set_members(Wait *wait, const Claim *claim, const Facts *facts, Arena *arena)
 {
+    const Refusal *refusal = facts->refusal;
     wait->kind = refusal->kind;
-    wait->setting = setting_of(app, *refusal, arena);
+    wait->setting = facts->setting;
+    wait->partition = arena_strdup(arena, claim->partition->name);
     if (refusal->share != NULL) {
         wait->queue = arena_strdup(arena, refusal->share->queue->spec->path);
     }
     wait->has_amounts = refusal->has_amounts;
     wait->used = refusal->used;
     wait->limit = refusal->limit;
+}
 
-    const Phrase *phrase = &PHRASES[refusal->kind];
-    const Facts facts = {cluster, app, refusal, wait};
-    g_autoptr(GString) text = g_string_new(NULL);
-    append_phrase(text, phrase->cause, &facts);
-    if (wait->setting != NULL) {
+static void append_partition(GString *text, const Partition *partition, const Facts *facts)
+{
+    WaitKind kind = facts->refusal->kind;
+    if (facts->label[0] != '\0' && kind != WAIT_NO_NODES && kind != WAIT_NO_MATCHING_NODE &&
+        kind != WAIT_PARALLEL_APPS && kind != WAIT_USER_PARALLEL_APPS) {
+        g_string_append_printf(text, "In partition %s: ",
+                               partition->name[0] != '\0' ? partition->name
+                                                          : DEFAULT_PARTITION_NAME);
+    }
+}
+
+void wording_add(const Cluster *cluster, const Claim *claim, const Refusal *refusal, Arena *arena,
+                 Wait *wait)
+{
+    const App *app = claim->member->app;
+    const Facts facts = {cluster, app, refusal, wait->label, setting_of(app, *refusal, arena)};
+    g_autoptr(GString) text = g_string_new(wait->text);
+    if (wait->text == NULL) {
+        set_members(wait, claim, &facts, arena);
+    } else {
         g_string_append_c(text, ' ');
-        append_phrase(text, phrase->remedy, &facts);
+    }
+    append_partition(text, claim->partition, &facts);
+    append_phrase(text, PHRASES[refusal->kind].cause, &facts);
+    if (facts.setting != NULL) {
+        g_string_append_c(text, ' ');
+        append_phrase(text, PHRASES[refusal->kind].remedy, &facts);
     }
     wait->text = arena_strdup(arena, text->str);
 }

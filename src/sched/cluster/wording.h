@@ -4,6 +4,9 @@
 #include "sched/cluster/state.h"
 #include "sched/engine/admission.h"
 
-/* Fills in why a Wait waits; what waits must be there already. Its strings are in the arena. */
-void wording_fill(const Cluster *cluster, const App *app, const Refusal *refusal, Arena *arena,
-                  Wait *wait);
+/*
+ * Adds to a Wait why it waits in the claim's partition; what waits must be there already. The first
+ * reason sets all its members, and any other only lengthens its text. The strings are in the arena.
+ */
+void wording_add(const Cluster *cluster, const Claim *claim, const Refusal *refusal, Arena *arena,
+                 Wait *wait);

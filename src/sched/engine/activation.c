@@ -1,8 +1,7 @@
 #include "sched/engine/activation.h"
 
 #include "sched/amounts.h"
-#include "sched/engine/admission.h"
-#include "sched/engine/demand.h"
+#include "sched/engine/choice.h"
 #include "sched/engine/ledger.h"
 #include "sched/engine/reservation.h"
 
@@ -104,6 +103,32 @@ void activation_restart(SchedApp *member)
     }
 }
 
+static bool may_run_under(const SchedApp *member, const Claim *claim)
+{
+    if (member->master_ask == NULL) {
+        return !claim->partition->is_obsolete;
+    }
+    list_for_each (&member->master_ask->bids, Bid, in_ask, bid) {
+        if (bid->claim == claim) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void activation_follow_route(SchedApp *member)
+{
+    if (member->master_started || may_run_under(member, member->master_claim)) {
+        return;
+    }
+    if (member->master_ask != NULL) {
+        activation_restart(member);
+    }
+    member_bind_master(member,
+                       member_claim(member, route_anchor(member->master_route, member->queue)));
+    activation_requeue(member);
+}
+
 void activation_requeue(SchedApp *member)
 {
     if (member->stage == STAGE_HELD) {
@@ -149,17 +174,18 @@ static void review_leaf(Engine *engine, Queue *leaf)
     /* The shares, of the leaf or of a user, whose limits need not be worked out again. */
     g_autoptr(GHashTable) exhausted = g_hash_table_new(NULL, NULL);
     list_for_each (&leaf->waiting, SchedApp, in_wait, member) {
-        UserShare *user = member->claims[member->master_partition->index].user;
-        if (g_hash_table_contains(exhausted, user->share) ||
-            g_hash_table_contains(exhausted, user)) {
+        const UserShare *user = member->master_claim->user;
+        if (member->master_route == engine->plain_route &&
+            (g_hash_table_contains(exhausted, user->share) ||
+             g_hash_table_contains(exhausted, user))) {
             continue;
         }
         Refusal refusal;
-        if (admit_master(member, &refusal)) {
+        if (choice_of_master_partition(member, &refusal)) {
             set_stage(member, STAGE_ACTIVE);
         } else if (is_exhausted(engine, &refusal)) {
-            g_hash_table_add(exhausted,
-                             refusal.kind == WAIT_MASTER_LIMIT ? (void *)user->share : user);
+            g_hash_table_add(exhausted, refusal.kind == WAIT_MASTER_LIMIT ? (void *)user->share
+                                                                          : (void *)user);
         }
     }
     link_remove(&leaf->in_review);

@@ -13,6 +13,9 @@ void activation_exit(SchedApp *member);
 /* Its master, or its next one, has to pass the master limits anew. */
 void activation_restart(SchedApp *member);
 
+/* The partitions that its master could use may have changed. */
+void activation_follow_route(SchedApp *member);
+
 /* Its priority has changed. */
 void activation_requeue(SchedApp *member);
 

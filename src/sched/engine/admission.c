@@ -37,11 +37,31 @@ bool admission_refuse(Refusal *refusal, const Refusal *why)
     return false;
 }
 
-bool admit_container(const Ask *ask, bool is_reserved, Refusal *refusal)
+/* Names the highest queue that has no part in the partition, since those beneath it can have none.
+ */
+static bool admit_to_partition(Share *leaf, Refusal *refusal)
+{
+    Share *without = NULL;
+    for (Share *share = leaf; share != NULL; share = share->parent) {
+        without = share->has_no_part ? share : without;
+    }
+    return without == NULL ||
+           admission_refuse(refusal, &(Refusal){.kind = WAIT_NO_SHARE, .share = without});
+}
+
+bool admit_container(const Bid *bid, bool is_reserved, Refusal *refusal)
 {
     static const Resource NOTHING = {0};
-    const Claim *claim = ask->claim;
+    const Ask *ask = bid->ask;
+    const Claim *claim = bid->claim;
     const Policy *policy = claim->member->engine->policy;
+    /* Idle room is lent without limit, as in Hadoop. */
+    if (bid->borrows) {
+        return true;
+    }
+    if (!admit_to_partition(claim->user->share, refusal)) {
+        return false;
+    }
     if (ask->for_master && policy->counts_started_masters &&
         !policy->admit_master(claim, refusal)) {
         return false;
@@ -81,7 +101,7 @@ bool admit_parallel(const SchedApp *member, Refusal *refusal)
         if (queue->runnable_apps >= queue->spec->max_parallel_apps) {
             return admission_refuse(refusal, &(Refusal){
                                                  .kind = WAIT_PARALLEL_APPS,
-                                                 .share = &queue->shares[DEFAULT_PARTITION],
+                                                 .share = queue_share(queue, DEFAULT_PARTITION),
                                                  .count = queue->runnable_apps,
                                              });
         }
@@ -91,8 +111,7 @@ bool admit_parallel(const SchedApp *member, Refusal *refusal)
 
 bool admit_master(const SchedApp *member, Refusal *refusal)
 {
-    return member->engine->policy->admit_master(&member->claims[member->master_partition->index],
-                                                refusal);
+    return member->engine->policy->admit_master(member->master_claim, refusal);
 }
 
 static bool check_open(const Queue *queue, GError **error)
@@ -120,12 +139,35 @@ bool admit_application(const Engine *engine, const Queue *queue, const char *use
             engine->policy->admit_application(engine, queue, user, error));
 }
 
+static bool check_access(const SchedApp *member, const Queue *queue, GError **error)
+{
+    list_for_each (&member->claims, Claim, in_member, claim) {
+        if (claim->is_asked_for && !queue_share(queue, claim->partition->index)->is_accessible) {
+            return fail(error, ERROR_BAD_LABEL,
+                        "queue %s may not use label %s, which the application has asked for",
+                        queue->spec->path, claim->partition->name);
+        }
+    }
+    return true;
+}
+
 bool admit_move(const SchedApp *member, const Queue *queue, GError **error)
 {
-    return check_open(queue, error) && member->engine->policy->admit_move(member, queue, error);
+    return check_open(queue, error) && check_access(member, queue, error) &&
+           member->engine->policy->admit_move(member, queue, error);
 }
 
 Resource admission_headroom(const SchedApp *member)
 {
-    return member->engine->policy->headroom(&member->claims[member->partition->index]);
+    const Policy *policy = member->engine->policy;
+    Resource sum = {0};
+    bool has_asked = false;
+    list_for_each (&member->claims, Claim, in_member, claim) {
+        if (claim->in_headroom) {
+            Resource headroom = policy->headroom(claim);
+            resource_add(&sum, &headroom);
+            has_asked = true;
+        }
+    }
+    return has_asked ? sum : policy->headroom(member->master_claim);
 }

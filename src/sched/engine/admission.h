@@ -9,7 +9,7 @@
 
 /* The name of a setting, in parts that are joined only if somebody reads it. */
 typedef struct {
-    const char *part[4];
+    const char *part[5];
 } SettingName;
 
 #define setting_name_of(...) ((SettingName){{__VA_ARGS__}})
@@ -32,8 +32,8 @@ typedef struct {
 /* For those that say no: copies `why` to *refusal, and is false. */
 bool admission_refuse(Refusal *refusal, const Refusal *why);
 
-/* One more container for the ask. With `is_reserved`, it is one that is charged already. */
-bool admit_container(const Ask *ask, bool is_reserved, Refusal *refusal);
+/* One more container for the bid. With `is_reserved`, it is one that is charged already. */
+bool admit_container(const Bid *bid, bool is_reserved, Refusal *refusal);
 
 /* An application that is STAGE_HELD, and one that is STAGE_WAITING. */
 bool admit_parallel(const SchedApp *member, Refusal *refusal);

@@ -30,30 +30,83 @@ Ask *demand_find(const SchedApp *member, int32_t priority, int64_t request_id)
                                &(Ask){.priority = priority, .request_id = request_id});
 }
 
-static void take_shape(Ask *ask, const Resource *size, Partition *partition)
+/* A master never borrows: it could not be given back without ending the attempt. */
+static bool is_worth_a_bid(const Ask *ask, const Selector *selector, const Partition *anchor)
 {
-    ask->size = g_rc_box_dup(sizeof *size, size);
-    ask->shape = shape_acquire(partition, size);
+    if (selector->partition == anchor || selector->choices->len == 0) {
+        return selector->partition == anchor;
+    }
+    return selector_borrows(selector)
+               ? !ask->for_master
+               : queue_share(ask->member->queue, selector->partition->index)->is_accessible;
 }
 
-static void drop_shape(Ask *ask)
+static bool has_bid_on(const Ask *ask, const Selector *selector)
 {
-    link_remove(&ask->in_shape);
-    shape_release(ask->shape);
+    list_for_each (&ask->bids, Bid, in_ask, bid) {
+        if (bid->shape->selector == selector) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void move_anchor(Ask *ask, Claim *anchor)
+{
+    Claim *old = ask->anchor;
+    ask->anchor = anchor;
+    if (old != anchor && ask->count > 0) {
+        ledger_count_pending(old, ask->size, -(int64_t)ask->count);
+        ledger_count_pending(anchor, ask->size, ask->count);
+        order_update(old);
+        order_update(anchor);
+    }
+}
+
+void demand_reroute(Ask *ask)
+{
+    Partition *anchor = route_anchor(ask->route, ask->member->queue);
+    route_selector(ask->route, anchor);
+    move_anchor(ask, member_claim(ask->member, anchor));
+    list_for_each (&ask->bids, Bid, in_ask, bid) {
+        if (!is_worth_a_bid(ask, bid->shape->selector, anchor)) {
+            bid_free(bid);
+        }
+    }
+    bool is_new = list_is_empty(&ask->bids);
+    list_for_each (&ask->route->selectors, Selector, in_route, selector) {
+        if (is_worth_a_bid(ask, selector, anchor) && (is_new || !has_bid_on(ask, selector))) {
+            bid_new(ask, selector);
+        }
+    }
+}
+
+static void take_form(Ask *ask, const Resource *size, Route *route)
+{
+    ask->size = g_rc_box_dup(sizeof *size, size);
+    ask->route = route;
+    demand_reroute(ask);
+}
+
+static void drop_form(Ask *ask)
+{
+    list_for_each (&ask->bids, Bid, in_ask, bid) {
+        bid_free(bid);
+    }
     g_rc_box_release((Resource *)ask->size);
 }
 
-Ask *demand_add(SchedApp *member, const AskLine *line, const Resource *size, Partition *partition)
+static Ask *add_formless(SchedApp *member, const AskLine *line)
 {
     Ask *ask = g_new(Ask, 1);
     *ask = (Ask){
         .priority = line->priority,
         .request_id = line->request_id,
-        .claim = &member->claims[partition->index],
+        .member = member,
         .missing_since = TIME_NEVER,
         .serial = member->engine->serial++,
     };
-    take_shape(ask, size, partition);
+    list_init(&ask->bids);
     list_init(&ask->granted);
     list_init(&ask->reservations);
     list_init(&ask->open_hosts);
@@ -64,16 +117,37 @@ Ask *demand_add(SchedApp *member, const AskLine *line, const Resource *size, Par
     return ask;
 }
 
+Ask *demand_add(SchedApp *member, const AskLine *line, const Resource *size, Route *route)
+{
+    Ask *ask = add_formless(member, line);
+    take_form(ask, size, route);
+    return ask;
+}
+
+Ask *demand_add_master(SchedApp *member, const AskLine *line)
+{
+    Ask *ask = add_formless(member, line);
+    ask->for_master = true;
+    member->master_ask = ask;
+    take_form(ask, &member->app->master_size, member->master_route);
+    return ask;
+}
+
 void demand_remove(Ask *ask)
 {
     g_assert(ask->undelivered == 0);
-    SchedApp *member = ask->claim->member;
-    demand_set_count(ask, 0);
+    SchedApp *member = ask->member;
+    if (ask->count > 0) {
+        demand_set_count(ask, 0);
+    }
     wish_clear_all(ask);
-    drop_shape(ask);
+    drop_form(ask);
     link_remove(&ask->in_member);
     g_hash_table_remove(member->asks_by_key, ask);
     member->line_count--;
+    if (ask->for_master) {
+        member->master_ask = NULL;
+    }
     g_free(ask);
 }
 
@@ -93,93 +167,68 @@ void demand_remove_if_spent(Ask *ask)
     }
 }
 
-void demand_reshape(Ask *ask, const Resource *size, Partition *partition)
+void demand_reshape(Ask *ask, const Resource *size, Route *route)
 {
     g_assert(ask->count == 0 && ask->undelivered == 0);
-    if (partition != ask_partition(ask)) {
-        wish_clear_all(ask);
-        ask->claim = &ask->claim->member->claims[partition->index];
-    }
-    drop_shape(ask);
-    take_shape(ask, size, partition);
+    drop_form(ask);
+    take_form(ask, size, route);
     wish_reopen_all(ask);
 }
 
-void demand_sync(Ask *ask)
+static void sync_bids(const Ask *ask)
 {
-    Heap *ready = &ask->claim->contender.ready;
-    bool is_ready =
-        ask->claim->member->stage == STAGE_ACTIVE && ask->count > ask->reserved && !ask->parked;
-    if (is_ready == heap_holds(&ask->place)) {
-        return;
+    list_for_each (&ask->bids, Bid, in_ask, bid) {
+        bid_sync(bid);
     }
-    if (is_ready) {
-        heap_put(ready, &ask->place,
-                 (HeapKey){{ask->priority, (double)ask->request_id, (double)ask->serial}});
-    } else {
-        heap_remove(ready, &ask->place);
-    }
-    shape_count_ready(ask->shape, is_ready ? 1 : -1);
-    order_update(ask->claim);
 }
 
 void demand_sync_all(SchedApp *member)
 {
     ledger_note_asking(member);
     list_for_each (&member->asks, Ask, in_member, ask) {
-        demand_sync(ask);
+        sync_bids(ask);
     }
-}
-
-static void wake_on_alarm(void *context G_GNUC_UNUSED, void *ask)
-{
-    demand_wake(ask);
-}
-
-void demand_park(Ask *ask, Parking parking)
-{
-    ask->parked = true;
-    if (parking.room != UNTIL_WOKEN) {
-        Shape *shape = ask->shape;
-        list_append(parking.room == UNTIL_ROOM_NOW ? &shape->wanting : &shape->parked,
-                    &ask->in_shape);
-    }
-    alarm_set(&ask->claim->member->engine->alarms, &ask->delay, parking.until, wake_on_alarm, ask);
-    demand_sync(ask);
 }
 
 void demand_wake(Ask *ask)
 {
-    if (ask->parked) {
-        ask->parked = false;
-        link_remove(&ask->in_shape);
-        alarm_cancel(&ask->claim->member->engine->alarms, &ask->delay);
+    list_for_each (&ask->bids, Bid, in_ask, bid) {
+        bid_wake(bid);
     }
-    demand_sync(ask);
 }
 
 static void count_more(Ask *ask, int64_t more)
 {
     ask->count = (int32_t)(ask->count + more);
-    ledger_count_pending(ask->claim, ask->size, more);
+    ledger_count_pending(ask->anchor, ask->size, more);
     if (ask->count == 0) {
         ask->missing_since = TIME_NEVER;
     }
-    demand_wake(ask);
 }
 
 void demand_set_count(Ask *ask, int32_t count)
 {
     reservation_trim(ask, count);
     count_more(ask, (int64_t)count - ask->count);
-    order_update_usage(ask->claim); /* a key may count demand */
+    ask->anchor->is_asked_for |= count > 0;
+    list_for_each (&ask->bids, Bid, in_ask, bid) {
+        bid->claim->in_headroom |= count > 0 && !bid->borrows;
+        bid_wake(bid);
+    }
+    order_update_usage(ask->anchor); /* a key may count demand */
 }
 
 void demand_take(Ask *ask, const SchedNode *node)
 {
     ask->undelivered++;
+    reservation_trim(ask, ask->count - 1);
     wish_count_grant(ask, node, +1);
     count_more(ask, -1);
+    /* A wish that has been met no longer keeps the ask from other places. */
+    if (ask->wishes != NULL) {
+        demand_wake(ask);
+    }
+    sync_bids(ask);
 }
 
 void demand_restore(Ask *ask, const SchedNode *node)
@@ -187,23 +236,24 @@ void demand_restore(Ask *ask, const SchedNode *node)
     ask->undelivered--;
     wish_count_grant(ask, node, -1);
     count_more(ask, +1);
+    demand_wake(ask);
 }
 
 void demand_wake_all(SchedApp *member)
 {
     list_for_each (&member->asks, Ask, in_member, ask) {
         wish_reopen_all(ask);
-        demand_wake(ask);
-        if (ask->reserved > 0) {
-            shape_gains_room(ask->shape);
+        list_for_each (&ask->bids, Bid, in_ask, bid) {
+            bid_wake(bid);
+            shape_gains_room(bid->shape);
         }
     }
 }
 
 static void wake_list(List *parked)
 {
-    list_for_each (parked, Ask, in_shape, ask) {
-        demand_wake(ask);
+    list_for_each (parked, Bid, in_shape, bid) {
+        bid_wake(bid);
     }
 }
 
@@ -213,6 +263,9 @@ void demand_offer(const SchedNode *node)
         return;
     }
     list_for_each (&node->partition->shapes, Shape, in_partition, shape) {
+        if (!shape_awaits_room(shape) || !selector_has(shape->selector, node->shelf->pool)) {
+            continue;
+        }
         if (room_offers(node, ROOM_NOW, &shape->size)) {
             shape_gains_room(shape);
             wake_list(&shape->wanting);

@@ -1,15 +1,17 @@
 /*
  * The scheduling engine: who gets which room, and why the others wait.
  *
- *   queue_tree, refresh   the queues
- *   member, activation    an application's place in a queue, and the limits on starting it
- *   demand, shape, wish   what it asks for, of which size, and where
- *   room, room_tree       what the nodes have free
- *   ledger                what everyone holds
- *   order                 who is next
- *   admission, placement  whether an ask may be served, and where
- *   reservation           nodes that are kept for large asks
- *   grant                 the loop that joins them
+ *   queue_tree, refresh    the queues
+ *   member, activation     an application's place in a queue, and the limits on starting it
+ *   demand, wish, route    what it asks for, on which hosts, and under which labels
+ *   bid, shape             that demand in one partition, and grouped by what would meet it
+ *   partition, relabel     whose capacity a node is, and changes of that
+ *   room, place, pool      what the nodes have free: by host and rack, and by their labels
+ *   ledger                 what everyone holds
+ *   order                  who is next
+ *   admission, placement   whether a bid may be served, and where
+ *   reservation            nodes that are kept for large asks
+ *   grant                  the loop that joins them
  *
  * A change only records itself and wakes what it may have unblocked. Nothing is granted until
  * engine_grant() is called. Orders, limits and shares come from sched/policy.h.
@@ -19,9 +21,13 @@
 #include "sched/cluster.h"
 
 typedef struct Ask Ask;
+typedef struct Bid Bid;
 typedef struct Policy Policy;
+typedef struct Pool Pool;
+typedef struct Route Route;
 typedef struct SchedApp SchedApp;
 typedef struct SchedNode SchedNode;
+typedef struct Selector Selector;
 typedef struct Shape Shape;
 
 typedef struct Engine {
@@ -34,13 +40,28 @@ typedef struct Engine {
     uint64_t serial; /* numbers whatever has to be told apart by age */
     Alarms alarms;
 
-    Partition *partitions;
-    int partition_count;
+    /* What engine_settle() has to bring up to date. */
+    bool unsettled;        /* some partition is */
     bool activity_changed; /* a queue has got its first runnable application, or lost its last */
+    bool routes_changed;   /* an ask may now be met in other partitions */
+    Resource largest_node; /* in each type, as of the last settling */
+
+    Catalogue catalogue;
+    Partition **partitions;
+    int partition_count;
+    GHashTable *partitions_by_name;
+    List stirred;       /* of Partition.in_stirred: where something may have become grantable */
+    List pools;         /* of Pool.in_engine */
+    GHashTable *places; /* by name */
+    List routes;        /* of Route.in_engine */
+    GHashTable *routes_by_key;
+    Route *plain_route; /* of asks that name no label */
 
     Queue *root;
     GHashTable *queues_by_path;
     GHashTable *queues_by_name; /* -> GPtrArray, since a short name need not be unique */
+    Resource pending;
+    int64_t pending_count;
 
     List held;                    /* of SchedApp.in_wait: over a limit on parallel applications */
     bool held_due;                /* they are to be tried again */
@@ -60,11 +81,9 @@ void engine_clear(Engine *engine);
 /* Says that what shares are computed from has changed, in every partition. */
 void engine_unsettle(Engine *engine);
 
-/* Brings shares and limits up to date, if they are not. Whatever reads one calls this first. */
+/* Brings shares, limits and bids up to date, if they are not. Whatever reads one calls this first.
+ */
 void engine_settle(Engine *engine);
-
-/* NULL and "" name the default partition. NULL for an unknown name. */
-Partition *engine_find_partition(const Engine *engine, const char *name);
 
 /* What asks and blacklists call the node. */
 static inline const char *engine_host_name(const Engine *engine, const Node *node)

@@ -2,9 +2,9 @@
 
 #include "sched/amounts.h"
 #include "sched/engine/activation.h"
+#include "sched/engine/choice.h"
 #include "sched/engine/ledger.h"
 #include "sched/engine/order.h"
-#include "sched/engine/placement.h"
 #include "sched/engine/reservation.h"
 
 static void note_master(const Container *container, bool started)
@@ -15,31 +15,43 @@ static void note_master(const Container *container, bool started)
     }
 }
 
-static Container *grant(Ask *ask, SchedNode *target, Locality locality)
+static Container *new_container(const Bid *bid, Node *node)
 {
-    App *app = ask->claim->member->app;
+    Ask *ask = bid->ask;
+    App *app = ask->member->app;
     Attempt *attempt = app_attempt(app);
-    Node *node = target->node;
     Container *container = container_new((ContainerId){attempt->id, ++attempt->containers_granted},
                                          app, node, ask->size);
     container->ask = ask;
+    container->claim = bid->claim;
     container->priority = ask->priority;
     container->request_id = ask->request_id;
     container->is_master = ask->for_master;
-    container->created = target->partition->engine->now;
+    container->is_borrowed = bid->borrows;
+    container->created = ask->member->engine->now;
     list_append(&app->containers, &container->in_app);
     list_append(&app->undelivered, &container->in_wait);
     list_prepend(&ask->granted, &container->in_ask);
-
     list_append(&node->containers, &container->on_node);
-    node->container_count++;
-    resource_add(&node->used, ask->size);
+    return container;
+}
+
+static Container *grant(Bid *bid, SchedNode *target, Locality locality)
+{
+    Ask *ask = bid->ask;
+    Container *container = new_container(bid, target->node);
+    target->node->container_count++;
+    resource_add(&target->node->used, ask->size);
     room_spend_budget(target, ask->size, locality == OFF_SWITCH);
     room_taken(target);
 
     placement_note_grant(ask, locality);
     demand_take(ask, target);
-    ledger_charge(ask->claim, ask->size, HELD_BY_CONTAINER);
+    bid->claim->is_asked_for |= !bid->borrows;
+    ledger_charge(bid->claim, ask->size, HELD_BY_CONTAINER);
+    if (bid->claim != ask->anchor) {
+        order_update(ask->anchor); /* a key may count demand */
+    }
     note_master(container, true);
     return container;
 }
@@ -67,45 +79,47 @@ void engine_refund(Container *container)
     if (container->ask != NULL) {
         demand_restore(g_steal_pointer(&container->ask), node->sched);
     }
-    Claim *claim = &container->app->sched->claims[node->sched->partition->index];
-    ledger_refund(claim, container->size, HELD_BY_CONTAINER);
+    ledger_refund(g_steal_pointer(&container->claim), container->size, HELD_BY_CONTAINER);
     note_master(container, false);
 }
 
 void engine_hear_node(SchedNode *node)
 {
     room_refill_budget(node);
-    if (node->reserved_for != NULL) {
+    if (!list_is_empty(&node->reservations)) {
         room_freed(node);
     }
 }
 
-/* Meets the node's reservation, or cancels it, or leaves it to wait. */
-static Container *review_reservation(SchedNode *node)
+/* Meets the reservation, or cancels it, or leaves it to wait. */
+static Container *review_reservation(Reservation *reservation)
 {
-    Ask *ask = node->reserved_for;
-    if (!placement_keeps(ask, node) || !admit_container(ask, true, NULL)) {
-        reservation_cancel(node);
+    Bid *bid = reservation->bid;
+    SchedNode *node = reservation->node;
+    if (!placement_keeps(bid, node) || !admit_container(bid, true, NULL)) {
+        reservation_cancel(reservation);
         return NULL;
     }
-    if (!room_would_fit(node, ask->size) || link_is_listed(&node->in_spent)) {
+    if (!room_would_fit(node, bid->ask->size) || link_is_listed(&node->in_spent)) {
         return NULL;
     }
-    reservation_cancel(node);
-    return grant(ask, node, ask->strict ? LOCAL_TO_HOST : OFF_SWITCH);
+    reservation_cancel(reservation);
+    return grant(bid, node, bid->ask->strict ? LOCAL_TO_HOST : OFF_SWITCH);
 }
 
+/* A reservation that ends puts its node back among the freed ones. */
 static Container *review_freed_nodes(Partition *partition)
 {
     for (SchedNode *node; (node = list_first(&partition->freed, SchedNode, in_freed)) != NULL;) {
         link_remove(&node->in_freed);
-        if (node->reserved_for == NULL) {
+        if (list_is_empty(&node->reservations)) {
             demand_offer(node);
-            continue;
         }
-        Container *container = review_reservation(node);
-        if (container != NULL) {
-            return container;
+        list_for_each (&node->reservations, Reservation, on_node, reservation) {
+            Container *container = review_reservation(reservation);
+            if (container != NULL) {
+                return container;
+            }
         }
     }
     return NULL;
@@ -114,15 +128,15 @@ static Container *review_freed_nodes(Partition *partition)
 /* A reservation has had its turn already, so it takes room that appears elsewhere out of turn. */
 static Container *move_reservation_of(Shape *shape)
 {
-    list_for_each (&shape->reservations, SchedNode, in_shape, kept) {
+    list_for_each (&shape->reservations, Reservation, in_shape, reservation) {
         if (!shape_fits(shape)) {
             break;
         }
-        Ask *ask = kept->reserved_for;
-        Placement placement = placement_find(ask, false);
-        if (placement.outcome == PLACED_NOW && admit_container(ask, true, NULL)) {
-            reservation_cancel(kept);
-            return grant(ask, placement.node, placement.locality);
+        Bid *bid = reservation->bid;
+        Placement placement = placement_find(bid, false);
+        if (placement.outcome == PLACED_NOW && admit_container(bid, true, NULL)) {
+            reservation_cancel(reservation);
+            return grant(bid, placement.node, placement.locality);
         }
     }
     return NULL;
@@ -141,46 +155,51 @@ static Container *move_reservations(Partition *partition)
 }
 
 /* Takes whatever the refusal applies to out of the order. */
-static void block(Ask *ask, const Refusal *refusal)
+static void block(Bid *bid, const Refusal *refusal)
 {
+    SchedApp *member = bid->ask->member;
     if (refusal->kind == WAIT_MASTER_LIMIT) {
-        activation_restart(ask->claim->member);
+        activation_restart(member);
     } else if (refusal->kind == WAIT_USER_LIMIT) {
-        order_block_user(ask->claim->user);
-    } else if (amounts_fit(ask_partition(ask)->engine->counted, ask->size, &refusal->limit)) {
-        order_block_share(refusal->share, ask->claim->member->app);
+        order_block_user(bid->claim->user);
+    } else if (refusal->kind == WAIT_QUEUE_MAXIMUM &&
+               amounts_fit(member->engine->counted, bid->ask->size, &refusal->limit)) {
+        order_block_share(refusal->share, member->app);
     } else {
         /* No waiting would help it, so it holds nothing. */
-        demand_park(ask, (Parking){UNTIL_WOKEN, TIME_NEVER});
+        bid_park(bid, (Parking){UNTIL_WOKEN, TIME_NEVER});
     }
 }
 
-/* Grants the ask a container, or a reservation, or takes it out of the order. */
-static Container *serve(Ask *ask)
+/* Grants the bid's ask a container, or reserves a node for it, or takes the bid out of the order.
+ */
+static Container *serve(Bid *bid)
 {
     Refusal refusal;
-    if (!admit_container(ask, false, &refusal)) {
-        block(ask, &refusal);
+    if (!admit_container(bid, false, &refusal)) {
+        block(bid, &refusal);
         return NULL;
     }
-    Placement placement = placement_find(ask, true);
-    switch (placement.outcome) {
+    bool may_reserve = !bid->borrows && bid->ask->count > bid->ask->reserved;
+    Offer offer = {bid, placement_find(bid, may_reserve)};
+    switch (offer.placement.outcome) {
     case PLACED_NOW:
-        return grant(ask, placement.node, placement.locality);
+        offer = choice_of_offer(offer);
+        return grant(offer.bid, offer.placement.node, offer.placement.locality);
     case PLACED_LATER:
-        reservation_make(ask, placement.node);
-        if (!ask->shape->fits_nowhere) {
-            shape_gains_room(ask->shape); /* a strict ask may have room at a later wish */
+        reservation_make(bid, offer.placement.node);
+        if (!bid->shape->fits_nowhere) {
+            shape_gains_room(bid->shape); /* a strict ask may have room at a later wish */
         }
         break;
     case PLACED_NOWHERE:
-        demand_park(ask, placement.wait);
+        bid_park(bid, offer.placement.wait);
         break;
     }
     return NULL;
 }
 
-/* Asks are looked at only while one of them could be granted. So a full cluster costs nothing, and
+/* Bids are looked at only while one of them could be granted. So a full cluster costs nothing, and
  * a node is reserved only when someone further back would otherwise pass. */
 static Container *grant_in(Partition *partition)
 {
@@ -189,37 +208,40 @@ static Container *grant_in(Partition *partition)
         if (container != NULL || (container = move_reservations(partition)) != NULL) {
             return container;
         }
-        Ask *ask = order_first(partition);
-        if (ask == NULL || !shape_any_fits(partition)) {
+        Bid *bid = order_first(partition);
+        if (bid == NULL || !shape_any_fits(partition)) {
+            link_remove(&partition->in_stirred);
             return NULL;
         }
-        if ((container = serve(ask)) != NULL) {
+        if ((container = serve(bid)) != NULL) {
             return container;
         }
     }
 }
 
-static bool anyone_waits(const Engine *engine)
+/* The default partition goes first, so that an ask borrows only what it cannot get there. */
+static Partition *next_stirred(const Engine *engine)
 {
-    bool waits = engine->root->active_apps < engine->root->app_count;
-    for (int i = 0; i < engine->partition_count; i++) {
-        waits |= engine->root->shares[i].pending_count > 0;
-    }
-    return waits;
+    Partition *plain = engine->partitions[DEFAULT_PARTITION];
+    return link_is_listed(&plain->in_stirred) ? plain
+                                              : list_first(&engine->stirred, Partition, in_stirred);
 }
 
 Container *engine_grant(Engine *engine)
 {
-    /* While nobody waits, nodes come and go without a share being worked out. */
-    if (anyone_waits(engine)) {
-        engine_settle(engine);
-    }
-    activation_run(engine);
-    for (int i = 0; i < engine->partition_count; i++) {
-        Container *container = grant_in(&engine->partitions[i]);
+    for (;;) {
+        /* While nobody waits, nodes come and go without a share being worked out. */
+        if (engine->pending_count > 0 || engine->root->active_apps < engine->root->app_count) {
+            engine_settle(engine);
+        }
+        activation_run(engine);
+        Partition *partition = next_stirred(engine);
+        if (partition == NULL) {
+            return NULL;
+        }
+        Container *container = grant_in(partition);
         if (container != NULL) {
             return container;
         }
     }
-    return NULL;
 }

@@ -82,9 +82,11 @@ static void count_asking_user(Engine *engine, User *user, int sign)
     Queue *leaf = user->queue;
     leaf->asking_users += sign;
     leaf->asking_weight = leaf->asking_users == 0 ? 0 : leaf->asking_weight + sign * user->weight;
-    for (int i = 0; i < engine->partition_count; i++) {
-        shift(&leaf->shares[i].asking_users_used, &user->shares[i].used, sign);
-        order_review_users(&leaf->shares[i]);
+    list_for_each (&user->shares, UserShare, in_user, share) {
+        shift(&share->share->asking_users_used, &share->used, sign);
+    }
+    for (int i = 0; leaf->limited_users > 0 && i < engine->partition_count; i++) {
+        order_review_users(queue_share(leaf, i));
     }
     activation_review_soon(engine);
 }
@@ -107,6 +109,9 @@ void ledger_count_pending(Claim *claim, const Resource *size, int64_t count)
     bool in_range = resource_add_times(&change, size, count);
     g_assert(in_range); /* demand is bounded when it is asked for */
 
+    Engine *engine = claim->member->engine;
+    resource_add(&engine->pending, &change);
+    engine->pending_count += count;
     App *app = claim->member->app;
     resource_add(&app->pending, &change);
     app->pending_count += count;
@@ -117,19 +122,32 @@ void ledger_count_pending(Claim *claim, const Resource *size, int64_t count)
     ledger_note_asking(claim->member);
 }
 
+static void post_master(const SchedApp *member, int sign)
+{
+    UserShare *user = member->master_claim->user;
+    shift(&user->masters, &member->app->master_size, sign);
+    for (Share *share = user->share; share != NULL; share = share->parent) {
+        shift(&share->masters, &member->app->master_size, sign);
+    }
+}
+
 void ledger_note_master(SchedApp *member)
 {
     bool counts = member->stage == STAGE_ACTIVE &&
                   (member->master_started || !member->engine->policy->counts_started_masters);
-    if (counts == member->master_counted) {
-        return;
+    if (counts != member->master_counted) {
+        member->master_counted = counts;
+        post_master(member, counts ? +1 : -1);
     }
-    member->master_counted = counts;
-    int change = counts ? +1 : -1;
-    const Resource *size = &member->app->master_size;
-    Claim *claim = &member->claims[member->master_partition->index];
-    shift(&claim->user->masters, size, change);
-    for (Share *share = claim->user->share; share != NULL; share = share->parent) {
-        shift(&share->masters, size, change);
+}
+
+void ledger_move_master(SchedApp *member, Claim *claim)
+{
+    if (member->master_counted) {
+        post_master(member, -1);
+    }
+    member->master_claim = claim;
+    if (member->master_counted) {
+        post_master(member, +1);
     }
 }

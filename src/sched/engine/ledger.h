@@ -20,6 +20,9 @@ void ledger_count_pending(Claim *claim, const Resource *size, int64_t count);
 /* To be called when the application's stage has changed, or its master has come or gone. */
 void ledger_note_master(SchedApp *member);
 
+/* Sets member->master_claim. */
+void ledger_move_master(SchedApp *member, Claim *claim);
+
 /* To be called when the application's stage has changed. */
 void ledger_note_asking(SchedApp *member);
 

@@ -30,19 +30,15 @@ void member_reweigh_users(Queue *leaf)
     }
 }
 
-static User *acquire_user(const Engine *engine, Queue *leaf, const char *name)
+static User *acquire_user(Queue *leaf, const char *name)
 {
     User *user = g_hash_table_lookup(leaf->users_by_name, name);
     if (user == NULL) {
-        user = g_malloc0(sizeof *user + (size_t)engine->partition_count * sizeof(UserShare));
+        user = g_new0(User, 1);
         user->name = g_strdup(name);
         user->queue = leaf;
         user->weight = configured_weight(leaf, name);
-        for (int i = 0; i < engine->partition_count; i++) {
-            user->shares[i].user = user;
-            user->shares[i].share = &leaf->shares[i];
-            user->shares[i].contender.parent = &leaf->shares[i].contender;
-        }
+        list_init(&user->shares);
         list_append(&leaf->users, &user->in_queue);
         g_hash_table_insert(leaf->users_by_name, user->name, user);
         leaf->inactive_users++;
@@ -51,13 +47,20 @@ static User *acquire_user(const Engine *engine, Queue *leaf, const char *name)
     return user;
 }
 
-static void release_user(const Engine *engine, User *user)
+static void free_user_share(UserShare *share)
+{
+    link_remove(&share->in_user);
+    heap_clear(&share->contender.ready);
+    g_free(share);
+}
+
+static void release_user(User *user)
 {
     if (--user->app_count > 0) {
         return;
     }
-    for (int i = 0; i < engine->partition_count; i++) {
-        heap_clear(&user->shares[i].contender.ready);
+    list_for_each (&user->shares, UserShare, in_user, share) {
+        free_user_share(share);
     }
     user->queue->inactive_users--;
     link_remove(&user->in_queue);
@@ -66,13 +69,83 @@ static void release_user(const Engine *engine, User *user)
     g_free(user);
 }
 
+/* Puts the claim beneath its application's present user. */
+static void attach(Claim *claim)
+{
+    User *user = claim->member->user;
+    Share *leaf = queue_share(user->queue, claim->partition->index);
+    claim->user = user_find_share(user, leaf);
+    if (claim->user == NULL) {
+        claim->user = g_new(UserShare, 1);
+        *claim->user =
+            (UserShare){.contender.parent = &leaf->contender, .user = user, .share = leaf};
+        list_append(&user->shares, &claim->user->in_user);
+    }
+    claim->contender.parent = &claim->user->contender;
+}
+
+Claim *member_claim(SchedApp *member, Partition *partition)
+{
+    list_for_each (&member->claims, Claim, in_member, claim) {
+        if (claim->partition == partition) {
+            return claim;
+        }
+    }
+    Claim *claim = g_new(Claim, 1);
+    *claim = (Claim){.member = member, .partition = partition};
+    list_append(&member->claims, &claim->in_member);
+    attach(claim);
+    return claim;
+}
+
+static void free_claim(Claim *claim)
+{
+    link_remove(&claim->in_member);
+    heap_clear(&claim->contender.ready);
+    g_free(claim);
+}
+
+void member_drop_obsolete(Queue *leaf)
+{
+    list_for_each (&leaf->apps, SchedApp, in_queue, member) {
+        list_for_each (&member->claims, Claim, in_member, claim) {
+            if (claim->partition->is_obsolete) {
+                order_update(claim); /* which lifts any block that it has caused */
+                free_claim(claim);
+            }
+        }
+    }
+    list_for_each (&leaf->users, User, in_queue, user) {
+        list_for_each (&user->shares, UserShare, in_user, share) {
+            if (share->share->partition->is_obsolete) {
+                free_user_share(share);
+            }
+        }
+    }
+}
+
+void member_bind_master(SchedApp *member, Claim *claim)
+{
+    ledger_move_master(member, claim);
+    if (member->master_ask != NULL) {
+        demand_wake(member->master_ask);
+    }
+}
+
+void member_keep_route(SchedApp *member, Route *route)
+{
+    if (!g_hash_table_contains(member->routes, route)) {
+        route->references++;
+        g_hash_table_add(member->routes, route);
+    }
+}
+
 static void enter_queue(SchedApp *member, Queue *queue)
 {
     member->queue = queue;
-    member->user = acquire_user(member->engine, queue, member->app->user);
-    for (int i = 0; i < member->engine->partition_count; i++) {
-        member->claims[i].user = &member->user->shares[i];
-        member->claims[i].contender.parent = &member->user->shares[i].contender;
+    member->user = acquire_user(queue, member->app->user);
+    list_for_each (&member->claims, Claim, in_member, claim) {
+        attach(claim);
     }
     list_append(&queue->apps, &member->in_queue);
     queue_tree_count_app(member->engine, queue, +1);
@@ -83,11 +156,9 @@ static void enter_queue(SchedApp *member, Queue *queue)
 /* The application must hold nothing in the queue, and be off its waiting lists. */
 static void exit_queue(SchedApp *member)
 {
-    for (int i = 0; i < member->engine->partition_count; i++) {
-        order_update(&member->claims[i]); /* which lifts any block that it has caused */
-    }
+    order_update_all(member); /* which lifts any block that it has caused */
     link_remove(&member->in_queue);
-    release_user(member->engine, member->user);
+    release_user(member->user);
     queue_tree_count_app(member->engine, member->queue, -1);
 }
 
@@ -96,25 +167,25 @@ static void clear_line(void *line)
     g_free((char *)((AskLine *)line)->place);
 }
 
-SchedApp *member_join(Engine *engine, App *app, Queue *queue, Partition *master_partition)
+SchedApp *member_join(Engine *engine, App *app, Queue *queue, Route *master_route)
 {
-    SchedApp *member = g_malloc0(sizeof *member + (size_t)engine->partition_count * sizeof(Claim));
+    SchedApp *member = g_new0(SchedApp, 1);
     member->app = app;
     member->engine = engine;
     member->serial = engine->serial++;
-    member->partition = &engine->partitions[DEFAULT_PARTITION];
-    member->master_partition = master_partition;
+    member->routes = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)route_release, NULL);
+    member->master_route = master_route;
     member->master_lines = g_array_new(FALSE, FALSE, sizeof(AskLine));
     g_array_set_clear_func(member->master_lines, clear_line);
     member->asks_by_key = demand_table_new();
     member->avoided = string_table_new(g_free, NULL);
     member->master_avoided = string_table_new(g_free, NULL);
     list_init(&member->asks);
-    for (int i = 0; i < engine->partition_count; i++) {
-        member->claims[i].member = member;
-    }
+    list_init(&member->claims);
     app->sched = member;
     enter_queue(member, queue);
+    member_keep_route(member, master_route);
+    member->master_claim = member_claim(member, route_anchor(master_route, queue));
     activation_enter(member, STAGE_HELD);
     return member;
 }
@@ -124,9 +195,11 @@ void member_leave(SchedApp *member)
     demand_withdraw_all(member);
     activation_exit(member);
     exit_queue(member);
-    for (int i = 0; i < member->engine->partition_count; i++) {
-        heap_clear(&member->claims[i].contender.ready);
+    list_for_each (&member->claims, Claim, in_member, claim) {
+        free_claim(claim);
     }
+    g_free(member->label);
+    g_hash_table_unref(member->routes);
     g_array_unref(member->master_lines);
     g_hash_table_unref(member->asks_by_key);
     g_hash_table_unref(member->avoided);
@@ -139,11 +212,11 @@ void member_leave(SchedApp *member)
 static void post_all(SchedApp *member, int sign)
 {
     list_for_each (&member->app->containers, Container, in_app, container) {
-        Claim *claim = &member->claims[container->node->sched->partition->index];
-        (sign > 0 ? ledger_charge : ledger_refund)(claim, container->size, HELD_BY_CONTAINER);
+        (sign > 0 ? ledger_charge : ledger_refund)(container->claim, container->size,
+                                                   HELD_BY_CONTAINER);
     }
     list_for_each (&member->asks, Ask, in_member, ask) {
-        ledger_count_pending(ask->claim, ask->size, sign * (int64_t)ask->count);
+        ledger_count_pending(ask->anchor, ask->size, sign * (int64_t)ask->count);
     }
 }
 
@@ -156,7 +229,11 @@ void member_move(SchedApp *member, Queue *queue)
 
     enter_queue(member, queue);
     post_all(member, +1);
+    list_for_each (&member->asks, Ask, in_member, ask) {
+        demand_reroute(ask);
+    }
     activation_enter(member, stage == STAGE_ACTIVE ? STAGE_ACTIVE : STAGE_HELD);
+    activation_follow_route(member);
     demand_wake_all(member);
 }
 

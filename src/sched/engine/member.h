@@ -1,14 +1,23 @@
-/* An application's place in a leaf queue. */
+/* An application in the engine: its queue, its user, and what it has in each partition. */
 #pragma once
 
 #include "sched/engine/room.h"
 
-/* One application in one partition. Its contender orders its asks there. */
-typedef struct {
-    Contender contender; /* its `ready` is of Ask.place */
+enum {
+    APP_MAX_EXPRESSIONS = 1000
+};
+
+/* One application in one partition. It is made when first needed. */
+typedef struct Claim {
+    Contender contender; /* its `ready` is of Bid.place */
     SchedApp *member;
+    Partition *partition;
     UserShare *user;
     Resource used; /* by containers */
+    bool
+        is_asked_for; /* the application has asked for the partition, and not only borrowed there */
+    bool in_headroom; /* an ask has been able to use the partition without borrowing */
+    Link in_member;
 } Claim;
 
 typedef enum {
@@ -30,20 +39,23 @@ struct SchedApp {
     Link in_queue;
     Link in_wait;
 
-    Partition *partition;        /* for asks that name none */
-    Partition *master_partition; /* where its master counts against the limits */
-    GArray *master_lines;        /* of AskLine, whose places it owns: kept for later attempts */
+    char *label;          /* for asks that have none; may be NULL */
+    GHashTable *routes;   /* a set: it keeps all that it has used */
+    Route *master_route;  /* for an unmanaged one, where its master counts */
+    Claim *master_claim;  /* where its master runs, or is to; it counts against the limits there */
+    Ask *master_ask;      /* until that has been met */
+    GArray *master_lines; /* of AskLine, whose places it owns: kept for later attempts */
 
-    List asks; /* of Ask.in_member */
+    List claims; /* of Claim.in_member */
+    List asks;   /* of Ask.in_member */
     GHashTable *asks_by_key;
     int line_count;             /* asks and wishes */
     GHashTable *avoided;        /* a set of hosts and racks: the master's blacklist */
     GHashTable *master_avoided; /* a set of hosts on which its masters have failed */
-    Claim claims[];             /* by partition */
 };
 
 /* Sets app->sched, and app->queue. The application's priority and master size must be set. */
-SchedApp *member_join(Engine *engine, App *app, Queue *queue, Partition *master_partition);
+SchedApp *member_join(Engine *engine, App *app, Queue *queue, Route *master_route);
 
 /* The application must hold no container. Its asks go with it. */
 void member_leave(SchedApp *member);
@@ -52,6 +64,18 @@ void member_leave(SchedApp *member);
 void member_move(SchedApp *member, Queue *queue);
 
 void member_set_priority(SchedApp *member, int32_t priority);
+
+/* Keeps the route for as long as the application lives. */
+void member_keep_route(SchedApp *member, Route *route);
+
+/* Finds or makes it. */
+Claim *member_claim(SchedApp *member, Partition *partition);
+
+/* From now on its master counts in this claim's partition. */
+void member_bind_master(SchedApp *member, Claim *claim);
+
+/* Removes what a leaf's applications and users have for obsolete partitions, which is empty. */
+void member_drop_obsolete(Queue *leaf);
 
 /* Reads the weights of a leaf's users from its spec again. */
 void member_reweigh_users(Queue *leaf);

@@ -13,14 +13,20 @@ static void withdraw(Contender *contender)
     heap_remove(&contender->parent->ready, &contender->place);
 }
 
-static void enrol(Contender *contender, HeapKey key)
+static const HeapKey *first_key(const Contender *contender)
 {
-    heap_put(&contender->parent->ready, &contender->place, key);
+    return &contender->ready.items[0]->key;
 }
 
-Ask *order_first(const Partition *partition)
+static void enrol(Contender *contender, HeapKey rank)
 {
-    const Share *share = &partition->engine->root->shares[partition->index];
+    bool borrows = first_key(contender)->part[0] > 0;
+    heap_put(&contender->parent->ready, &contender->place, order_key(borrows, rank));
+}
+
+Bid *order_first(const Partition *partition)
+{
+    const Share *share = partition->root;
     if (!is_contending(&share->contender)) {
         return NULL;
     }
@@ -29,7 +35,7 @@ Ask *order_first(const Partition *partition)
     }
     const UserShare *user = heap_first(&share->contender.ready, UserShare, contender.place);
     const Claim *claim = heap_first(&user->contender.ready, Claim, contender.place);
-    return heap_first(&claim->contender.ready, Ask, place);
+    return heap_first(&claim->contender.ready, Bid, place);
 }
 
 static void update_shares(Share *share)
@@ -38,6 +44,7 @@ static void update_shares(Share *share)
         share->contender.blocked = false;
         share->holder = NULL;
         if (share->parent == NULL) {
+            partition_stir(share->partition);
             break;
         }
         if (is_contending(&share->contender)) {
@@ -50,10 +57,12 @@ static void update_shares(Share *share)
 
 static void update_user(UserShare *user)
 {
+    user->share->queue->limited_users -= user->contender.blocked;
     user->contender.blocked = false;
     heap_remove(&user->share->limited_users, &user->among_limited);
     if (is_contending(&user->contender)) {
-        enrol(&user->contender, heap_first(&user->contender.ready, Contender, place)->place.key);
+        heap_put(&user->share->contender.ready, &user->contender.place,
+                 *first_key(&user->contender));
     } else {
         withdraw(&user->contender);
     }
@@ -72,18 +81,21 @@ void order_update(Claim *claim)
 
 void order_update_all(SchedApp *member)
 {
-    for (int i = 0; i < member->engine->partition_count; i++) {
-        order_update(&member->claims[i]);
+    list_for_each (&member->claims, Claim, in_member, claim) {
+        order_update(claim);
     }
 }
 
-/* An application's key counts what it holds in all partitions. */
+/* An application's key may count what it holds in all partitions. */
 void order_update_usage(Claim *claim)
 {
-    SchedApp *member = claim->member;
-    for (int i = 0; i < member->engine->partition_count; i++) {
-        if (&member->claims[i] == claim || is_contending(&member->claims[i].contender)) {
-            order_update(&member->claims[i]);
+    order_update(claim);
+    if (claim->member->queue->spec->order == ORDER_FIFO) {
+        return;
+    }
+    list_for_each (&claim->member->claims, Claim, in_member, other) {
+        if (other != claim && is_contending(&other->contender)) {
+            order_update(other);
         }
     }
 }
@@ -100,6 +112,7 @@ void order_block_share(Share *share, App *holder)
 
 void order_block_user(UserShare *user)
 {
+    user->share->queue->limited_users++;
     user->contender.blocked = true;
     withdraw(&user->contender);
     heap_put(&user->share->limited_users, &user->among_limited,

@@ -1,11 +1,12 @@
 /*
  * Who is served next. Each partition has one tree of contenders:
  *
- *   root -> queues -> a leaf's users -> their applications -> asks
+ *   root -> queues -> a leaf's users -> their applications -> bids
  *
  * Each level keeps, in a heap under the policy's keys, just those children that have something
- * ready beneath them. So the next ask is found by following the least child down, and a change
- * costs one walk back up. A user stands where their first application would.
+ * ready beneath them. So the next bid is found by following the least child down, and a change
+ * costs one walk back up. A user stands where their first application would. Whoever has only
+ * bids that borrow stands behind all who have others.
  *
  * A limit blocks the contender that it belongs to, which takes all beneath it out of the order at
  * once. Any change beneath it lifts the block, since the answer may now differ.
@@ -14,10 +15,16 @@
 
 #include "sched/engine/member.h"
 
-/* The first ask in the order, or NULL. */
-Ask *order_first(const Partition *partition);
+/* A key of the order, from one of up to four parts. */
+static inline HeapKey order_key(bool borrows, HeapKey key)
+{
+    return (HeapKey){{borrows, key.part[0], key.part[1], key.part[2], key.part[3]}};
+}
 
-/* To be called when a claim's ready asks, or whatever its keys are made of, have changed. */
+/* The first bid in the order, or NULL. */
+Bid *order_first(const Partition *partition);
+
+/* To be called when a claim's ready bids, or whatever its keys are made of, have changed. */
 void order_update(Claim *claim);
 void order_update_all(SchedApp *member);
 

@@ -1,6 +1,7 @@
 #include "sched/engine/placement.h"
 
 #include "sched/amounts.h"
+#include "sched/engine/reservation.h"
 #include "sched/engine/wish.h"
 #include "sched/policy.h"
 
@@ -10,7 +11,7 @@ static const char MASTER_AVOIDANCE_SETTING[] =
 static bool is_allowed(const SchedNode *node, const void *context)
 {
     const Ask *ask = context;
-    const SchedApp *member = ask->claim->member;
+    const SchedApp *member = ask->member;
     if (ask->for_master) {
         double limit = member->engine->config.master_avoidance_limit * node->partition->node_count;
         return g_hash_table_size(member->master_avoided) >= limit ||
@@ -25,7 +26,7 @@ static bool is_allowed(const SchedNode *node, const void *context)
 static bool is_worth_keeping(const SchedNode *node, const void *context)
 {
     const Ask *ask = context;
-    const App *app = ask->claim->member->app;
+    const App *app = ask->member->app;
     Resource needed = *ask->size;
     if (app_attempt(app)->master_node == node->node) {
         resource_add(&needed, &app->master_size);
@@ -34,9 +35,10 @@ static bool is_worth_keeping(const SchedNode *node, const void *context)
            amounts_fit(node->partition->engine->counted, &needed, &node->node->capacity);
 }
 
-static RoomQuery query_for(const Ask *ask, RoomKind kind)
+static RoomQuery query_for(const Bid *bid, RoomKind kind)
 {
-    return (RoomQuery){kind, ask->size, kind == ROOM_TO_KEEP ? is_worth_keeping : is_allowed, ask};
+    return (RoomQuery){kind, bid->ask->size, bid->shape->selector,
+                       kind == ROOM_TO_KEEP ? is_worth_keeping : is_allowed, bid->ask};
 }
 
 /* When the ask may go to `level`. One that has a reservation has waited long enough already. */
@@ -49,7 +51,7 @@ static int64_t opens_at(const Ask *ask, Locality level, int64_t missing_since)
     if (narrower == 0 || ask->reserved > 0) {
         return INT64_MIN;
     }
-    const Policy *policy = ask->claim->member->engine->policy;
+    const Policy *policy = ask->member->engine->policy;
     return time_after(missing_since, policy->locality_delay(ask, level == OFF_SWITCH));
 }
 
@@ -62,152 +64,191 @@ static Placement placed(SchedNode *node, RoomKind kind, Locality locality)
     };
 }
 
-static bool policy_lets_reserve(const Ask *ask)
+static bool policy_lets_reserve(const Bid *bid)
 {
-    const Policy *policy = ask->claim->member->engine->policy;
-    return policy->may_reserve == NULL || policy->may_reserve(ask);
+    const Policy *policy = bid->ask->member->engine->policy;
+    return policy->may_reserve == NULL || policy->may_reserve(bid);
+}
+
+/* The ask's bids share its wishes, so one may sleep only when it is of no use to any of them. */
+static bool has_room_for_other(const Place *place, const Bid *bid)
+{
+    list_for_each (&bid->ask->bids, Bid, in_ask, other) {
+        RoomQuery query = query_for(other, ROOM_NOW);
+        if (other != bid && room_find_at(place, &query) != NULL) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Only a strict ask reserves where it wishes: any other can wait for room anywhere. */
-static Placement try_wishes(Ask *ask, List *open, Locality locality, bool may_reserve)
+static Placement try_wishes(Bid *bid, List *open, Locality locality, bool may_reserve)
 {
-    RoomQuery now = query_for(ask, ROOM_NOW);
-    RoomQuery later = query_for(ask, ROOM_TO_KEEP);
+    RoomQuery now = query_for(bid, ROOM_NOW);
+    RoomQuery later = query_for(bid, ROOM_TO_KEEP);
     list_for_each (open, Wish, link, wish) {
         SchedNode *node = room_find_at(wish->place, &now);
         if (node != NULL) {
             return placed(node, ROOM_NOW, locality);
         }
-        if (may_reserve && ask->strict && (node = room_find_at(wish->place, &later)) != NULL &&
-            policy_lets_reserve(ask)) {
+        if (may_reserve && bid->ask->strict && (node = room_find_at(wish->place, &later)) != NULL &&
+            policy_lets_reserve(bid)) {
             return placed(node, ROOM_TO_KEEP, locality);
         }
-        wish_sleep(wish);
+        if (!has_room_for_other(wish->place, bid)) {
+            wish_sleep(wish);
+        }
     }
     return (Placement){.outcome = PLACED_NOWHERE};
 }
 
-static Placement try_anywhere(Ask *ask, bool may_reserve)
+static Placement try_anywhere(const Bid *bid, bool may_reserve)
 {
-    RoomQuery now = query_for(ask, ROOM_NOW);
-    SchedNode *node = ask->shape->fits_nowhere ? NULL : room_find(ask_partition(ask), &now);
+    RoomQuery now = query_for(bid, ROOM_NOW);
+    SchedNode *node = bid->shape->fits_nowhere ? NULL : room_find(&now);
     if (node != NULL) {
         return placed(node, ROOM_NOW, OFF_SWITCH);
     }
-    Placement nowhere = {.outcome = PLACED_NOWHERE, .wait = {UNTIL_ROOM_TO_KEEP, TIME_NEVER}};
-    if (may_reserve && !policy_lets_reserve(ask)) {
-        /* That answer moves with every share, so the question is put again at intervals. */
-        const Engine *engine = ask->claim->member->engine;
-        nowhere.wait = (Parking){UNTIL_ROOM_NOW, engine->now + engine->config.heartbeat_ms};
+    Placement nowhere = {.outcome = PLACED_NOWHERE, .wait = {UNTIL_ROOM_NOW, TIME_NEVER}};
+    if (!may_reserve) {
         return nowhere;
     }
-    RoomQuery later = query_for(ask, ROOM_TO_KEEP);
-    node = may_reserve ? room_find(ask_partition(ask), &later) : NULL;
+    if (!policy_lets_reserve(bid)) {
+        /* That answer moves with every share, so the question is put again at intervals. */
+        const Engine *engine = bid->ask->member->engine;
+        nowhere.wait.until = engine->now + engine->config.heartbeat_ms;
+        return nowhere;
+    }
+    RoomQuery later = query_for(bid, ROOM_TO_KEEP);
+    node = room_find(&later);
+    nowhere.wait.room = UNTIL_ROOM_TO_KEEP;
     return node != NULL ? placed(node, ROOM_TO_KEEP, OFF_SWITCH) : nowhere;
 }
 
-Placement placement_find(Ask *ask, bool may_reserve)
+Placement placement_find(Bid *bid, bool may_reserve)
 {
+    Ask *ask = bid->ask;
     if (ask->wishes == NULL && !ask->strict) {
-        return try_anywhere(ask, may_reserve);
+        return try_anywhere(bid, may_reserve);
     }
-    Placement found = try_wishes(ask, &ask->open_hosts, LOCAL_TO_HOST, may_reserve);
+    Placement found = try_wishes(bid, &ask->open_hosts, LOCAL_TO_HOST, may_reserve);
     if (found.outcome != PLACED_NOWHERE) {
         return found;
     }
-    int64_t now = ask->claim->member->engine->now;
+    int64_t now = ask->member->engine->now;
     ask->missing_since = MIN(ask->missing_since, now);
     int64_t racks_at = opens_at(ask, LOCAL_TO_RACK, ask->missing_since);
     int64_t anywhere_at = opens_at(ask, OFF_SWITCH, ask->missing_since);
     if (MIN(racks_at, anywhere_at) <= now) {
-        found = try_wishes(ask, &ask->open_racks, LOCAL_TO_RACK, may_reserve);
+        found = try_wishes(bid, &ask->open_racks, LOCAL_TO_RACK, may_reserve);
     }
     if (found.outcome != PLACED_NOWHERE) {
         return found;
     }
     if (anywhere_at <= now) {
-        return try_anywhere(ask, may_reserve);
+        return try_anywhere(bid, may_reserve);
     }
     found.wait.until = racks_at > now ? MIN(racks_at, anywhere_at) : anywhere_at;
+    /* A wish that is awake for another bid's sake does not wake this one when room appears. */
+    bool has_open_wish = !list_is_empty(&ask->open_hosts) || !list_is_empty(&ask->open_racks);
+    found.wait.room = has_open_wish && list_length(&ask->bids) > 1 ? UNTIL_ROOM_NOW : UNTIL_WOKEN;
     return found;
 }
 
-bool placement_keeps(const Ask *ask, const SchedNode *node)
+bool placement_keeps(const Bid *bid, const SchedNode *node)
 {
-    return node->open && is_worth_keeping(node, ask) && (!ask->strict || wish_covers(ask, node));
+    const Ask *ask = bid->ask;
+    return node->open && selector_has(bid->shape->selector, node->shelf->pool) &&
+           is_worth_keeping(node, ask) && (!ask->strict || wish_covers(ask, node));
 }
 
 void placement_note_grant(Ask *ask, Locality locality)
 {
-    const QueuePlan *plan = ask->claim->member->engine->plan;
+    const QueuePlan *plan = ask->member->engine->plan;
     if (locality == LOCAL_TO_HOST ||
         (locality == LOCAL_TO_RACK && plan->rack_locality_full_reset)) {
         ask->missing_since = TIME_NEVER;
     }
 }
 
-static Refusal refusal_for_size(const Partition *partition)
+static Refusal refusal_for_size(const Selector *selector)
 {
     Refusal refusal = {.kind = WAIT_NO_LARGE_NODE, .has_amounts = true};
-    room_largest_node(partition, &refusal.limit);
+    for (guint i = 0; i < selector->choices->len; i++) {
+        Resource largest = pool_largest_node(g_array_index(selector->choices, Choice, i).pool);
+        refusal.limit = resource_max(&refusal.limit, &largest);
+    }
     return refusal;
 }
 
-static Refusal refusal_for_room(const Ask *ask)
+static Refusal refusal_for_room(const Bid *bid)
 {
-    const Partition *partition = ask_partition(ask);
-    const Share *root = &partition->engine->root->shares[partition->index];
-    const SchedNode *kept = list_first(&ask->reservations, SchedNode, in_ask);
-    return (Refusal){
+    const Partition *partition = bid_partition(bid);
+    Refusal refusal = {
         .kind = WAIT_NO_ROOM,
         .has_amounts = true,
-        .used = resource_remainder(&root->used, &root->reserved),
+        .used = resource_remainder(&partition->root->used, &partition->root->reserved),
         .limit = partition->capacity,
-        .node = kept != NULL ? kept->node : NULL,
     };
+    list_for_each (&bid->ask->reservations, Reservation, in_ask, reservation) {
+        if (reservation->bid == bid) {
+            refusal.node = reservation->node->node;
+        }
+    }
+    return refusal;
 }
 
-/* Why no node that the ask may use has room for it. */
-static Refusal explain_lack_of_room(const Ask *ask)
+static bool would_serve(const Bid *bid, const SchedNode *node)
 {
-    const Partition *partition = ask_partition(ask);
-    const QueuePlan *plan = partition->engine->plan;
-    if (room_find(partition, &(RoomQuery){.kind = ROOM_WHEN_IDLE, .size = ask->size}) == NULL) {
-        return refusal_for_size(partition);
+    return node->open && selector_has(bid->shape->selector, node->shelf->pool) &&
+           room_would_fit(node, bid->ask->size);
+}
+
+/* Why no node that the bid may use has room for it. */
+static Refusal explain_lack_of_room(const Bid *bid)
+{
+    const Ask *ask = bid->ask;
+    const Selector *selector = bid->shape->selector;
+    const QueuePlan *plan = ask->member->engine->plan;
+    if (room_find(&(RoomQuery){.kind = ROOM_WHEN_IDLE, .size = ask->size, .selector = selector}) ==
+        NULL) {
+        return refusal_for_size(selector);
     }
-    RoomQuery large_enough = query_for(ask, ROOM_WHEN_IDLE);
-    if (room_find(partition, &(RoomQuery){.kind = ROOM_NOW, .size = ask->size}) != NULL ||
-        room_find(partition, &large_enough) == NULL) {
+    RoomQuery large_enough = query_for(bid, ROOM_WHEN_IDLE);
+    if (room_find(&(RoomQuery){.kind = ROOM_NOW, .size = ask->size, .selector = selector}) !=
+            NULL ||
+        room_find(&large_enough) == NULL) {
         return (Refusal){.kind = WAIT_BLACKLIST,
                          .setting =
                              setting_name_of(ask->for_master ? MASTER_AVOIDANCE_SETTING : NULL)};
     }
-    list_for_each (&partition->spent, SchedNode, in_spent, node) {
-        if (node->open && room_would_fit(node, ask->size)) {
-            return (Refusal){.kind = WAIT_BUDGET,
-                             .setting = setting_name_of(node->off_switch_budget > 0
-                                                            ? plan->heartbeat_budget_setting
-                                                            : plan->off_switch_budget_setting)};
+    list_for_each (&selector->partition->spent, SchedNode, in_spent, node) {
+        if (would_serve(bid, node)) {
+            const char *setting = node->off_switch_budget > 0 ? plan->heartbeat_budget_setting
+                                                              : plan->off_switch_budget_setting;
+            return (Refusal){.kind = WAIT_BUDGET, .setting = setting_name_of(setting)};
         }
     }
-    list_for_each (&partition->reserved, SchedNode, in_reserved, node) {
-        if (node->reserved_for != ask && room_would_fit(node, ask->size)) {
+    list_for_each (&selector->partition->reservations, Reservation, in_partition, reservation) {
+        if (reservation->bid != bid && would_serve(bid, reservation->node)) {
             return (Refusal){.kind = WAIT_ROOM_RESERVED,
-                             .node = node->node,
-                             .other = node->reserved_for->claim->member->app};
+                             .node = reservation->node->node,
+                             .other = reservation->bid->ask->member->app};
         }
     }
-    return refusal_for_room(ask);
+    return refusal_for_room(bid);
 }
 
-bool placement_explain(const Ask *ask, Refusal *refusal)
+bool placement_explain(const Bid *bid, Refusal *refusal)
 {
-    RoomQuery query = query_for(ask, ROOM_NOW);
-    if (room_find(ask_partition(ask), &query) == NULL) {
-        *refusal = explain_lack_of_room(ask);
+    const Ask *ask = bid->ask;
+    RoomQuery query = query_for(bid, ROOM_NOW);
+    if (room_find(&query) == NULL) {
+        *refusal = explain_lack_of_room(bid);
         return false;
     }
-    int64_t now = ask->claim->member->engine->now;
+    int64_t now = ask->member->engine->now;
     int64_t missing_since = MIN(ask->missing_since, now);
     bool rack_has_room = wish_any_has_room(ask, true, &query);
     if (opens_at(ask, OFF_SWITCH, missing_since) <= now || wish_any_has_room(ask, false, &query) ||

@@ -1,4 +1,4 @@
-/* Where an admitted ask is to go: locality, blacklists, and room. */
+/* Where a bid is served: its ask's wishes, their delays, and its application's blacklist. */
 #pragma once
 
 #include "sched/engine/admission.h"
@@ -21,13 +21,13 @@ typedef struct {
 } Placement;
 
 /* Wishes that find no room go to sleep, and the ask's locality delay starts. */
-Placement placement_find(Ask *ask, bool may_reserve);
+Placement placement_find(Bid *bid, bool may_reserve);
 
-/* Whether the ask, and its application's blacklist, still allow a node that is reserved for it. */
-bool placement_keeps(const Ask *ask, const SchedNode *node);
+/* Whether the ask, its labels and its application's blacklist allow the node to be kept for it. */
+bool placement_keeps(const Bid *bid, const SchedNode *node);
 
 /* To be called after a grant. */
 void placement_note_grant(Ask *ask, Locality locality);
 
 /* Whether placement_find() would say PLACED_NOW, and if not, why. It changes nothing. */
-bool placement_explain(const Ask *ask, Refusal *refusal);
+bool placement_explain(const Bid *bid, Refusal *refusal);

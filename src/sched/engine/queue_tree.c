@@ -9,7 +9,7 @@
 static void expire(void *context G_GNUC_UNUSED, void *subject)
 {
     Queue *queue = subject;
-    queue_tree_remove(queue->shares[DEFAULT_PARTITION].partition->engine, queue);
+    queue_tree_remove(queue_share(queue, DEFAULT_PARTITION)->partition->engine, queue);
 }
 
 /* Starts or stops the time after which an empty dynamic queue is removed. */
@@ -30,13 +30,63 @@ static void release_spec(Queue *queue)
     }
 }
 
+static void specify_share(Share *share)
+{
+    const QueueSpec *spec = share->queue->spec;
+    const char *const *labels = (const char *const *)spec->accessible_labels;
+    share->spec = queue_spec_find_share(spec, share->partition->name);
+    share->is_accessible = share->partition->index == DEFAULT_PARTITION || share->parent == NULL ||
+                           (labels != NULL && (g_strv_contains(labels, "*") ||
+                                               g_strv_contains(labels, share->partition->name)));
+}
+
+/* The queue's parent has its share already, and the queue has room for one more. */
+static void add_share(Queue *queue, Partition *partition)
+{
+    Share *parent = queue->parent != NULL ? queue_share(queue->parent, partition->index) : NULL;
+    Share *share = g_new(Share, 1);
+    *share = (Share){
+        .contender.parent = parent != NULL ? &parent->contender : NULL,
+        .queue = queue,
+        .parent = parent,
+        .partition = partition,
+    };
+    queue->shares[partition->index] = share;
+}
+
+static void free_share(Share *share)
+{
+    heap_clear(&share->contender.ready);
+    heap_clear(&share->limited_users);
+    g_free(share);
+}
+
+void queue_tree_add_partition(Partition *partition)
+{
+    const Engine *engine = partition->engine;
+    for (Queue *queue = engine->root; queue != NULL; queue = queue_next(queue)) {
+        queue->shares = g_renew(Share *, queue->shares, engine->partition_count);
+        add_share(queue, partition);
+        specify_share(queue_share(queue, partition->index));
+    }
+}
+
+void queue_tree_remove_partition(const Partition *partition)
+{
+    const Engine *engine = partition->engine;
+    for (Queue *queue = engine->root; queue != NULL; queue = queue_next(queue)) {
+        free_share(queue->shares[partition->index]);
+        queue->shares[partition->index] = queue->shares[engine->partition_count - 1];
+    }
+}
+
 void queue_tree_respecify(Engine *engine, Queue *queue, const QueueSpec *spec, bool is_dynamic)
 {
     release_spec(queue);
     queue->spec = spec;
     queue->is_dynamic = is_dynamic;
     for (int i = 0; i < engine->partition_count; i++) {
-        queue->shares[i].spec = queue_spec_find_share(spec, engine->partitions[i].name);
+        specify_share(queue_share(queue, i));
     }
     watch_idleness(engine, queue);
     engine_unsettle(engine);
@@ -65,7 +115,8 @@ static void unindex_queue(Engine *engine, Queue *queue)
 
 Queue *queue_tree_add(Engine *engine, Queue *parent, const QueueSpec *spec, bool is_dynamic)
 {
-    Queue *queue = g_malloc0(sizeof *queue + (size_t)engine->partition_count * sizeof(Share));
+    Queue *queue = g_new0(Queue, 1);
+    queue->shares = g_new(Share *, engine->partition_count);
     queue->parent = parent;
     queue->serial = engine->serial++;
     queue->users_by_name = string_table_new(NULL, NULL);
@@ -74,11 +125,7 @@ Queue *queue_tree_add(Engine *engine, Queue *parent, const QueueSpec *spec, bool
     list_init(&queue->apps);
     list_init(&queue->waiting);
     for (int i = 0; i < engine->partition_count; i++) {
-        Share *share = &queue->shares[i];
-        share->queue = queue;
-        share->partition = &engine->partitions[i];
-        share->parent = parent != NULL ? &parent->shares[i] : NULL;
-        share->contender.parent = parent != NULL ? &parent->shares[i].contender : NULL;
+        add_share(queue, engine->partitions[i]);
     }
     queue_tree_respecify(engine, queue, spec, is_dynamic);
     index_queue(engine, queue);
@@ -105,9 +152,9 @@ void queue_tree_remove(Engine *engine, Queue *queue)
         watch_idleness(engine, queue->parent);
     }
     for (int i = 0; i < engine->partition_count; i++) {
-        heap_clear(&queue->shares[i].contender.ready);
-        heap_clear(&queue->shares[i].limited_users);
+        free_share(queue->shares[i]);
     }
+    g_free(queue->shares);
     alarm_cancel(&engine->alarms, &queue->idle);
     unindex_queue(engine, queue);
     g_hash_table_unref(queue->users_by_name);

@@ -19,6 +19,10 @@ void queue_tree_discard(Engine *engine, Queue *queue, uint64_t since);
 /* One more application is in the leaf, or one fewer. */
 void queue_tree_count_app(Engine *engine, Queue *leaf, int change);
 
+/* For partition.c. When one is removed, the last takes its index. */
+void queue_tree_add_partition(Partition *partition);
+void queue_tree_remove_partition(const Partition *partition);
+
 /* For refresh.c. A dynamic queue owns its spec. */
 Queue *queue_tree_add(Engine *engine, Queue *parent, const QueueSpec *spec, bool is_dynamic);
 void queue_tree_respecify(Engine *engine, Queue *queue, const QueueSpec *spec, bool is_dynamic);

@@ -121,12 +121,17 @@ bool engine_refresh(Engine *engine, QueuePlan *plan, GError **error)
         return fail(error, ERROR_CONFIG,
                     "yarn.resourcemanager.scheduler.class cannot change without a restart");
     }
+    if ((plan->labels.mode == LABELS_OFF) != (engine->plan->labels.mode == LABELS_OFF)) {
+        return fail(error, ERROR_CONFIG,
+                    "yarn.node-labels.enabled cannot change without a restart");
+    }
     g_autoptr(GHashTable) configured = string_table_new(NULL, NULL);
     g_autoptr(GHashTable) derived =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)queue_spec_free);
     Change change = {engine->policy, plan, configured, derived};
     index_specs(configured, plan->root);
-    if (!prepare(&change, engine->root, plan->root, error)) {
+    if (!catalogue_check_plan(&engine->catalogue, &plan->labels, error) ||
+        !prepare(&change, engine->root, plan->root, error)) {
         return false;
     }
     apply(engine, &change, engine->root);
@@ -135,5 +140,6 @@ bool engine_refresh(Engine *engine, QueuePlan *plan, GError **error)
     plan->counts_every_type = engine->plan->counts_every_type;
     unused = engine->plan;
     engine->plan = plan;
+    engine->catalogue.plan = &plan->labels;
     return true;
 }

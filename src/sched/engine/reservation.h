@@ -1,17 +1,28 @@
 /*
- * A node can be kept for one ask that does not fit on it yet, so that smaller asks do not take its
- * room piece by piece. It is charged like a container, and lasts only while the ask could still be
- * admitted there.
+ * A node can be kept for an ask that does not fit on it yet, so that smaller asks do not take its
+ * room piece by piece. A reservation is charged like a container, and lasts only while the ask
+ * could still be admitted there.
  */
 #pragma once
 
 #include "sched/engine/demand.h"
 
-void reservation_make(Ask *ask, SchedNode *node);
+typedef struct {
+    Bid *bid;
+    SchedNode *node;
+    Link on_node;
+    Link in_ask;
+    Link in_shape;
+    Link in_partition;
+} Reservation;
 
-/* Does nothing to a node that is not reserved. */
-void reservation_cancel(SchedNode *node);
+Reservation *reservation_make(Bid *bid, SchedNode *node);
+
+/* Frees it. */
+void reservation_cancel(Reservation *reservation);
 
 /* Cancels the ask's newest reservations, until it has at most `count`. */
 void reservation_trim(Ask *ask, int32_t count);
+
 void reservation_cancel_all(SchedApp *member);
+void reservation_clear_node(SchedNode *node);

@@ -1,9 +1,8 @@
 #include "sched/engine/room.h"
 
-#include "core/hash.h"
 #include "sched/amounts.h"
 
-/* A node's vector in the trees: what it offers of each type, then its capacity in each. */
+/* See pool.h. */
 typedef struct {
     int64_t component[2 * RESOURCE_MAX_TYPES];
 } Vector;
@@ -16,78 +15,14 @@ static int type_count(const Partition *partition)
     return partition->engine->config.types.count;
 }
 
-void partition_init(Partition *partition, Engine *engine, int index, const char *name)
-{
-    *partition = (Partition){
-        .engine = engine,
-        .name = g_strdup(name),
-        .index = index,
-        .unsettled = true,
-        .racks = {.width = 2 * engine->config.types.count},
-        .places = string_table_new(NULL, NULL),
-        .shapes_by_size = g_hash_table_new(resource_key_hash, resource_key_equal),
-    };
-    list_init(&partition->freed);
-    list_init(&partition->reserved);
-    list_init(&partition->spent);
-    list_init(&partition->shapes);
-    list_init(&partition->hopeful);
-    list_init(&partition->movable);
-}
-
-void partition_clear(Partition *partition)
-{
-    room_tree_clear(&partition->racks);
-    g_hash_table_unref(partition->places);
-    g_hash_table_unref(partition->shapes_by_size);
-    g_free(partition->name);
-}
-
-Place *place_acquire(Partition *partition, const char *name)
-{
-    Place *place = g_hash_table_lookup(partition->places, name);
-    if (place == NULL) {
-        place = g_new(Place, 1);
-        *place = (Place){
-            .name = g_strdup(name),
-            .partition = partition,
-            .tree = {.width = partition->racks.width},
-        };
-        list_init(&place->nodes);
-        list_init(&place->sleeping);
-        g_hash_table_insert(partition->places, place->name, place);
-    }
-    place->references++;
-    return place;
-}
-
-void place_release(Place *place)
-{
-    if (--place->references == 0) {
-        g_hash_table_remove(place->partition->places, place->name);
-        room_tree_clear(&place->tree);
-        g_free(place->name);
-        g_free(place);
-    }
-}
-
-bool place_is_rack(const Place *place)
-{
-    return place->name[0] == '/';
-}
-
-static void publish_rack(Place *rack)
-{
-    room_tree_set(&rack->partition->racks, &rack->slot, room_tree_top(&rack->tree));
-}
-
 /* A node that is too full for the smallest container offers nothing. Otherwise its leftovers in
  * other types would raise the maxima above it, and lead searches astray. */
-static void publish(SchedNode *node)
+void room_taken(SchedNode *node)
 {
     const Engine *engine = node->partition->engine;
     const Node *facts = node->node;
-    bool offers = node->open && node->reserved_for == NULL && !link_is_listed(&node->in_spent) &&
+    bool offers = node->open && list_is_empty(&node->reservations) &&
+                  !link_is_listed(&node->in_spent) &&
                   room_would_fit(node, &engine->config.smallest_container);
     int types = type_count(node->partition);
     Vector vector;
@@ -96,86 +31,94 @@ static void publish(SchedNode *node)
         vector.component[type] = offers ? MAX(free, 0) : NO_OFFER;
         vector.component[types + type] = facts->capacity.amount[type];
     }
-    if (room_tree_set(&node->rack->tree, &node->slot, vector.component)) {
-        publish_rack(node->rack);
-    }
-}
-
-void room_taken(SchedNode *node)
-{
-    publish(node);
+    shelf_publish(node->shelf, &node->slot, vector.component);
 }
 
 void room_freed(SchedNode *node)
 {
-    publish(node);
+    room_taken(node);
     if (!link_is_listed(&node->in_freed)) {
         list_append(&node->partition->freed, &node->in_freed);
     }
+    partition_stir(node->partition);
+}
+
+static void enter(SchedNode *node, Partition *partition)
+{
+    node->partition = partition;
+    node->shelf =
+        shelf_add(partition, (const char *const *)node->node->labels, node->rack, &node->slot);
+    partition->node_count++;
+    partition->open_count += node->open;
+    resource_add(&partition->capacity, &node->contribution);
+    partition_unsettle(partition);
+    room_refill_budget(node);
+    room_freed(node);
+}
+
+static void withdraw(SchedNode *node)
+{
+    g_assert(list_is_empty(&node->reservations));
+    Partition *partition = node->partition;
+    partition->node_count--;
+    partition->open_count -= node->open;
+    resource_subtract(&partition->capacity, &node->contribution);
+    partition_unsettle(partition);
+    link_remove(&node->in_freed);
+    link_remove(&node->in_spent);
+    shelf_remove(node->shelf, &node->slot);
 }
 
 void room_join(Partition *partition, Node *node)
 {
+    Engine *engine = partition->engine;
     SchedNode *joined = g_new(SchedNode, 1);
     *joined = (SchedNode){
         .node = node,
-        .partition = partition,
-        .host = place_acquire(partition, engine_host_name(partition->engine, node)),
-        .rack = place_acquire(partition, node->rack),
+        .host = place_acquire(engine, engine_host_name(engine, node)),
+        .rack = place_acquire(engine, node->rack),
     };
     node->sched = joined;
-    partition->node_count++;
+    list_init(&joined->reservations);
     list_append(&joined->host->nodes, &joined->on_host);
-    if (joined->rack->tree.count == 0) {
-        room_tree_add(&partition->racks, &joined->rack->slot);
-    }
-    room_tree_add(&joined->rack->tree, &joined->slot);
-    room_refill_budget(joined);
-    publish(joined);
-}
-
-static void contribute(SchedNode *node, const Resource *contribution)
-{
-    if (!resource_equal(contribution, &node->contribution)) {
-        resource_subtract(&node->partition->capacity, &node->contribution);
-        resource_add(&node->partition->capacity, contribution);
-        node->contribution = *contribution;
-        node->partition->unsettled = true;
-    }
+    enter(joined, partition);
 }
 
 void room_leave(Node *node)
 {
+    g_assert(node->container_count == 0);
     SchedNode *left = g_steal_pointer(&node->sched);
-    g_assert(node->container_count == 0 && left->reserved_for == NULL);
-    contribute(left, &(Resource){0});
-    left->partition->node_count--;
-    left->partition->open_count -= left->open;
+    withdraw(left);
     link_remove(&left->on_host);
-    link_remove(&left->in_freed);
-    link_remove(&left->in_spent);
-    room_tree_remove(&left->rack->tree, &left->slot);
-    if (left->rack->tree.count == 0) {
-        room_tree_remove(&left->partition->racks, &left->rack->slot);
-    } else {
-        publish_rack(left->rack);
-    }
     place_release(left->host);
     place_release(left->rack);
     g_free(left);
 }
 
+void room_move(SchedNode *node, Partition *partition)
+{
+    withdraw(node);
+    enter(node, partition);
+}
+
 void room_configure(SchedNode *node, bool open, bool draining)
 {
     const Node *facts = node->node;
-    Resource held = resource_min(&facts->capacity, &facts->used);
-    contribute(node, draining ? &held : &facts->capacity);
-    node->partition->open_count += open - node->open;
+    Partition *partition = node->partition;
+    Resource contribution =
+        draining ? resource_min(&facts->capacity, &facts->used) : facts->capacity;
+    if (draining || !resource_equal(&contribution, &node->contribution)) {
+        resource_subtract(&partition->capacity, &node->contribution);
+        resource_add(&partition->capacity, &contribution);
+        node->contribution = contribution;
+        partition_unsettle(partition);
+    }
+    partition->open_count += open - node->open;
     node->open = open;
     room_freed(node);
 }
 
-static Resource free_room_of(const SchedNode *node)
+Resource room_free_on(const SchedNode *node)
 {
     return resource_remainder(&node->node->capacity, &node->node->used);
 }
@@ -200,7 +143,7 @@ void room_refill_budget(SchedNode *node)
     node->budget = plan->heartbeat_budget;
     node->off_switch_budget = plan->off_switch_budget;
     if (plan->budget_is_half_room) {
-        Resource free = free_room_of(node);
+        Resource free = room_free_on(node);
         node->room_budget = amounts_scale_down(type_count(node->partition), &free, 0.5);
     }
     if (link_is_listed(&node->in_spent)) {
@@ -221,15 +164,12 @@ bool room_would_fit(const SchedNode *node, const Resource *size)
     return true;
 }
 
-static SchedNode *node_in(const RoomSlot *slot)
+static void add_free_room(Resource *sum, const Partition *partition, const SchedNode *node)
 {
-    return (SchedNode *)((char *)slot - offsetof(SchedNode, slot));
-}
-
-static void add_free_room(Resource *sum, const SchedNode *node)
-{
-    Resource free = free_room_of(node);
-    resource_add(sum, &free);
+    if (node->partition == partition) {
+        Resource free = room_free_on(node);
+        resource_add(sum, &free);
+    }
 }
 
 Resource room_free_at(const Partition *partition, GHashTable *names)
@@ -238,33 +178,22 @@ Resource room_free_at(const Partition *partition, GHashTable *names)
     GHashTableIter walk;
     g_hash_table_iter_init(&walk, names);
     for (void *name; g_hash_table_iter_next(&walk, &name, NULL);) {
-        const Place *place = g_hash_table_lookup(partition->places, name);
+        const Place *place = g_hash_table_lookup(partition->engine->places, name);
         if (place == NULL) {
             continue;
         }
-        for (size_t i = 0; i < place->tree.count; i++) {
-            add_free_room(&sum, node_in(place->tree.slots[i]));
+        list_for_each (&place->shelves, Shelf, in_rack, shelf) {
+            for (size_t i = 0; i < shelf->nodes.count; i++) {
+                add_free_room(&sum, partition, room_node_in(shelf->nodes.slots[i]));
+            }
         }
         list_for_each (&place->nodes, SchedNode, on_host, node) {
             if (!g_hash_table_contains(names, node->rack->name)) {
-                add_free_room(&sum, node);
+                add_free_room(&sum, partition, node);
             }
         }
     }
     return sum;
-}
-
-bool room_largest_node(const Partition *partition, Resource *largest)
-{
-    *largest = (Resource){0};
-    if (partition->node_count == 0) {
-        return false;
-    }
-    int types = type_count(partition);
-    for (int type = 0; type < types; type++) {
-        largest->amount[type] = room_tree_top(&partition->racks)[types + type];
-    }
-    return true;
 }
 
 typedef struct {
@@ -286,45 +215,81 @@ static void describe_need(const Partition *partition, RoomKind kind, const Resou
 static void *visit_node(RoomSlot *slot, const void *context)
 {
     const RoomQuery *query = ((const Search *)context)->query;
-    SchedNode *node = node_in(slot);
+    SchedNode *node = room_node_in(slot);
     return query->allows == NULL || query->allows(node, query->context) ? node : NULL;
 }
 
-static void *visit_rack(RoomSlot *slot, const void *context)
+static void *visit_shelf(RoomSlot *slot, const void *context)
 {
     const Search *search = context;
-    const Place *rack = (const Place *)((char *)slot - offsetof(Place, slot));
-    return room_tree_find(&rack->tree, search->need.component, visit_node, search);
+    return room_tree_find(&shelf_in(slot)->nodes, search->need.component, visit_node, search);
 }
 
-SchedNode *room_find(const Partition *partition, const RoomQuery *query)
+static int64_t free_memory(const SchedNode *node)
+{
+    return node->node->capacity.amount[RESOURCE_MEMORY] - node->node->used.amount[RESOURCE_MEMORY];
+}
+
+static SchedNode *roomier(SchedNode *best, SchedNode *other)
+{
+    return other != NULL && (best == NULL || free_memory(other) > free_memory(best)) ? other : best;
+}
+
+SchedNode *room_find(const RoomQuery *query)
 {
     Search search;
     search.query = query;
-    describe_need(partition, query->kind, query->size, &search.need);
-    return room_tree_find(&partition->racks, search.need.component, visit_rack, &search);
+    describe_need(query->selector->partition, query->kind, query->size, &search.need);
+    const GArray *choices = query->selector->choices;
+    SchedNode *best = NULL;
+    for (guint i = 0; i < choices->len; i++) {
+        const Choice *choice = &g_array_index(choices, Choice, i);
+        const RoomTree *shelves = &choice->pool->shelves;
+        if (best != NULL && choice->unasked > choice[-1].unasked) {
+            break;
+        }
+        if (best == NULL || room_tree_top(shelves)[RESOURCE_MEMORY] > free_memory(best)) {
+            best =
+                roomier(best, room_tree_find(shelves, search.need.component, visit_shelf, &search));
+        }
+    }
+    return best;
+}
+
+static SchedNode *plainer(const Route *route, SchedNode *best, SchedNode *other)
+{
+    if (best == NULL || other == NULL) {
+        return best != NULL ? best : other;
+    }
+    int more = route_count_unasked(route, other->shelf->pool) -
+               route_count_unasked(route, best->shelf->pool);
+    return more == 0 ? roomier(best, other) : more < 0 ? other : best;
 }
 
 SchedNode *room_find_at(const Place *place, const RoomQuery *query)
 {
+    const Selector *selector = query->selector;
     Search search;
     search.query = query;
-    describe_need(place->partition, query->kind, query->size, &search.need);
-    if (place_is_rack(place)) {
-        return room_tree_find(&place->tree, search.need.component, visit_node, &search);
-    }
-    list_for_each (&place->nodes, SchedNode, on_host, node) {
-        if (room_tree_covers(&node->rack->tree, &node->slot, search.need.component) &&
-            visit_node(&node->slot, &search) != NULL) {
-            return node;
+    describe_need(selector->partition, query->kind, query->size, &search.need);
+    SchedNode *best = NULL;
+    list_for_each (&place->shelves, Shelf, in_rack, shelf) {
+        if (selector_has(selector, shelf->pool)) {
+            best = plainer(selector->route, best, visit_shelf(&shelf->slot, &search));
         }
     }
-    return NULL;
+    list_for_each (&place->nodes, SchedNode, on_host, node) {
+        if (selector_has(selector, node->shelf->pool) &&
+            room_tree_covers(&node->shelf->nodes, &node->slot, search.need.component)) {
+            best = plainer(selector->route, best, visit_node(&node->slot, &search));
+        }
+    }
+    return best;
 }
 
 bool room_offers(const SchedNode *node, RoomKind kind, const Resource *size)
 {
     Vector need;
     describe_need(node->partition, kind, size, &need);
-    return room_tree_covers(&node->rack->tree, &node->slot, need.component);
+    return room_tree_covers(&node->shelf->nodes, &node->slot, need.component);
 }

@@ -1,16 +1,16 @@
 #include "sched/engine/shape.h"
 
-Shape *shape_acquire(Partition *partition, const Resource *size)
+Shape *shape_acquire(Selector *selector, const Resource *size)
 {
-    Shape *shape = g_hash_table_lookup(partition->shapes_by_size, size);
+    Shape *shape = g_hash_table_lookup(selector->shapes_by_size, size);
     if (shape == NULL) {
         shape = g_new(Shape, 1);
-        *shape = (Shape){.size = *size, .partition = partition};
+        *shape = (Shape){.size = *size, .selector = selector};
         list_init(&shape->wanting);
         list_init(&shape->parked);
         list_init(&shape->reservations);
-        list_append(&partition->shapes, &shape->in_partition);
-        g_hash_table_insert(partition->shapes_by_size, &shape->size, shape);
+        list_append(&selector->partition->shapes, &shape->in_partition);
+        g_hash_table_insert(selector->shapes_by_size, &shape->size, shape);
     }
     shape->references++;
     return shape;
@@ -19,7 +19,7 @@ Shape *shape_acquire(Partition *partition, const Resource *size)
 void shape_release(Shape *shape)
 {
     if (--shape->references == 0) {
-        g_hash_table_remove(shape->partition->shapes_by_size, &shape->size);
+        g_hash_table_remove(shape->selector->shapes_by_size, &shape->size);
         link_remove(&shape->in_partition);
         link_remove(&shape->in_movable);
         g_free(shape);
@@ -31,7 +31,7 @@ static void sync_hope(Shape *shape)
     if (shape->ready_count == 0 || shape->fits_nowhere) {
         link_remove(&shape->in_hopeful);
     } else if (!link_is_listed(&shape->in_hopeful)) {
-        list_append(&shape->partition->hopeful, &shape->in_hopeful);
+        list_append(&shape->selector->partition->hopeful, &shape->in_hopeful);
     }
 }
 
@@ -41,19 +41,27 @@ void shape_count_ready(Shape *shape, int change)
     sync_hope(shape);
 }
 
+bool shape_awaits_room(const Shape *shape)
+{
+    return shape->fits_nowhere || !list_is_empty(&shape->wanting) ||
+           !list_is_empty(&shape->parked) || !list_is_empty(&shape->reservations);
+}
+
 void shape_gains_room(Shape *shape)
 {
+    partition_stir(shape->selector->partition);
     shape->fits_nowhere = false;
     sync_hope(shape);
     if (!list_is_empty(&shape->reservations)) {
-        list_append(&shape->partition->movable, &shape->in_movable);
+        list_append(&shape->selector->partition->movable, &shape->in_movable);
     }
 }
 
 bool shape_fits(Shape *shape)
 {
     if (!shape->fits_nowhere &&
-        room_find(shape->partition, &(RoomQuery){.kind = ROOM_NOW, .size = &shape->size}) == NULL) {
+        room_find(&(RoomQuery){
+            .kind = ROOM_NOW, .size = &shape->size, .selector = shape->selector}) == NULL) {
         shape->fits_nowhere = true;
         sync_hope(shape);
     }

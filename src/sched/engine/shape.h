@@ -1,28 +1,31 @@
-/* All the asks of one size in a partition, so that room which appears is compared with each size
- * once, and a full cluster is known to be full without a look at any ask. */
+/* All the bids of one size and selector, so that room which appears is compared with each of those
+ * once, and a full cluster is known to be full without a look at any bid. */
 #pragma once
 
 #include "sched/engine/room.h"
 
 struct Shape {
     Resource size;
-    Partition *partition;
+    Selector *selector;
     int references;
     int ready_count;
     bool fits_nowhere; /* as of the last look, and no fitting room has appeared since */
-    List wanting;      /* of Ask.in_shape: parked UNTIL_ROOM_NOW */
+    List wanting;      /* of Bid.in_shape: parked UNTIL_ROOM_NOW */
     List parked;       /* and UNTIL_ROOM_TO_KEEP */
-    List reservations; /* of SchedNode.in_shape */
+    List reservations; /* of Reservation.in_shape */
     Link in_partition;
     Link in_hopeful;
     Link in_movable;
 };
 
-Shape *shape_acquire(Partition *partition, const Resource *size);
+Shape *shape_acquire(Selector *selector, const Resource *size);
 void shape_release(Shape *shape);
 
-/* One more of its asks is ready, or one fewer. */
+/* One more of its bids is ready, or one fewer. */
 void shape_count_ready(Shape *shape, int change);
+
+/* Whether room for it would be news. */
+bool shape_awaits_room(const Shape *shape);
 
 /* A node has come to have room for it. */
 void shape_gains_room(Shape *shape);
@@ -30,5 +33,5 @@ void shape_gains_room(Shape *shape);
 /* Whether any node could take a container of this shape now. */
 bool shape_fits(Shape *shape);
 
-/* Whether any node could take a container for any ready ask. */
+/* Whether any node could take a container for any ready bid. */
 bool shape_any_fits(Partition *partition);

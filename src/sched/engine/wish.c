@@ -31,7 +31,7 @@ static void free_wish(void *data)
 {
     Wish *wish = data;
     restate(wish, 0, false);
-    wish->ask->claim->member->line_count--;
+    wish->ask->member->line_count--;
     place_release(wish->place);
     g_free(wish);
 }
@@ -52,9 +52,9 @@ static Wish *add(Ask *ask, const char *place)
         ask->wishes = g_tree_new_full(compare_names, NULL, NULL, free_wish);
     }
     Wish *wish = g_new(Wish, 1);
-    *wish = (Wish){.ask = ask, .place = place_acquire(ask_partition(ask), place)};
+    *wish = (Wish){.ask = ask, .place = place_acquire(ask->member->engine, place)};
     g_tree_insert(ask->wishes, wish->place->name, wish);
-    ask->claim->member->line_count++;
+    ask->member->line_count++;
     return wish;
 }
 

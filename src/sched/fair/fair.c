@@ -12,7 +12,7 @@ static Resource round_size(const Engine *engine, const Resource *size, const Res
 
 static int64_t locality_delay(const Ask *ask, bool off_switch)
 {
-    const FairPlan *plan = &ask->claim->member->engine->plan->fair;
+    const FairPlan *plan = &ask->member->engine->plan->fair;
     return plan->node_delay_ms + (off_switch ? plan->rack_delay_ms : 0);
 }
 

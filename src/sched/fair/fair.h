@@ -28,6 +28,6 @@ bool fair_is_below(const Share *share, const Resource *usage, const Resource *ta
 bool fair_admit_master(const Claim *claim, Refusal *refusal);
 bool fair_admit_move(const SchedApp *member, const Queue *leaf, GError **error);
 bool fair_admit_size(const Engine *engine, const Queue *leaf, const Resource *size, GError **error);
-bool fair_may_reserve(const Ask *ask);
+bool fair_may_reserve(const Bid *bid);
 Resource fair_headroom(const Claim *claim);
 LeafLimits fair_leaf_limits(const Share *leaf, const User *user);

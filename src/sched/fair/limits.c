@@ -9,7 +9,7 @@ static Resource held_by_containers(const Share *share)
 
 static Resource free_room(const Partition *partition)
 {
-    Resource held = held_by_containers(&partition->engine->root->shares[partition->index]);
+    Resource held = held_by_containers(partition->root);
     return resource_remainder(&partition->capacity, &held);
 }
 
@@ -81,12 +81,11 @@ static bool check_room_for_move(const SchedApp *member, const Queue *queue, GErr
         return fail(error, ERROR_LIMIT, "queue %s runs as many applications as it may (%d, by %s)",
                     queue->spec->path, queue->runnable_apps, spec->running_apps_setting);
     }
-    for (int i = 0; i < member->engine->partition_count; i++) {
-        const Share *share = &queue->shares[i];
+    list_for_each (&member->claims, Claim, in_member, claim) {
+        const Share *share = queue_share(queue, claim->partition->index);
         Resource total = held_by_containers(share);
-        resource_add(&total, &member->claims[i].used);
-        if (!resource_is_zero(&member->claims[i].used) &&
-            !resource_fits_in(&total, &share->own_maximum)) {
+        resource_add(&total, &claim->used);
+        if (claim->is_asked_for && !resource_fits_in(&total, &share->own_maximum)) {
             g_autofree char *held = resource_text(&member->engine->config.types, &total);
             return fail(error, ERROR_LIMIT, "queue %s would hold %s, which is more than %s allows",
                         queue->spec->path, held, spec->maximum_setting);
@@ -124,9 +123,10 @@ bool fair_admit_size(const Engine *engine, const Queue *leaf, const Resource *si
 }
 
 /* Only a large container of an application that is below its fair share keeps others off a node. */
-bool fair_may_reserve(const Ask *ask)
+bool fair_may_reserve(const Bid *bid)
 {
-    const Claim *claim = ask->claim;
+    const Ask *ask = bid->ask;
+    const Claim *claim = bid->claim;
     const Share *leaf = claim->user->share;
     const Partition *partition = leaf->partition;
     const FairPlan *plan = &partition->engine->plan->fair;

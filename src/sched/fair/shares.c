@@ -18,6 +18,9 @@ static Resource *fair_share_of(Share *share, Kind kind)
 static int64_t maximum_of(const Share *share, int type)
 {
     const FairQueueSpec *spec = share->queue->spec->fair;
+    if (!share->is_accessible) {
+        return 0;
+    }
     Portion portion = spec->maximum[type];
     double whole = (double)share->partition->capacity.amount[type];
     double maximum = portion.kind == PORTION_ABSOLUTE ? portion.value : whole * portion.value / 100;
@@ -52,18 +55,19 @@ static void divide_beneath(Share *parent, Kind kind)
     int index = parent->partition->index;
     g_autoptr(GPtrArray) taking_part = g_ptr_array_new();
     list_for_each (&parent->queue->children, Queue, in_parent, child) {
-        *fair_share_of(&child->shares[index], kind) = (Resource){0};
-        if (kind == STEADY || child->runnable_apps > 0) {
-            g_ptr_array_add(taking_part, &child->shares[index]);
+        *fair_share_of(queue_share(child, index), kind) = (Resource){0};
+        if (queue_share(child, index)->is_accessible &&
+            (kind == STEADY || child->runnable_apps > 0)) {
+            g_ptr_array_add(taking_part, queue_share(child, index));
         }
     }
     for (int type = 0; taking_part->len > 0 && type < fair_compared_types(parent); type++) {
         divide_type(taking_part, kind, type, fair_share_of(parent, kind)->amount[type]);
     }
     list_for_each (&parent->queue->children, Queue, in_parent, child) {
-        set_fractions(&child->shares[index]);
+        set_fractions(queue_share(child, index));
         if (child->child_count > 0) {
-            divide_beneath(&child->shares[index], kind);
+            divide_beneath(queue_share(child, index), kind);
         }
     }
 }
@@ -90,7 +94,7 @@ static void rank_children_by_name(const Queue *queue, int index)
 {
     g_autoptr(GPtrArray) children = g_ptr_array_new();
     list_for_each (&queue->children, Queue, in_parent, child) {
-        g_ptr_array_add(children, &child->shares[index]);
+        g_ptr_array_add(children, queue_share(child, index));
     }
     g_ptr_array_sort(children, compare_names);
     for (guint i = 0; i < children->len; i++) {
@@ -100,9 +104,9 @@ static void rank_children_by_name(const Queue *queue, int index)
 
 void fair_divide(Partition *partition)
 {
-    Share *root = &partition->engine->root->shares[partition->index];
+    Share *root = partition->root;
     for (Queue *queue = root->queue; queue != NULL; queue = queue_next(queue)) {
-        set_maximum(&queue->shares[partition->index]);
+        set_maximum(queue_share(queue, partition->index));
         if (queue->child_count > 0) {
             rank_children_by_name(queue, partition->index);
         }
@@ -115,7 +119,7 @@ void fair_divide(Partition *partition)
 
 void fair_follow_activity(Partition *partition)
 {
-    divide_beneath(&partition->engine->root->shares[partition->index], INSTANTANEOUS);
+    divide_beneath(partition->root, INSTANTANEOUS);
 }
 
 /* Under fifo the oldest has it all. */

@@ -442,5 +442,5 @@ const Share *rig_share(Rig *rig, const char *queue)
     g_autoptr(GError) error = NULL;
     const Queue *found = cluster_find_queue(rig->cluster, queue, &error);
     g_assert_no_error(error);
-    return &found->shares[DEFAULT_PARTITION];
+    return queue_share(found, DEFAULT_PARTITION);
 }

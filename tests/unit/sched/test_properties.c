@@ -71,7 +71,7 @@ static void assert_within_user_limit(const Rig *rig, const App *app, const Share
     if (counted_types(rig) == 1 && factor >= 0 && memory_of(leaf->guarantee) > 0) {
         double step = (double)memory_of(config->smallest_container);
         double limit = ceil(fmax((double)memory_of(leaf->guarantee), step) * factor / step) * step;
-        int64_t held = memory_of(app->sched->user->shares[DEFAULT_PARTITION].used);
+        int64_t held = memory_of(user_find_share(app->sched->user, leaf)->used);
         g_assert_cmpfloat(held - memory_of(config->largest_container), <=, limit);
     }
 }
@@ -81,7 +81,8 @@ static void assert_grant_was_allowed(const Rig *rig, const Container *container)
     const Node *node = container->node;
     g_assert_cmpint(node->state, ==, NODE_RUNNING);
     assert_within(rig, &node->used, container->size, &node->capacity);
-    const Share *leaf = &cluster_queue_of(rig->cluster, container->app)->shares[DEFAULT_PARTITION];
+    const Share *leaf =
+        queue_share(cluster_queue_of(rig->cluster, container->app), DEFAULT_PARTITION);
     assert_within_user_limit(rig, container->app, leaf);
     for (const Share *share = leaf; share->parent != NULL; share = share->parent) {
         Resource running = resource_remainder(&share->used, &share->reserved);
@@ -108,7 +109,7 @@ static bool has_free_room(const Rig *rig, const Node *node, const Resource *size
 {
     Resource left = resource_remainder(&node->capacity, &node->used);
     bool fits = node->state == NODE_RUNNING && !fake_node(node)->is_silent &&
-                node->sched->reserved_for == NULL;
+                list_is_empty(&node->sched->reservations);
     for (int type = 0; type < counted_types(rig); type++) {
         fits &= size->amount[type] <= left.amount[type];
     }
@@ -191,7 +192,7 @@ static char *describe_shares(Rig *rig)
     const ResourceTypes *types = &cluster_config(rig->cluster)->types;
     for (const Queue *queue = cluster_root(rig->cluster); queue != NULL;
          queue = queue_next(queue)) {
-        const Share *share = &queue->shares[DEFAULT_PARTITION];
+        const Share *share = queue_share(queue, DEFAULT_PARTITION);
         g_autofree char *guarantee = resource_text(types, &share->guarantee);
         g_autofree char *maximum = resource_text(types, &share->maximum);
         g_assert_true(isfinite(share_used_capacity(share)) && isfinite(share->absolute_capacity));

@@ -1,0 +1,118 @@
+#include "sched/cluster/routing.h"
+
+#include "sched/engine/member.h"
+#include "sched/report.h"
+
+#include <string.h>
+
+static bool is_blank(const char *label)
+{
+    return label == NULL || label[strspn(label, " \t\r\n")] == '\0';
+}
+
+static bool is_enforced(const Engine *engine, const char *label)
+{
+    return label != NULL && g_hash_table_contains(engine->plan->labels.enforced, label);
+}
+
+/* The first of the fallbacks that says which partition an ask would be in. */
+static const char *find_home(Engine *engine, const char *const *fallbacks, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (fallbacks[i] == NULL) {
+            continue;
+        }
+        if (is_blank(fallbacks[i])) {
+            break;
+        }
+        Route *route = route_acquire(engine, fallbacks[i], "", NULL);
+        bool decides = route != NULL && route_names_partition(route);
+        g_clear_pointer(&route, route_release);
+        if (decides) {
+            return fallbacks[i];
+        }
+    }
+    return "";
+}
+
+Route *routing_resolve(Engine *engine, const Queue *leaf, const char *app_label,
+                       const char *ask_label, GError **error)
+{
+    bool is_overruled = is_enforced(engine, app_label) || is_enforced(engine, ask_label);
+    const char *const labels[] = {
+        is_overruled ? NULL : ask_label,
+        app_label,
+        leaf != NULL ? leaf->spec->default_label : NULL,
+    };
+    size_t first = 0;
+    while (first + 1 < G_N_ELEMENTS(labels) && labels[first] == NULL) {
+        first++;
+    }
+    if (is_blank(labels[first])) {
+        engine->plain_route->references++;
+        return engine->plain_route;
+    }
+    const char *home = find_home(engine, labels + first + 1, G_N_ELEMENTS(labels) - first - 1);
+    Route *route = route_acquire(engine, labels[first], home, error);
+    if (route == NULL || !route_check(route, leaf, error)) {
+        g_clear_pointer(&route, route_release);
+        g_prefix_error(error, "Invalid label resource request: ");
+    }
+    return route;
+}
+
+Route *routing_of_ask(SchedApp *member, const char *label, GError **error)
+{
+    Route *route = routing_resolve(member->engine, member->queue, member->label, label, error);
+    if (route == NULL) {
+        return NULL;
+    }
+    bool may_keep = g_hash_table_size(member->routes) < APP_MAX_EXPRESSIONS ||
+                    g_hash_table_contains(member->routes, route) ||
+                    fail(error, ERROR_LIMIT, "an application may use at most %d label expressions",
+                         APP_MAX_EXPRESSIONS);
+    if (may_keep) {
+        member_keep_route(member, route);
+    }
+    route_release(route);
+    return may_keep ? route : NULL;
+}
+
+static void list_pool(const Pool *pool, const Selector *selector, const Queue *leaf,
+                      GArray *selected)
+{
+    SelectedNode entry = {
+        .borrows = selector_borrows(selector),
+        .is_accessible = queue_share(leaf, pool->partition->index)->is_accessible,
+    };
+    for (size_t i = 0; i < pool->shelves.count; i++) {
+        const Shelf *shelf = shelf_in(pool->shelves.slots[i]);
+        for (size_t k = 0; k < shelf->nodes.count; k++) {
+            entry.node = room_node_in(shelf->nodes.slots[k])->node;
+            g_array_append_val(selected, entry);
+        }
+    }
+}
+
+static int compare_selected(gconstpointer a, gconstpointer b)
+{
+    return strcmp(((const SelectedNode *)a)->node->name, ((const SelectedNode *)b)->node->name);
+}
+
+GArray *cluster_select_nodes(Cluster *cluster, const Queue *queue, const char *expression,
+                             GError **error)
+{
+    Route *route = routing_resolve(&cluster->engine, queue, NULL, expression, error);
+    if (route == NULL) {
+        return NULL;
+    }
+    GArray *selected = g_array_new(FALSE, FALSE, sizeof(SelectedNode));
+    list_for_each (&route->selectors, Selector, in_route, selector) {
+        for (guint i = 0; i < selector->choices->len; i++) {
+            list_pool(g_array_index(selector->choices, Choice, i).pool, selector, queue, selected);
+        }
+    }
+    route_release(route);
+    g_array_sort(selected, compare_selected);
+    return selected;
+}

@@ -1,0 +1,322 @@
+#include "sched/engine/route.h"
+
+#include "core/hash.h"
+
+#include <string.h>
+
+static Selector *find_selector(const Route *route, const Partition *partition)
+{
+    list_for_each (&route->selectors, Selector, in_route, selector) {
+        if (selector->partition == partition) {
+            return selector;
+        }
+    }
+    return NULL;
+}
+
+Selector *route_selector(Route *route, Partition *partition)
+{
+    Selector *selector = find_selector(route, partition);
+    if (selector == NULL) {
+        selector = g_new(Selector, 1);
+        *selector = (Selector){
+            .route = route,
+            .partition = partition,
+            .choices = g_array_new(FALSE, FALSE, sizeof(Choice)),
+            .pools = g_hash_table_new(NULL, NULL),
+            .shapes_by_size = g_hash_table_new(resource_key_hash, resource_key_equal),
+        };
+        list_append(&route->selectors, &selector->in_route);
+    }
+    return selector;
+}
+
+static void free_selector(Selector *selector)
+{
+    g_assert(g_hash_table_size(selector->shapes_by_size) == 0);
+    link_remove(&selector->in_route);
+    g_array_unref(selector->choices);
+    g_hash_table_unref(selector->pools);
+    g_hash_table_unref(selector->shapes_by_size);
+    g_free(selector);
+}
+
+bool selector_borrows(const Selector *selector)
+{
+    return selector->route->expression == NULL && selector->partition->index != DEFAULT_PARTITION;
+}
+
+/* NULL for a tag or an unknown name. */
+static Partition *partition_named(const Engine *engine, const char *name)
+{
+    const char *of = catalogue_partition_of(&engine->catalogue, name);
+    return of != NULL ? partition_find(engine, of) : NULL;
+}
+
+static LabelMatch test_name(const char *name, const void *context)
+{
+    const Pool *pool = context;
+    const Engine *engine = pool->partition->engine;
+    NameKind kind = catalogue_kind_of(&engine->catalogue, name);
+    if (kind == NAME_DEFAULT || kind == NAME_MERGE) {
+        return partition_named(engine, name) == pool->partition ? LABEL_MATCH_NAMES
+                                                                : LABEL_MATCH_NONE;
+    }
+    if (!pool_has_label(pool, name)) {
+        return LABEL_MATCH_NONE;
+    }
+    return kind == NAME_TAG ? LABEL_MATCH_NARROWS : LABEL_MATCH_NAMES;
+}
+
+static bool is_home(const Route *route, const Partition *partition)
+{
+    if (route->home == NULL) {
+        return partition->index == DEFAULT_PARTITION;
+    }
+    for (const char *const *name = expression_wanted_names(route->home); *name != NULL; name++) {
+        if (partition_named(route->engine, *name) == partition) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool holds_for(const Route *route, const Pool *pool)
+{
+    if (route->expression == NULL) {
+        return pool->partition->index == DEFAULT_PARTITION || !pool->partition->exclusive;
+    }
+    LabelMatch match = expression_match(route->expression, test_name, pool);
+    return match == LABEL_MATCH_NAMES ||
+           (match == LABEL_MATCH_NARROWS && is_home(route, pool->partition));
+}
+
+/* To ask for a merge is to ask for its members. */
+static bool asks_for(const Route *route, const char *label)
+{
+    if (route->expression == NULL) {
+        return false;
+    }
+    const char *const *wanted = expression_wanted_names(route->expression);
+    const LabelMerge *merge =
+        g_hash_table_lookup(route->engine->plan->labels.merges_by_member, label);
+    return g_strv_contains(wanted, label) ||
+           (merge != NULL && g_strv_contains(wanted, merge->name));
+}
+
+int route_count_unasked(const Route *route, const Pool *pool)
+{
+    int unasked = 0;
+    for (char **label = pool->labels; *label != NULL; label++) {
+        unasked += !asks_for(route, *label);
+    }
+    return route->engine->plan->labels.mode == LABELS_ON ? unasked : 0;
+}
+
+static void consider(Route *route, Pool *pool)
+{
+    if (!holds_for(route, pool)) {
+        return;
+    }
+    Selector *selector = route_selector(route, pool->partition);
+    Choice choice = {pool, route_count_unasked(route, pool)};
+    guint at = selector->choices->len;
+    while (at > 0 && g_array_index(selector->choices, Choice, at - 1).unasked > choice.unasked) {
+        at--;
+    }
+    g_array_insert_val(selector->choices, at, choice);
+    g_hash_table_add(selector->pools, pool);
+}
+
+static void work_out(Route *route)
+{
+    list_for_each (&route->selectors, Selector, in_route, selector) {
+        g_array_set_size(selector->choices, 0);
+        g_hash_table_remove_all(selector->pools);
+    }
+    list_for_each (&route->engine->pools, Pool, in_engine, pool) {
+        consider(route, pool);
+    }
+}
+
+static bool parse_unless_empty(const char *text, Expression **expression, GError **error)
+{
+    return text[0] == '\0' || (*expression = expression_parse(text, error)) != NULL;
+}
+
+Route *route_acquire(Engine *engine, const char *text, const char *home, GError **error)
+{
+    /* The length comes first, so that no two pairs of texts make the same key. */
+    g_autofree char *key =
+        g_strdup_printf("%zu:%s%s", strlen(text), text, text[0] != '\0' ? home : "");
+    Route *route = g_hash_table_lookup(engine->routes_by_key, key);
+    if (route == NULL) {
+        g_autoptr(Expression) expression = NULL;
+        g_autoptr(Expression) of_home = NULL;
+        if (!parse_unless_empty(text, &expression, error) ||
+            !parse_unless_empty(home, &of_home, error)) {
+            return NULL;
+        }
+        route = g_new(Route, 1);
+        *route = (Route){
+            .engine = engine,
+            .key = g_steal_pointer(&key),
+            .text = g_strdup(text),
+            .expression = g_steal_pointer(&expression),
+            .home = g_steal_pointer(&of_home),
+        };
+        list_init(&route->selectors);
+        list_append(&engine->routes, &route->in_engine);
+        g_hash_table_insert(engine->routes_by_key, route->key, route);
+        work_out(route);
+    }
+    route->references++;
+    return route;
+}
+
+void route_release(Route *route)
+{
+    if (--route->references > 0) {
+        return;
+    }
+    list_for_each (&route->selectors, Selector, in_route, selector) {
+        free_selector(selector);
+    }
+    link_remove(&route->in_engine);
+    g_hash_table_remove(route->engine->routes_by_key, route->key);
+    g_clear_pointer(&route->expression, expression_free);
+    g_clear_pointer(&route->home, expression_free);
+    g_free(route->key);
+    g_free(route->text);
+    g_free(route);
+}
+
+static bool may_use(const Queue *leaf, const Partition *partition)
+{
+    return partition != NULL && !partition->is_obsolete &&
+           (leaf == NULL || queue_share(leaf, partition->index)->is_accessible);
+}
+
+static Partition *first_named(const Engine *engine, const Expression *expression, const Queue *leaf)
+{
+    for (const char *const *name = expression_wanted_names(expression); *name != NULL; name++) {
+        Partition *partition = partition_named(engine, *name);
+        if (may_use(leaf, partition)) {
+            return partition;
+        }
+    }
+    return NULL;
+}
+
+bool route_names_partition(const Route *route)
+{
+    return route->expression == NULL || first_named(route->engine, route->expression, NULL) != NULL;
+}
+
+Partition *route_anchor(Route *route, const Queue *leaf)
+{
+    const Engine *engine = route->engine;
+    if (route->expression == NULL) {
+        return engine->partitions[DEFAULT_PARTITION];
+    }
+    list_for_each (&route->selectors, Selector, in_route, selector) {
+        if (selector->choices->len > 0 && may_use(leaf, selector->partition)) {
+            return selector->partition;
+        }
+    }
+    Partition *named = first_named(engine, route->expression, leaf);
+    if (named == NULL && route->home != NULL) {
+        named = first_named(engine, route->home, leaf);
+    }
+    return named != NULL ? named : engine->partitions[DEFAULT_PARTITION];
+}
+
+/* A label may be some node's second, and so be reached through another partition than its own. */
+static bool is_in_reach(const Engine *engine, const char *name, const Queue *leaf)
+{
+    const Partition *own = partition_named(engine, name);
+    if (own == NULL || may_use(leaf, own)) {
+        return true;
+    }
+    list_for_each (&engine->pools, Pool, in_engine, pool) {
+        if (may_use(leaf, pool->partition) && pool_has_label(pool, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool check_names(const Route *route, const Queue *leaf, GError **error)
+{
+    const Engine *engine = route->engine;
+    for (const char *const *name = expression_names(route->expression); *name != NULL; name++) {
+        if (catalogue_kind_of(&engine->catalogue, *name) == NAME_UNKNOWN) {
+            return fail(error, ERROR_BAD_LABEL, "the cluster has no label %s", *name);
+        }
+    }
+    for (const char *const *name = expression_wanted_names(route->expression); *name != NULL;
+         name++) {
+        if (!is_in_reach(engine, *name, leaf)) {
+            return fail(error, ERROR_BAD_LABEL,
+                        "queue %s may not use label %s: partition %s is not among its accessible "
+                        "node labels",
+                        leaf->spec->path, *name, partition_named(engine, *name)->name);
+        }
+    }
+    return true;
+}
+
+bool route_check(const Route *route, const Queue *leaf, GError **error)
+{
+    LabelMode mode = route->engine->plan->labels.mode;
+    if (route->expression != NULL && mode != LABELS_ON) {
+        return fail(error, ERROR_BAD_LABEL, "the label expression '%s' cannot be used: %s is false",
+                    route->text,
+                    mode == LABELS_OFF ? "yarn.node-labels.enabled"
+                                       : "weft.fair.node-labels.enabled");
+    }
+    return route->expression == NULL || check_names(route, leaf, error);
+}
+
+void route_learn_pool(Pool *pool)
+{
+    Engine *engine = pool->partition->engine;
+    list_for_each (&engine->routes, Route, in_engine, route) {
+        consider(route, pool);
+    }
+    engine->routes_changed = true;
+}
+
+void route_forget_pool(const Pool *pool)
+{
+    Engine *engine = pool->partition->engine;
+    list_for_each (&engine->routes, Route, in_engine, route) {
+        Selector *selector = find_selector(route, pool->partition);
+        if (selector != NULL && g_hash_table_remove(selector->pools, pool)) {
+            guint at = 0;
+            while (g_array_index(selector->choices, Choice, at).pool != pool) {
+                at++;
+            }
+            g_array_remove_index(selector->choices, at);
+        }
+    }
+    engine->routes_changed = true;
+}
+
+void route_forget_partition(const Partition *partition)
+{
+    list_for_each (&partition->engine->routes, Route, in_engine, route) {
+        Selector *selector = find_selector(route, partition);
+        if (selector != NULL) {
+            free_selector(selector);
+        }
+    }
+}
+
+void route_rework_all(Engine *engine)
+{
+    list_for_each (&engine->routes, Route, in_engine, route) {
+        work_out(route);
+    }
+    engine->routes_changed = true;
+}

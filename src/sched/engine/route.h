@@ -1,0 +1,70 @@
+/*
+ * A route is a label expression worked out against the pools: where an ask may run. All asks with
+ * the same expression share one, and it is kept up to date as pools come and go.
+ */
+#pragma once
+
+#include "sched/engine/pool.h"
+
+typedef struct {
+    Pool *pool;
+    int unasked; /* how many of its labels the expression does not ask for */
+} Choice;
+
+/* The part of a route that lies in one partition. */
+struct Selector {
+    Route *route;
+    Partition *partition;
+    GArray *choices;            /* of Choice, the plainest first; may be empty */
+    GHashTable *pools;          /* the same, as a set */
+    GHashTable *shapes_by_size; /* see shape.h */
+    Link in_route;
+};
+
+struct Route {
+    Engine *engine;
+    char *key;
+    char *text;
+    /* NULL for the plain route, which has the default partition and those that lend. */
+    Expression *expression;
+    /* Names the partitions in which tags and negations narrow; NULL for the default one. */
+    Expression *home;
+    int references;
+    List selectors; /* of Selector.in_route */
+    Link in_engine;
+};
+
+/* "" is no expression. It fails only on bad syntax. */
+Route *route_acquire(Engine *engine, const char *text, const char *home, GError **error);
+void route_release(Route *route);
+
+/* Makes an empty one if there is none. */
+Selector *route_selector(Route *route, Partition *partition);
+
+/* Whether the route has the partition only because that lends idle room. */
+bool selector_borrows(const Selector *selector);
+
+static inline bool selector_has(const Selector *selector, const Pool *pool)
+{
+    return pool->partition == selector->partition &&
+           (selector->choices->len == g_hash_table_size(pool->partition->pools) ||
+            g_hash_table_contains(selector->pools, pool));
+}
+
+/* How many of the pool's labels the route does not ask for. */
+int route_count_unasked(const Route *route, const Pool *pool);
+
+/* The one partition in which the route's demand is shown as pending, for a leaf. */
+Partition *route_anchor(Route *route, const Queue *leaf);
+
+/* Whether the leaf may ask for every name. Fails with ERROR_BAD_LABEL. */
+bool route_check(const Route *route, const Queue *leaf, GError **error);
+
+/* Whether an expression chooses partitions itself, and does not only narrow. */
+bool route_names_partition(const Route *route);
+
+/* These tell every route of a change. The last is for a change of what names mean. */
+void route_learn_pool(Pool *pool);
+void route_forget_pool(const Pool *pool);
+void route_forget_partition(const Partition *partition);
+void route_rework_all(Engine *engine);
