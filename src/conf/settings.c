@@ -19,6 +19,7 @@ static const SettingRow ROWS[SETTING_COUNT] = {
 #include "conf/settings/nodemanager.def"
 #undef AREA
 #define AREA .roles = ROLE_RESOURCEMANAGER
+#include "conf/settings/labels.def"
 #include "conf/settings/resourcemanager.def"
 #undef AREA
 #define AREA .roles = ROLE_RESOURCEMANAGER, .refresh = true, .in_scheduler_file = true

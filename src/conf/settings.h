@@ -15,6 +15,9 @@
 /* A setting that begins so gives the variable named by the rest to every container. */
 #define NODE_VARIABLE_PREFIX "yarn.nodemanager.admin-env."
 
+/* A setting that begins so merges the labels that it lists into one, named by the rest. */
+#define LABEL_MERGE_PREFIX "weft.node-labels.merge."
+
 #define FAIR_PREFIX "yarn.scheduler.fair."
 #define FAIR_MASTER_PREEMPTION_PREFIX FAIR_PREFIX "am.preemption." /* and then a queue's path */
 
@@ -26,6 +29,7 @@ typedef enum {
 #define SETTING(id, ...) SETTING_##id,
 #include "conf/settings/common.def"
 #include "conf/settings/fair.def"
+#include "conf/settings/labels.def"
 #include "conf/settings/nodemanager.def"
 #include "conf/settings/resourcemanager.def"
 #include "conf/settings/scheduler.def"

@@ -25,6 +25,7 @@ sources += files(
   'fair/plan.c',
   'fair/queues.c',
   'fair/rules.c',
+  'labels.c',
   'names.c',
   'placement.c',
   'queueconf.c',

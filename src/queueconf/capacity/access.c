@@ -1,6 +1,6 @@
 #include "queueconf/capacity/access.h"
 
-#include "core/hash.h"
+#include "queueconf/labels.h"
 
 #include <string.h>
 
@@ -106,72 +106,23 @@ static void read_priority_acls(const Draft *draft)
     g_array_sort(draft->spec->priority_acls, by_max_priority);
 }
 
-/* The first of `labels` that `allowed` does not cover, or NULL. */
-static const char *first_outside(const char *const *labels, const char *const *allowed)
-{
-    if (g_strv_contains(allowed, "*")) {
-        return NULL;
-    }
-    g_autoptr(GHashTable) set = string_table_new(NULL, NULL);
-    for (; *allowed != NULL; allowed++) {
-        g_hash_table_add(set, (char *)*allowed);
-    }
-    while (*labels != NULL && g_hash_table_contains(set, *labels)) {
-        labels++;
-    }
-    return *labels;
-}
-
-static const char *const *labels_of(const QueueSpec *spec)
-{
-    return (const char *const *)spec->accessible_labels;
-}
-
 static void read_labels(const Draft *draft)
 {
-    static const char *const ALL[] = {"*", NULL};
+    g_autoptr(GError) error = NULL;
     Reading reading = draft_read(draft, QUEUE_SETTING_LABELS);
-    const char *const *labels = reading.value.list;
-    if (draft->parent == NULL || g_strv_contains(labels, "*")) {
-        labels = ALL;
-    } else if (reading.property == NULL) {
-        labels = labels_of(draft->parent);
-    } else if (g_strv_length((char **)labels) > SOURCE_MAX_LABELS) {
-        draft_report(draft, FINDING_ERROR, reading.property, "more than %d labels",
-                     SOURCE_MAX_LABELS);
-        labels = ALL;
-    }
-    draft->spec->accessible_labels = g_strdupv((char **)labels);
-    const char *extra = draft->parent != NULL && reading.property != NULL
-                            ? first_outside(labels, labels_of(draft->parent))
-                            : NULL;
-    if (extra != NULL) {
-        draft_report(draft, FINDING_ERROR, reading.property,
-                     "\"%.200s\" is not among the labels of the parent, %s", extra,
-                     draft->parent->path);
+    if (!queue_labels_set_access(draft->spec, draft->parent, draft->pass->source->label_plan,
+                                 reading.property != NULL ? reading.value.list : NULL, &error)) {
+        draft_report(draft, FINDING_ERROR, reading.property, "%s", error->message);
     }
 }
 
 static void read_default_label(const Draft *draft)
 {
-    QueueSpec *spec = draft->spec;
-    const QueueSpec *parent = draft->parent;
+    g_autoptr(GError) error = NULL;
     Reading reading = draft_read(draft, QUEUE_SETTING_DEFAULT_LABEL);
-    if (reading.property != NULL) {
-        spec->default_label = g_strdup(reading.value.text);
-    } else if (parent != NULL && parent->default_label != NULL &&
-               first_outside(labels_of(parent), labels_of(spec)) == NULL) {
-        spec->default_label = g_strdup(parent->default_label);
-    }
-    if (spec->is_leaf && spec->default_label != NULL) {
-        const char *const *named = value_split(spec->default_label, "&", draft->pass->reader.arena);
-        const char *extra = first_outside(named, labels_of(spec));
-        if (extra != NULL) {
-            draft_report(
-                draft, FINDING_ERROR, reading.property,
-                "the default label \"%.200s\" is not among the accessible-node-labels of %s", extra,
-                spec->path);
-        }
+    if (!queue_labels_set_default(draft->spec, draft->parent, draft->pass->source->label_plan,
+                                  reading.property != NULL ? reading.value.text : NULL, &error)) {
+        draft_report(draft, FINDING_ERROR, reading.property, "%s", error->message);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "queueconf/capacity/strays.h"
 #include "queueconf/capacity/surprises.h"
 #include "queueconf/capacity/templates.h"
+#include "queueconf/labels.h"
 
 #include <string.h>
 
@@ -101,7 +102,8 @@ static void read_plan(Source *source, Findings *findings, QueuePlan *plan)
 QueuePlan *capacity_plan_read(Conf *conf, Findings *findings)
 {
     QueuePlan *plan = queue_plan_new();
-    plan->source = source_new(conf, findings);
+    label_settings_read(conf, findings, &plan->labels);
+    plan->source = source_new(conf, &plan->labels, findings);
     plan->free_source = (GDestroyNotify)source_free;
     plan->derive = templates_derive;
     read_plan(plan->source, findings, plan);

@@ -3,6 +3,7 @@
 #include "core/hash.h"
 #include "queueconf/capacity/rules.h"
 #include "queueconf/capacity/settings.h"
+#include "queueconf/labels.h"
 
 #include <string.h>
 
@@ -42,6 +43,9 @@ static void index_label(Source *source, const Property *property, GHashTable *se
         return;
     }
     Mention label = {copy_part(source->arena, start, end), property};
+    if (!label_has_own_partition(source->label_plan, label.name)) {
+        return;
+    }
     if (!g_hash_table_contains(seen, label.name)) {
         if (source->all_labels->len == SOURCE_MAX_LABELS) {
             findings_add(findings, FINDING_ERROR, (Origin){property->origin.file, 0},
@@ -89,13 +93,14 @@ static void add_default_queue(Source *source, Findings *findings)
     }
 }
 
-Source *source_new(Conf *conf, Findings *findings)
+Source *source_new(Conf *conf, const LabelPlan *label_plan, Findings *findings)
 {
     Source *source = g_new(Source, 1);
     *source = (Source){
         .conf = conf_ref(conf),
         .arena = arena_new(),
         .properties = properties_new(conf_scheduler_properties(conf)),
+        .label_plan = label_plan,
         .labels = string_table_new(NULL, (GDestroyNotify)g_array_unref),
         .weights = string_table_new(NULL, (GDestroyNotify)g_array_unref),
         .templates = string_table_new(NULL, (GDestroyNotify)g_array_unref),

@@ -3,6 +3,7 @@
 
 #include "conf/conf.h"
 #include "conf/reader.h"
+#include "sched/label_plan.h"
 
 enum {
     SOURCE_MAX_LABELS = 1000
@@ -17,6 +18,7 @@ typedef struct {
 /* Nothing in it changes once the plan is built. */
 typedef struct {
     Conf *conf;
+    const LabelPlan *label_plan;
     Arena *arena;
     Properties *properties;
     /* By the start of a queue's or a template's names, a GArray of Mention. */
@@ -29,7 +31,7 @@ typedef struct {
 } Source;
 
 /* Indexes labels, users' weights and templates. It leaves the rules and workflows empty. */
-Source *source_new(Conf *conf, Findings *findings);
+Source *source_new(Conf *conf, const LabelPlan *label_plan, Findings *findings);
 void source_free(Source *source);
 
 /* What is between `start` and `end` if `name` is made of the three, in the arena; else NULL. */

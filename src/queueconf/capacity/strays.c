@@ -2,6 +2,7 @@
 
 #include "conf/spelling.h"
 #include "queueconf/capacity/settings.h"
+#include "queueconf/labels.h"
 
 #include <string.h>
 
@@ -99,16 +100,24 @@ static const char *nearest_template(const char *start, const char *end)
 }
 
 /* What follows the path of `queue` is `rest`, whose end, `setting`, is a queue's setting. */
-static void report_misplaced(const Reader *reader, const Property *property, const QueueSpec *queue,
+static void report_misplaced(const Pass *pass, const Property *property, const QueueSpec *queue,
                              const char *rest, const char *setting)
 {
+    const Reader *reader = &pass->reader;
+    const LabelPlan *plan = pass->source->label_plan;
     const char *template = nearest_template(rest, setting);
+    const char *label =
+        name_between(rest, LABEL_INFIX, arena_printf(reader->arena, ".%s", setting), reader->arena);
     if (is_template(rest)) {
         reader_report(reader, FINDING_ADVICE, property, "no queue that is made under %s takes this",
                       queue->path);
     } else if (template != NULL) {
         reader_report(reader, FINDING_WARNING, property, "no such setting; did you mean %s%s%s?",
                       queue->setting_prefix, template, setting);
+    } else if (label != NULL && !label_has_own_partition(plan, label)) {
+        const LabelMerge *merge = g_hash_table_lookup(plan->merges_by_member, label);
+        reader_report(reader, FINDING_WARNING, property, "has no effect, because %s is %s%s", label,
+                      merge != NULL ? "merged into " : "a tag", merge != NULL ? merge->name : "");
     } else if (setting == rest || g_str_has_prefix(rest, LABEL_INFIX)) {
         reader_report(reader, FINDING_ADVICE, property, "has no effect on the %s %s",
                       queue->is_leaf ? "leaf" : "parent", queue->path);
@@ -119,20 +128,21 @@ static void report_misplaced(const Reader *reader, const Property *property, con
 }
 
 /* `rest` is what follows the path of `queue`. */
-static void report_under_queue(const Reader *reader, const Property *property,
-                               const QueueSpec *queue, const char *rest)
+static void report_under_queue(const Pass *pass, const Property *property, const QueueSpec *queue,
+                               const char *rest)
 {
+    const Reader *reader = &pass->reader;
     const char *weight = strstr(rest, "user-settings.");
     Ending ending = find_ending(rest);
     if (weight != NULL && g_str_has_suffix(rest, ".weight")) {
-        report_misplaced(reader, property, queue, rest, weight);
+        report_misplaced(pass, property, queue, rest, weight);
     } else if (ending.start == NULL) {
         reader_report(reader, FINDING_ADVICE, property, "Weft ignores this setting");
     } else if (strcmp(ending.start, ending.row_name) != 0) {
         reader_report(reader, FINDING_WARNING, property, "no such setting; did you mean %.*s%s?",
                       (int)(ending.start - property->name), property->name, ending.row_name);
     } else {
-        report_misplaced(reader, property, queue, rest, ending.start);
+        report_misplaced(pass, property, queue, rest, ending.start);
     }
 }
 
@@ -169,7 +179,7 @@ void strays_report(const Pass *pass, const Tree *tree)
         const char *rest = property->name + strlen(CAPACITY_PREFIX);
         const QueueSpec *queue = strlen(rest) <= MAX_NAME_EXPLAINED ? take_path(tree, &rest) : NULL;
         if (queue != NULL) {
-            report_under_queue(&pass->reader, property, queue, rest);
+            report_under_queue(pass, property, queue, rest);
         } else {
             report_outside_tree(&pass->reader, tree, property, rest);
         }

@@ -19,6 +19,7 @@ typedef struct Declared {
 
 typedef struct {
     Conf *conf;
+    const LabelPlan *label_plan; /* of the plan that owns this */
     Arena *arena;
     char *stamp;                   /* of the file, from just before it was read */
     Field defaults[ELEMENT_COUNT]; /* those of SCOPE_FILE */

@@ -2,6 +2,7 @@
 
 #include "conf/resources.h"
 #include "queueconf/fair/queues.h"
+#include "queueconf/labels.h"
 
 #include <math.h>
 
@@ -80,6 +81,8 @@ QueuePlan *fair_plan_read(Conf *conf, Findings *findings)
 {
     Allocations *allocations = allocations_read(conf, findings);
     QueuePlan *plan = queue_plan_new();
+    label_settings_read(conf, findings, &plan->labels);
+    allocations->label_plan = &plan->labels;
     plan->policy = POLICY_FAIR;
     plan->counts_every_type = true;
     plan->source = allocations;

@@ -1,6 +1,7 @@
 #include "queueconf/fair/queues.h"
 
 #include "core/alarm.h"
+#include "queueconf/labels.h"
 #include "queueconf/names.h"
 
 #include <math.h>
@@ -16,6 +17,7 @@ typedef struct {
     const QueueSpec *parent; /* NULL for the root */
     QueueSpec *spec;
     const Field *fields;
+    Findings *findings; /* NULL for a queue that is made on demand */
 } Build;
 
 /* The queue's own field, or else the file's default; and its name, for reasons. */
@@ -150,11 +152,44 @@ static char *acl_of(const Build *build, Element element)
     return g_strdup(build->parent == NULL ? "*" : " ");
 }
 
+static void report(const Build *build, Severity severity, Element element, const char *cause)
+{
+    if (build->findings != NULL && build->fields[element].given) {
+        findings_add(build->findings, severity, build->fields[element].origin, "<%s>: %s",
+                     FAIR_ELEMENTS[element].name, cause);
+    }
+}
+
+static void fill_labels(const Build *build)
+{
+    const LabelPlan *plan = build->allocations->label_plan;
+    if (plan->mode != LABELS_ON) {
+        const char *cause = plan->mode == LABELS_OFF
+                                ? "has no effect until yarn.node-labels.enabled is true"
+                                : "has no effect until weft.fair.node-labels.enabled is true";
+        report(build, FINDING_WARNING, ELEMENT_LABELS, cause);
+        report(build, FINDING_WARNING, ELEMENT_DEFAULT_LABEL, cause);
+        return;
+    }
+    const Field *access = &build->fields[ELEMENT_LABELS];
+    const Field *expression = &build->fields[ELEMENT_DEFAULT_LABEL];
+    g_autoptr(GError) error = NULL;
+    if (!queue_labels_set_access(build->spec, build->parent, plan,
+                                 access->given ? access->value.list : NULL, &error)) {
+        report(build, FINDING_ERROR, ELEMENT_LABELS, error->message);
+    } else if (!queue_labels_set_default(build->spec, build->parent, plan,
+                                         expression->given ? expression->value.text : NULL,
+                                         &error)) {
+        report(build, FINDING_ERROR, expression->given ? ELEMENT_DEFAULT_LABEL : ELEMENT_LABELS,
+               error->message);
+    }
+}
+
 static QueueSpec *make_spec(const Allocations *allocations, const QueueSpec *parent,
-                            const Declared *declared)
+                            const Declared *declared, Findings *findings)
 {
     QueueSpec *spec = queue_spec_new(parent, declared->name);
-    const Build build = {allocations, parent, spec, declared->fields};
+    const Build build = {allocations, parent, spec, declared->fields, findings};
     queue_spec_add_fair(spec);
     spec->is_leaf = !declared->is_parent;
     spec->creates = spec->is_leaf ? CREATE_NOTHING : CREATE_FLEXIBLE;
@@ -165,6 +200,7 @@ static QueueSpec *make_spec(const Allocations *allocations, const QueueSpec *par
     fill_amounts(&build);
     fill_limits(&build);
     fill_preemption(&build);
+    fill_labels(&build);
     return spec;
 }
 
@@ -196,7 +232,7 @@ static void add_children(const Allocations *allocations, const Declared *declare
 {
     advise(declared, spec, findings);
     for (const Declared *child = declared->first_child; child != NULL; child = child->next) {
-        g_autoptr(QueueSpec) made = make_spec(allocations, spec, child);
+        g_autoptr(QueueSpec) made = make_spec(allocations, spec, child, findings);
         g_autoptr(GError) error = NULL;
         if (check_order(spec, made, &error)) {
             add_children(allocations, child, made, findings);
@@ -210,7 +246,7 @@ static void add_children(const Allocations *allocations, const Declared *declare
 
 QueueSpec *fair_queues_build(const Allocations *allocations, Findings *findings)
 {
-    QueueSpec *root = make_spec(allocations, NULL, allocations->root);
+    QueueSpec *root = make_spec(allocations, NULL, allocations->root, findings);
     add_children(allocations, allocations->root, root, findings);
     return root;
 }
@@ -242,7 +278,7 @@ QueueSpec *fair_queues_derive(const QueuePlan *plan, const QueueSpec *parent, co
     const Declared *left_out =
         g_hash_table_lookup(allocations->by_path, arena_printf(arena, "%s.%s", parent->path, name));
     g_autoptr(QueueSpec) spec =
-        make_spec(allocations, parent, left_out != NULL ? left_out : &undeclared);
+        make_spec(allocations, parent, left_out != NULL ? left_out : &undeclared, NULL);
     spec->idle_lifetime_ms = IDLE_LIFETIME_MS;
     take_child_maximum(allocations, parent, spec);
     return check_order(parent, spec, error) ? g_steal_pointer(&spec) : NULL;
