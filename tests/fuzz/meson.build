@@ -7,6 +7,7 @@ fuzz_targets = [
   'decode',
   'digest',
   'environment',
+  'expression',
   'host_files',
   'http',
   'ipc',

@@ -175,7 +175,8 @@ static void review_leaf(Engine *engine, Queue *leaf)
     g_autoptr(GHashTable) exhausted = g_hash_table_new(NULL, NULL);
     list_for_each (&leaf->waiting, SchedApp, in_wait, member) {
         const UserShare *user = member->master_claim->user;
-        if (member->master_route == engine->plain_route &&
+        /* An unmanaged master may not count, and one with labels may have other partitions. */
+        if (!member->app->unmanaged && member->master_route == engine->plain_route &&
             (g_hash_table_contains(exhausted, user->share) ||
              g_hash_table_contains(exhausted, user))) {
             continue;

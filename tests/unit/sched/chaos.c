@@ -1,7 +1,8 @@
+#include "sched/chaos_labels.h"
 #include "sched/chaos_queues.h"
 
 enum {
-    DEFAULT_SEEDS = 40,
+    DEFAULT_SEEDS = 48,
     MAX_NODES = 8,
     MAX_LIVE_APPS = 12,
 };
@@ -17,16 +18,59 @@ static guint32 number_from(const char *variable, guint32 fallback)
     return text != NULL ? (guint32)g_ascii_strtoull(text, NULL, 10) : fallback;
 }
 
+static char *first_settings(Chaos *chaos)
+{
+    GString *words =
+        g_string_new("yarn.resource-types=gpu yarn.resourcemanager.max-completed-applications=5 ");
+    if (chaos->has_labels) {
+        g_string_append_printf(words, "yarn.node-labels.enabled=true %s", chaos_new_merges(chaos));
+    }
+    chaos->policy->add_settings(chaos, words);
+    return g_string_free(words, FALSE);
+}
+
+char *chaos_new_limits(Chaos *chaos)
+{
+    GString *words = g_string_new(NULL);
+    if (chaos->has_labels && chaos_below(chaos, 2) == 0) {
+        g_string_append(words, chaos_new_merges(chaos));
+    }
+    const Queue *root = cluster_root(chaos->rig->cluster);
+    for (const Queue *queue = queue_next(root); queue != NULL; queue = queue_next(queue)) {
+        if (!queue->is_dynamic && chaos_below(chaos, 2) == 0) {
+            chaos->policy->add_changes(chaos, words, queue->spec);
+        }
+    }
+    if (chaos_below(chaos, 4) == 0) {
+        chaos->policy->add_tree(chaos, words);
+    }
+    return g_string_free(words, FALSE);
+}
+
+char *chaos_lift(const Chaos *chaos, const char *setting)
+{
+    return chaos->policy->lift(setting);
+}
+
+static int any_expression(Chaos *chaos)
+{
+    return chaos_below(chaos,
+                       chaos->has_labels && chaos_below(chaos, 4) > 0 ? CHAOS_EXPRESSION_COUNT : 3);
+}
+
 void chaos_run(void (*story)(Chaos *chaos))
 {
     guint32 last = number_from("WEFT_SEED", number_from("WEFT_SEEDS", DEFAULT_SEEDS));
     for (guint32 seed = number_from("WEFT_SEED", 1); seed <= last; seed++) {
         g_test_message("WEFT_SEED=%u", seed);
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        Chaos chaos = {.random = random};
-        g_autofree char *settings = chaos_capacity_settings(&chaos);
+        Chaos chaos = {random, seed % 2 == 0 ? &CHAOS_FAIR : &CHAOS_CAPACITY, seed % 4 >= 2, NULL};
+        g_autofree char *settings = first_settings(&chaos);
         g_autoptr(Rig) rig = rig_new(settings);
         chaos.rig = rig;
+        if (chaos.has_labels) {
+            chaos_add_labels(&chaos);
+        }
         story(&chaos);
     }
 }
@@ -73,7 +117,10 @@ static void add_node(Chaos *chaos)
 {
     if (chaos->rig->nodes->len < MAX_NODES) {
         const char *rack = chaos_below(chaos, 2) == 0 ? "/r0" : "/r1";
-        rig_node_in(chaos->rig, rack, any_capacity(chaos));
+        Node *node = rig_node_in(chaos->rig, rack, any_capacity(chaos));
+        if (chaos->has_labels) {
+            chaos_relabel(chaos, node);
+        }
     }
 }
 
@@ -139,6 +186,8 @@ static void submit(Chaos *chaos)
     AppOptions options = {.queue = any_queue(chaos)};
     options.user = chaos_pick(chaos, CHAOS_USERS);
     options.master_mb = chaos_pick(chaos, MASTER_SIZES);
+    options.master_priority = chaos_below(chaos, 2) == 0 ? 0 : any_expression(chaos);
+    options.master_label = chaos_expression(options.master_priority);
     options.attempts = 1 + chaos_below(chaos, 3);
     options.priority = chaos_below(chaos, 3);
     options.keeps_containers = chaos_below(chaos, 2) == 0;
@@ -150,7 +199,7 @@ static void ask(Chaos *chaos, App *app, const Node *node)
 {
     static const int64_t SIZES[] = {0, 512, 1024, 1024, 1024, 2048, 3000, 4096, 8192};
     static const int32_t COUNTS[] = {0, 1, 1, 2, 3, 8, 40, INT32_MAX};
-    AskLine line = {.priority = chaos_below(chaos, 3), .place = "*"};
+    AskLine line = {.priority = any_expression(chaos), .place = "*"};
     line.count = chaos_pick(chaos, COUNTS);
     line.size.amount[RESOURCE_MEMORY] = chaos_pick(chaos, SIZES);
     line.size.amount[RESOURCE_VCORES] = chaos_below(chaos, 4);
@@ -158,6 +207,7 @@ static void ask(Chaos *chaos, App *app, const Node *node)
     bool is_local = node != NULL && chaos_below(chaos, 3) == 0;
     line.relax_locality = !is_local || chaos_below(chaos, 2) == 0;
     AskLine lines[] = {line, line, line};
+    lines[0].label = chaos_expression(line.priority);
     if (is_local) {
         lines[1].place = node->rack;
         lines[1].relax_locality |= chaos_below(chaos, 2) == 0;
@@ -219,6 +269,10 @@ void chaos_step(Chaos *chaos)
         add_node(chaos);
     } else if (choice < 11) {
         disturb_node(chaos, node);
+    } else if (choice < 14 && chaos->has_labels) {
+        chaos_relabel(chaos, node);
+    } else if (choice < 15 && chaos->has_labels) {
+        chaos_remove_label(chaos);
     } else if (choice < 30) {
         end_container(chaos, node);
     } else if (choice < 33) {
@@ -236,13 +290,18 @@ void chaos_step(Chaos *chaos)
     rig_audit(chaos->rig);
 }
 
-/* It grows with each grant, and with each end of a container, an application or a node. */
+/* It grows with each grant, and with each end of a container, an application, a node or a queue. */
 static int64_t count_changes(const Rig *rig)
 {
     ClusterTotals totals = cluster_totals(rig->cluster);
-    return 2 * totals.containers_granted - totals.container_count + totals.apps[APP_FINISHED] +
-           totals.apps[APP_FAILED] + totals.apps[APP_KILLED] + totals.nodes[NODE_LOST] +
-           totals.nodes[NODE_DECOMMISSIONED];
+    int64_t queues = 0;
+    for (const Queue *queue = cluster_root(rig->cluster); queue != NULL;
+         queue = queue_next(queue)) {
+        queues++;
+    }
+    return 2 * totals.containers_granted - queues - totals.container_count +
+           totals.apps[APP_FINISHED] + totals.apps[APP_FAILED] + totals.apps[APP_KILLED] +
+           totals.nodes[NODE_LOST] + totals.nodes[NODE_DECOMMISSIONED];
 }
 
 void chaos_calm(Chaos *chaos)

@@ -3,13 +3,17 @@
 
 #include "sched/rig.h"
 
+typedef struct ChaosPolicy ChaosPolicy;
+
 typedef struct {
     GRand *random;
+    const ChaosPolicy *policy;
+    bool has_labels;
     Rig *rig;
 } Chaos;
 
-/* Runs `story` on a new cluster for each seed. WEFT_SEEDS sets how many, and WEFT_SEED picks one.
- */
+/* Runs `story` on a new cluster for each seed: under both policies, with labels and without.
+ * WEFT_SEEDS sets how many, and WEFT_SEED picks one. */
 void chaos_run(void (*story)(Chaos *chaos));
 
 /* From 0 to `bound` - 1. */
@@ -22,7 +26,7 @@ void chaos_step(Chaos *chaos);
 char *chaos_new_limits(Chaos *chaos);
 
 /* Settings that lift the limit which `setting` sets, or NULL if no one setting can. */
-char *chaos_lift(const char *setting);
+char *chaos_lift(const Chaos *chaos, const char *setting);
 
 /* Lets nodes and masters call until every delay is over and nothing more is granted. */
 void chaos_calm(Chaos *chaos);

@@ -25,6 +25,16 @@ static void add_limits(Chaos *chaos, GString *words, const char *path, bool is_l
     }
 }
 
+static void add_label_shares(Chaos *chaos, GString *words, const char *path)
+{
+    static const char *const MAXIMA[] = {"", "", "50"};
+    for (const char *label = "xyztm"; *label != '\0'; label++) {
+        g_autofree char *prefix = g_strdup_printf("%s.accessible-node-labels.%c", path, *label);
+        g_string_append_printf(words, "%s.capacity=%dw ", prefix, chaos_below(chaos, 4));
+        set(words, prefix, "maximum-capacity", chaos_pick(chaos, MAXIMA));
+    }
+}
+
 static void add_children(Chaos *chaos, GString *words, const char *path, int depth)
 {
     static const char *const NAMES[] = {"a", "a,b", "a,b,c"};
@@ -39,6 +49,11 @@ static void add_children(Chaos *chaos, GString *words, const char *path, int dep
         g_string_append_printf(words, "%s.capacity=%dw %s.priority=%d ", child,
                                1 + chaos_below(chaos, 5), child, chaos_below(chaos, 2));
         add_limits(chaos, words, child, is_leaf);
+        if (chaos->has_labels) {
+            set(words, child, "accessible-node-labels",
+                depth == 1 ? chaos_pick(chaos, CHAOS_ACCESS) : "");
+            add_label_shares(chaos, words, child);
+        }
         if (is_leaf) {
             set(words, child, "ordering-policy", chaos_pick(chaos, ORDERS));
         } else {
@@ -47,7 +62,12 @@ static void add_children(Chaos *chaos, GString *words, const char *path, int dep
     }
 }
 
-char *chaos_capacity_settings(Chaos *chaos)
+static void add_tree(Chaos *chaos, GString *words)
+{
+    add_children(chaos, words, "root", 1);
+}
+
+static void add_settings(Chaos *chaos, GString *words)
 {
     static const char *const EXTRAS[] = {
         "resource-calculator=org.apache.hadoop.yarn.util.resource.DominantResourceCalculator",
@@ -56,38 +76,24 @@ char *chaos_capacity_settings(Chaos *chaos)
         "user.u2.max-parallel-apps=2",
         "yarn.scheduler.minimum-allocation-mb=512",
     };
-    GString *words = g_string_new("yarn.resource-types=gpu node-locality-delay=2 "
-                                  "auto-queue-creation-v2.queue-expiration-time=3 "
-                                  "yarn.resourcemanager.max-completed-applications=5 ");
+    g_string_append(words, "node-locality-delay=2 auto-queue-creation-v2.queue-expiration-time=3 ");
     for (size_t i = 0; i < G_N_ELEMENTS(EXTRAS); i++) {
         if (chaos_below(chaos, i == 0 ? 2 : 4) == 0) {
             g_string_append_printf(words, "%s ", EXTRAS[i]);
         }
     }
-    add_children(chaos, words, "root", 1);
-    return g_string_free(words, FALSE);
+    add_tree(chaos, words);
 }
 
-char *chaos_new_limits(Chaos *chaos)
+static void add_changes(Chaos *chaos, GString *words, const QueueSpec *queue)
 {
     static const char *const WEIGHTS[] = {"0w", "0.001w", "1w", "3w", "7w", "10000w"};
-    GString *words = g_string_new(NULL);
-    const Queue *root = cluster_root(chaos->rig->cluster);
-    for (const Queue *queue = queue_next(root); queue != NULL; queue = queue_next(queue)) {
-        const char *path = queue->spec->path;
-        if (!queue->is_dynamic && chaos_below(chaos, 2) == 0) {
-            set(words, path, "capacity", chaos_pick(chaos, WEIGHTS));
-            set(words, path, "state", chaos_below(chaos, 12) == 0 ? "STOPPED" : "");
-            add_limits(chaos, words, path, queue->spec->is_leaf);
-        }
-    }
-    if (chaos_below(chaos, 4) == 0) {
-        add_children(chaos, words, "root", 1); /* refused if it drops a queue that is in use */
-    }
-    return g_string_free(words, FALSE);
+    set(words, queue->path, "capacity", chaos_pick(chaos, WEIGHTS));
+    set(words, queue->path, "state", chaos_below(chaos, 12) == 0 ? "STOPPED" : "");
+    add_limits(chaos, words, queue->path, queue->is_leaf);
 }
 
-char *chaos_lift(const char *setting)
+static char *lift(const char *setting)
 {
     static const char *const LIFTS[][2] = {
         {".maximum-capacity", "100"},
@@ -105,3 +111,5 @@ char *chaos_lift(const char *setting)
     }
     return NULL;
 }
+
+const ChaosPolicy CHAOS_CAPACITY = {add_settings, add_changes, add_tree, lift};

@@ -1,53 +1,9 @@
 #include "sched/rig.h"
 
 #include "core/exit_status.h"
-#include "core/hash.h"
-#include "queueconf/queueconf.h"
-
-#include <string.h>
+#include "sched/rig_settings.h"
 
 static const int64_t START = INT64_C(1700000000000);
-
-static GHashTable *changed_settings(GHashTable *old, const char *words)
-{
-    GHashTable *settings = string_table_new(g_free, g_free);
-    if (old != NULL) {
-        GHashTableIter walk;
-        g_hash_table_iter_init(&walk, old);
-        for (void *name, *value; g_hash_table_iter_next(&walk, &name, &value);) {
-            g_hash_table_insert(settings, g_strdup(name), g_strdup(value));
-        }
-    }
-    g_auto(GStrv) split = g_strsplit(words, " ", -1);
-    for (char **word = split; *word != NULL; word++) {
-        g_auto(GStrv) pair = g_strsplit(*word, "=", 2);
-        if (pair[0] == NULL) {
-            continue;
-        }
-        bool is_full = g_str_has_prefix(pair[0], "yarn.") || g_str_has_prefix(pair[0], "weft.");
-        g_autofree char *name =
-            g_strconcat(is_full ? "" : "yarn.scheduler.capacity.", pair[0], NULL);
-        if (pair[1][0] == '\0') {
-            g_hash_table_remove(settings, name);
-        } else {
-            g_hash_table_insert(settings, g_steal_pointer(&name), g_strdup(pair[1]));
-        }
-    }
-    return settings;
-}
-
-static Conf *conf_of(GHashTable *settings, GError **error)
-{
-    g_autoptr(GPtrArray) pairs = g_ptr_array_new();
-    GHashTableIter walk;
-    g_hash_table_iter_init(&walk, settings);
-    for (void *name, *value; g_hash_table_iter_next(&walk, &name, &value);) {
-        g_ptr_array_add(pairs, name);
-        g_ptr_array_add(pairs, value);
-    }
-    g_ptr_array_add(pairs, NULL);
-    return conf_from_pairs((const char *const *)pairs->pdata, ROLE_RESOURCEMANAGER, error);
-}
 
 static void start_container(const Container *container)
 {
@@ -70,15 +26,15 @@ static void free_node(void *context G_GNUC_UNUSED, Node *node)
 {
     g_array_unref(fake_node(node)->containers);
     g_array_unref(fake_node(node)->kept);
+    g_strfreev(fake_node(node)->labels);
     g_free(node->edge);
 }
 
 static Rig *rig_of(GHashTable *settings)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Conf) conf = conf_of(settings, &error);
-    g_assert_no_error(error);
-    QueuePlan *plan = queueconf_load(conf, NULL, &error);
+    g_autoptr(Conf) conf = NULL;
+    QueuePlan *plan = rig_settings_load(settings, &conf, &error);
     g_assert_no_error(error);
     const ClusterConfig config = {
         .types = *conf_resource_types(conf),
@@ -113,12 +69,12 @@ static Rig *rig_of(GHashTable *settings)
 
 Rig *rig_new(const char *settings)
 {
-    return rig_of(changed_settings(NULL, settings));
+    return rig_of(rig_settings_change(NULL, settings));
 }
 
 Rig *rig_new_like(const Rig *other)
 {
-    return rig_of(changed_settings(other->settings, ""));
+    return rig_of(rig_settings_change(other->settings, ""));
 }
 
 void rig_free(Rig *rig)
@@ -159,9 +115,9 @@ void rig_audit(Rig *rig)
 bool rig_refresh(Rig *rig, const char *settings)
 {
     g_clear_error(&rig->error);
-    g_autoptr(GHashTable) next = changed_settings(rig->settings, settings);
-    g_autoptr(Conf) conf = conf_of(next, &rig->error);
-    QueuePlan *plan = conf != NULL ? queueconf_load(conf, NULL, &rig->error) : NULL;
+    g_autoptr(GHashTable) next = rig_settings_change(rig->settings, settings);
+    g_autoptr(Conf) conf = NULL;
+    QueuePlan *plan = rig_settings_load(next, &conf, &rig->error);
     if (plan == NULL) {
         return false;
     }
@@ -239,6 +195,7 @@ static Node *register_node(Rig *rig, const char *host, const char *rack, Resourc
         .port = 8041,
         .rack = rack,
         .version = "test",
+        .labels = (const char *const *)fake->labels,
         .capacity = capacity,
         .status = status_of(fake),
     };
@@ -277,6 +234,16 @@ void rig_reregister(Rig *rig, Node *node, Resource capacity)
     set_ends_aside(fake);
 }
 
+void rig_label(Rig *rig, Node *node, const char *labels)
+{
+    FakeNode *fake = fake_node(node);
+    g_strfreev(fake->labels);
+    fake->labels = cluster_read_node_labels(rig->cluster, (const char *[]){labels, NULL}, NULL);
+    g_assert_nonnull(fake->labels);
+    cluster_label_node(rig->cluster, node, (const char *const *)fake->labels, rig->now);
+    rig_audit(rig);
+}
+
 void rig_finish(Rig *rig, const Container *container, int32_t exit_status)
 {
     Node *node = container->node;
@@ -291,7 +258,9 @@ App *rig_submit(Rig *rig, AppOptions options)
     const AskLine master = {
         .place = "*",
         .size = resource_of(options.master_mb, 1),
+        .priority = options.master_priority,
         .relax_locality = true,
+        .label = options.master_label,
     };
     const Submission submission = {
         .id = {START, ++rig->apps_submitted},
@@ -301,6 +270,7 @@ App *rig_submit(Rig *rig, AppOptions options)
         .priority = options.priority,
         .master = &master,
         .master_lines = options.master_mb > 0,
+        .label = options.label,
         .keeps_containers = options.keeps_containers,
         .max_attempts = MAX(options.attempts, 1),
         .failure_window_ms = options.failure_window_ms,

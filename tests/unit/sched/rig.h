@@ -28,6 +28,7 @@ typedef struct Rig {
 typedef struct {
     GArray *containers; /* of ContainerStatus: what it lists next */
     GArray *kept;       /* of ContainerStatus: ends that it has listed, and may not forget yet */
+    char **labels;
     bool is_silent;
     bool is_sick;
     int apps_ended; /* that it has been told of */
@@ -46,8 +47,10 @@ typedef struct {
 } FakeMaster;
 
 /*
- * `settings` is words of the form NAME=VALUE. A name that begins with neither "yarn." nor "weft."
- * is the Capacity Scheduler's. With none there is one queue, root.default.
+ * `settings` is words of the form NAME=VALUE. A name that begins with "yarn." or "weft." is as it
+ * is. "fair.root.a.weight" is an element of the allocation file, and "fair.root.queues" lists
+ * children and chooses the Fair Scheduler. Any other is the Capacity Scheduler's. With none there
+ * is one queue, root.default.
  */
 Rig *rig_new(const char *settings);
 void rig_free(Rig *rig);
@@ -76,6 +79,9 @@ Node *rig_node_in(Rig *rig, const char *rack, Resource capacity);
 void rig_reregister(Rig *rig, Node *node, Resource capacity);
 void rig_beat(Rig *rig, Node *node);
 
+/* Gives it labels such as "gpu&ssd", or with "" none. */
+void rig_label(Rig *rig, Node *node, const char *labels);
+
 /* The container ends on its node, which heartbeats. */
 void rig_finish(Rig *rig, const Container *container, int32_t exit_status);
 
@@ -84,6 +90,9 @@ typedef struct {
     const char *queue;
     const char *user;
     int64_t master_mb;
+    int32_t master_priority;
+    const char *master_label;
+    const char *label;
     int attempts;
     int32_t priority;
     bool keeps_containers;

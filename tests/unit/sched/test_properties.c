@@ -1,5 +1,5 @@
 /* What must hold under any queues, nodes, asks and order of events. The rig audits after each. */
-#include "sched/chaos.h"
+#include "sched/chaos_labels.h"
 #include "sched/engine/admission.h"
 
 #include <math.h>
@@ -81,8 +81,15 @@ static void assert_grant_was_allowed(const Rig *rig, const Container *container)
     const Node *node = container->node;
     g_assert_cmpint(node->state, ==, NODE_RUNNING);
     assert_within(rig, &node->used, container->size, &node->capacity);
-    const Share *leaf =
-        queue_share(cluster_queue_of(rig->cluster, container->app), DEFAULT_PARTITION);
+    g_assert_true(chaos_selects(rig, container->priority, node));
+    cluster_root(rig->cluster);
+    const Share *leaf = container->claim->user->share;
+    g_assert_cmpstr(leaf->partition->name, ==, node->partition);
+    if (chaos_expression(container->priority) == NULL && node->partition[0] != '\0') {
+        g_assert_true(container->is_borrowed && !container->is_master);
+        return;
+    }
+    g_assert_true(leaf->is_accessible);
     assert_within_user_limit(rig, container->app, leaf);
     for (const Share *share = leaf; share->parent != NULL; share = share->parent) {
         Resource running = resource_remainder(&share->used, &share->reserved);
@@ -98,7 +105,7 @@ static void check_each_grant(Chaos *chaos)
     take_steps(chaos, STEPS);
 }
 
-TEST(properties, no_grant_passes_a_nodes_size_a_queues_maximum_or_a_user_limit)
+TEST(properties, a_grant_keeps_to_its_labels_its_node_its_queues_maxima_and_its_user_limit)
 {
     chaos_run(check_each_grant);
 }
@@ -116,16 +123,56 @@ static bool has_free_room(const Rig *rig, const Node *node, const Resource *size
     return fits;
 }
 
-static void assert_wait_has_cause(const Rig *rig, const Wait *wait)
+static void assert_wait_has_cause(const Wait *wait)
 {
     if (wait->kind == WAIT_TURN || wait->kind == WAIT_LOCALITY_DELAY || wait->kind == WAIT_BUDGET) {
         g_error("in a calm cluster, something still waits: %s", wait->text);
     }
-    for (guint i = 0; i < rig->nodes->len; i++) {
-        bool claims_no_room = wait->kind == WAIT_NO_ROOM || wait->kind == WAIT_NO_LARGE_NODE ||
-                              wait->kind == WAIT_ROOM_RESERVED || wait->kind == WAIT_NO_NODES ||
-                              wait->kind == WAIT_NO_USABLE_NODES;
-        g_assert_false(claims_no_room && has_free_room(rig, rig->nodes->pdata[i], &wait->size));
+}
+
+static bool is_held_back(const Bid *bid)
+{
+    bool is_held = bid->borrows && bid->claim->user->contender.blocked;
+    for (const Share *share = bid->claim->user->share; share != NULL; share = share->parent) {
+        is_held |= share->holder != NULL;
+    }
+    return is_held;
+}
+
+static const Bid *find_bid(const Ask *ask, const Partition *partition)
+{
+    list_for_each (&ask->bids, Bid, in_ask, bid) {
+        if (bid_partition(bid) == partition) {
+            return bid;
+        }
+    }
+    return NULL;
+}
+
+static void assert_cannot_take(const Rig *rig, const Ask *ask, const Node *node)
+{
+    const SchedApp *member = ask->member;
+    if (!has_free_room(rig, node, ask->size) || !chaos_selects(rig, ask->priority, node) ||
+        ask->strict ||
+        g_hash_table_size(member->avoided) + g_hash_table_size(member->master_avoided) > 0) {
+        return;
+    }
+    const Partition *partition = node->sched->partition;
+    bool borrows = chaos_expression(ask->priority) == NULL && !ask->for_master;
+    if (ask->for_master ? partition == member->master_claim->partition
+                        : borrows || queue_share(member->queue, partition->index)->is_accessible) {
+        const Bid *bid = find_bid(ask, partition);
+        g_assert_nonnull(bid);
+        g_assert_true(!admit_container(bid, false, NULL) || is_held_back(bid));
+    }
+}
+
+static void assert_no_room_is_wasted(const Rig *rig, const SchedApp *member)
+{
+    list_for_each (&member->asks, Ask, in_member, ask) {
+        for (guint i = 0; ask->count > 0 && i < rig->nodes->len; i++) {
+            assert_cannot_take(rig, ask, rig->nodes->pdata[i]);
+        }
     }
 }
 
@@ -140,13 +187,16 @@ static void check_waits(Chaos *chaos)
             size_t count = cluster_explain(rig->cluster, app, SIZE_MAX, rig->arena, &waits);
             g_assert_true(count > 0 || app->pending_count == 0);
             for (size_t i = 0; i < count; i++) {
-                assert_wait_has_cause(rig, &waits[i]);
+                assert_wait_has_cause(&waits[i]);
+            }
+            if (app->sched != NULL && app->sched->stage == STAGE_ACTIVE) {
+                assert_no_room_is_wasted(rig, app->sched);
             }
         }
     }
 }
 
-TEST(properties, whatever_waits_in_a_calm_cluster_is_held_by_a_true_reason)
+TEST(properties, in_a_calm_cluster_every_wait_has_a_cause_and_no_admissible_ask_lacks_free_room)
 {
     chaos_run(check_waits);
 }
@@ -164,7 +214,7 @@ static void lift_limits(Chaos *chaos)
             before->setting == NULL) {
             continue;
         }
-        g_autofree char *lift = chaos_lift(before->setting);
+        g_autofree char *lift = chaos_lift(chaos, before->setting);
         if (lift == NULL) {
             continue;
         }
@@ -193,7 +243,9 @@ static char *describe_shares(Rig *rig)
     for (const Queue *queue = cluster_root(rig->cluster); queue != NULL;
          queue = queue_next(queue)) {
         const Share *share = queue_share(queue, DEFAULT_PARTITION);
-        g_autofree char *guarantee = resource_text(types, &share->guarantee);
+        bool is_fair = cluster_plan(rig->cluster)->policy == POLICY_FAIR;
+        g_autofree char *guarantee =
+            resource_text(types, is_fair ? &share->steady : &share->guarantee);
         g_autofree char *maximum = resource_text(types, &share->maximum);
         g_assert_true(isfinite(share_used_capacity(share)) && isfinite(share->absolute_capacity));
         g_assert_true(resource_fits_in(&(Resource){0}, &share->guarantee));
@@ -237,7 +289,7 @@ static void compare_with_a_fresh_start(Chaos *chaos)
     rig_pass(rig, RIG_EXPIRY_MS + INT64_C(10) * RIG_HEARTBEAT_MS); /* until those queues expire */
 
     g_autoptr(Rig) fresh = rig_new_like(rig);
-    rig_node_in(fresh, "/r0", cluster_totals(rig->cluster).capacity);
+    rig_node_in(fresh, "/r0", cluster_partition(rig->cluster, DEFAULT_PARTITION).capacity);
     g_autofree char *expected = describe_shares(fresh);
     g_autofree char *actual = describe_shares(rig);
     g_assert_cmpstr(actual, ==, expected);

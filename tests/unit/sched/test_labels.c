@@ -1,0 +1,158 @@
+#include "sched/rig.h"
+
+#define LABELS_ON "yarn.node-labels.enabled=true maximum-am-resource-percent=1 "
+#define TWO_QUEUES LABELS_ON "root.queues=a,b root.a.capacity=50 root.b.capacity=50 "
+#define SHARES(label, of_a, of_b)                                 \
+    "root.accessible-node-labels." label ".capacity=100 "         \
+    "root.a.accessible-node-labels." label ".capacity=" #of_a " " \
+    "root.b.accessible-node-labels." label ".capacity=" #of_b " "
+#define NO_USER_LIMIT "root.a.user-limit-factor=-1 root.b.user-limit-factor=-1 "
+
+static Rig *labelled_rig(const char *settings)
+{
+    static const NodeLabel LABELS[] = {
+        {"gpu", true}, {"fpga", true}, {"ssd", true}, {"lent", false}};
+    Rig *rig = rig_new(settings);
+    cluster_add_labels(rig->cluster, LABELS, G_N_ELEMENTS(LABELS), rig->now);
+    return rig;
+}
+
+static Node *node_with(Rig *rig, const char *labels)
+{
+    Node *node = rig_node(rig, 4096, 4);
+    rig_label(rig, node, labels);
+    return node;
+}
+
+static bool ask_with(Rig *rig, App *app, int32_t priority, int32_t count, const char *label)
+{
+    const AskLine line = {priority, 0, "*", resource_of(1024, 1), count, true, label};
+    return rig_call(rig, app, &(MasterCall){.asks = &line, .ask_count = 1});
+}
+
+TEST(labels, a_partition_within_the_guarantee_goes_before_one_beyond_it)
+{
+    g_autoptr(Rig) rig =
+        labelled_rig(TWO_QUEUES NO_USER_LIMIT SHARES("gpu", 25, 75) SHARES("fpga", 75, 25));
+    Node *gpu = node_with(rig, "gpu");
+    Node *fpga = node_with(rig, "fpga");
+    App *app = rig_app(rig, .queue = "a");
+    ask_with(rig, app, 1, 4, "gpu|fpga");
+    g_assert_cmpint(rig_count_on(app, gpu), ==, 1);
+    g_assert_cmpint(rig_count_on(app, fpga), ==, 3);
+    g_assert_cmpint(memory_of(fake_master(app)->headroom), ==, 2048); /* one more in each */
+}
+
+TEST(labels, a_tag_narrows_the_partition_that_the_ask_would_have_without_it)
+{
+    g_autoptr(Rig) rig =
+        labelled_rig(TWO_QUEUES SHARES("gpu", 100, 0) "weft.node-labels.tags=ssd "
+                                                      "root.a.default-node-label-expression=gpu");
+    Node *plain = node_with(rig, "ssd");
+    Node *fast = node_with(rig, "gpu&ssd");
+    node_with(rig, "gpu");
+    App *a = rig_app(rig, .queue = "a");
+    App *b = rig_app(rig, .queue = "b");
+    ask_with(rig, a, 1, 2, "ssd");
+    ask_with(rig, b, 1, 2, "ssd");
+    g_assert_cmpint(rig_count_on(a, fast), ==, 2);
+    g_assert_cmpint(rig_count_on(b, plain), ==, 2);
+}
+
+TEST(labels, an_ask_waits_for_a_matching_node_and_follows_it_into_its_partition)
+{
+    g_autoptr(Rig) rig = labelled_rig(TWO_QUEUES SHARES("gpu", 100, 0) SHARES("ssd", 100, 0));
+    Node *node = node_with(rig, "gpu");
+    App *app = rig_app(rig, .queue = "a");
+    ask_with(rig, app, 1, 1, "gpu&ssd");
+    g_assert_cmpint(rig_wait(rig, app)->kind, ==, WAIT_NO_MATCHING_NODE);
+    assert_contains(rig_wait(rig, app)->text, "gpu&ssd");
+    rig_label(rig, node, "ssd&gpu");
+    g_assert_cmpint(app->container_count, ==, 1);
+    g_assert_cmpstr(node->partition, ==, "ssd");
+}
+
+TEST(labels, a_reason_covers_each_partition_and_names_its_own_settings)
+{
+    g_autoptr(Rig) rig = labelled_rig(TWO_QUEUES NO_USER_LIMIT SHARES(
+        "gpu", 25, 75) "root.a.accessible-node-labels.gpu.maximum-capacity=25");
+    node_with(rig, "gpu");
+    node_with(rig, "fpga");
+    App *app = rig_app(rig, .queue = "a");
+    ask_with(rig, app, 1, 2, "gpu|fpga");
+    const char *text = rig_wait(rig, app)->text;
+    assert_contains(text, "In partition gpu: Queue root.a holds 1024 MB");
+    assert_contains(text, "root.a.accessible-node-labels.gpu.maximum-capacity");
+    assert_contains(text,
+                    "In partition fpga: Queue root.a may ask for the partition, but has no share");
+    assert_contains(text, "root.a.accessible-node-labels.fpga.capacity");
+}
+
+TEST(labels, a_reservation_in_one_partition_gives_way_to_room_in_another)
+{
+    g_autoptr(Rig) rig =
+        labelled_rig(TWO_QUEUES NO_USER_LIMIT SHARES("gpu", 50, 50) SHARES("fpga", 50, 50));
+    node_with(rig, "gpu");
+    App *small = rig_app(rig, .queue = "b");
+    App *large = rig_app(rig, .queue = "a");
+    ask_with(rig, small, 1, 3, "gpu");
+    const AskLine line = {1, 0, "*", resource_of(4096, 1), 1, true, "gpu|fpga"};
+    rig_call(rig, large, &(MasterCall){.asks = &line, .ask_count = 1});
+    ask_with(rig, small, 1, 1, "gpu");
+    g_assert_cmpint(large->reserved_count, ==, 1);
+    node_with(rig, "fpga");
+    g_assert_cmpint(large->container_count, ==, 1);
+    g_assert_cmpint(small->container_count, ==, 4);
+}
+
+TEST(labels, only_an_ask_with_no_expression_borrows_and_only_when_it_must)
+{
+    g_autoptr(Rig) rig = labelled_rig(TWO_QUEUES NO_USER_LIMIT);
+    Node *lent = node_with(rig, "lent");
+    App *app = rig_app(rig, .queue = "a", .master_mb = 1024);
+    g_assert_cmpint(rig_wait(rig, app)->kind, ==, WAIT_NO_MATCHING_NODE);
+    node_with(rig, "");
+    rig_round(rig);
+    ask_with(rig, app, 1, 3, NULL);
+    ask_with(rig, app, 2, 1, "<DEFAULT_PARTITION>");
+    g_assert_cmpint(rig_count_on(app, lent), ==, 0);
+    ask_with(rig, app, 3, 2, NULL);
+    g_assert_cmpint(rig_count_on(app, lent), ==, 2);
+}
+
+TEST(labels, removing_a_label_takes_its_work_and_its_master_to_the_default_partition)
+{
+    g_autoptr(Rig) rig = labelled_rig(TWO_QUEUES SHARES("gpu", 100, 0));
+    node_with(rig, "gpu");
+    App *app = rig_app(rig, .queue = "a", .master_mb = 1024, .label = "gpu");
+    ask_with(rig, app, 1, 9, NULL);
+    cluster_remove_labels(rig->cluster, (const char *[]){"gpu", NULL}, rig->now);
+    rig_audit(rig);
+    g_assert_cmpint(memory_of(rig_share(rig, "a")->used), ==, 4096);
+    g_assert_cmpint(memory_of(rig_share(rig, "a")->masters), ==, 1024);
+    g_assert_cmpint(rig_wait(rig, app)->kind, ==, WAIT_NO_MATCHING_NODE);
+}
+
+TEST(labels, a_merge_and_a_label_cannot_share_a_name)
+{
+    g_autoptr(Rig) rig = labelled_rig(TWO_QUEUES "weft.node-labels.merge.accel=gpu,fpga");
+    g_assert_false(cluster_check_new_labels(rig->cluster, &(NodeLabel){"accel", true}, 1, NULL));
+    g_assert_false(cluster_check_label_removal(rig->cluster, (const char *[]){"gpu", NULL}, NULL));
+    g_assert_false(rig_refresh(rig, "weft.node-labels.merge.ssd=lent"));
+    assert_contains(rig->error->message, "ssd is a label already");
+}
+
+TEST(labels, under_fair_they_cut_nothing_until_they_are_switched_on)
+{
+    g_autoptr(Rig) rig = labelled_rig("yarn.node-labels.enabled=true fair.root.queues=a");
+    node_with(rig, "gpu");
+    App *app = rig_app(rig, .queue = "a");
+    g_assert_false(ask_with(rig, app, 1, 1, "gpu"));
+    assert_contains(rig->error->message, "weft.fair.node-labels.enabled");
+    ask_with(rig, app, 1, 1, NULL);
+    g_assert_true(rig_refresh(rig, "weft.fair.node-labels.enabled=true"));
+    ask_with(rig, app, 1, 1, NULL);
+    ask_with(rig, app, 2, 2, "gpu");
+    g_assert_cmpint(app->container_count, ==, 3);
+    g_assert_cmpint(memory_of(rig_share(rig, "a")->used), ==, 0);
+}
