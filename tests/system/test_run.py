@@ -98,6 +98,7 @@ def test_a_file_that_cannot_be_sent_is_refused_before_submission(cluster: Cluste
     assert "cannot read absent" in weft("run", "--file=absent", "true", status=125).err
     assert "not a file" in weft("run", "--file=pipe", "true", status=125).err
     assert "both" in weft("run", "--file=conf", "--file=nm1/conf", "true", status=2).err
+    assert "of its own" in weft("run", "--file=data/tmp", "true", status=2).err
     assert cluster.apps() == []
 
 

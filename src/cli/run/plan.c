@@ -13,6 +13,9 @@ enum {
     DEFAULT_MEMORY_MB = 1024
 };
 
+/* What a NodeManager puts in every working directory, and a container cannot do without. */
+static const char *const NODE_OWN_NAMES[] = {"tmp", "container_tokens", NULL};
+
 static Pb__LocalFile *describe_file(Arena *arena, const char *path, GError **error)
 {
     struct stat status;
@@ -47,6 +50,9 @@ static bool add_files(const Arguments *arguments, Arena *arena, Pb__LaunchSpec *
         char *link = g_path_get_basename(absolute);
         if (!g_hash_table_add(links, link)) {
             return fail_usage(error, "two files would both be called \"%s\"", link);
+        }
+        if (g_strv_contains(NODE_OWN_NAMES, link)) {
+            return fail_usage(error, "a container has a \"%s\" of its own; rename yours", link);
         }
         Pb__FileEntry *entry = proto_new(arena, file_entry);
         entry->link = arena_strdup(arena, link);
