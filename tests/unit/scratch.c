@@ -44,7 +44,9 @@ const char *scratch_write(Scratch *scratch, const char *name, const char *text)
 {
     const char *path = scratch_path(scratch, name);
     g_assert_no_errno(g_mkdir_with_parents(keep(scratch, g_path_get_dirname(path)), 0755));
-    g_assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+    g_assert_true(g_file_set_contents_full(
+        path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0644,
+        NULL));
     return path;
 }
 

@@ -20,7 +20,9 @@ void directory_free(Directory *directory)
 void directory_write(const Directory *directory, const char *name, const char *text)
 {
     g_autofree char *path = g_build_filename(directory, name, NULL);
-    g_assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    g_assert_true(g_file_set_contents_full(
+        path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600,
+        NULL));
 }
 
 Conf *examine_site(const char *text)

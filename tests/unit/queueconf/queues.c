@@ -34,7 +34,9 @@ QueuePlan *try_fair_plan(const char *allocations, const char *settings, Findings
     g_autofree char *path = NULL;
     g_close(g_file_open_tmp("weft-fair-XXXXXX", &path, NULL), NULL);
     g_autofree char *text = g_strconcat("<allocations>", allocations, "</allocations>", NULL);
-    g_assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    g_assert_true(g_file_set_contents_full(
+        path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600,
+        NULL));
     g_autofree char *all = g_strconcat(
         "yarn.resourcemanager.scheduler.class=" FAIR_CLASS ";" FAIR_PREFIX "allocation.file=", path,
         ";", settings, NULL);
