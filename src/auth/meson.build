@@ -6,4 +6,5 @@ sources += files(
   'keys.c',
   'system_groups.c',
   'tokens.c',
+  'user_name.c',
 )

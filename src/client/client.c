@@ -38,16 +38,29 @@ typedef struct {
     bool warned;
 } Call;
 
+static const char *name_in(const char *variable)
+{
+    const char *name = g_getenv(variable);
+    return name != NULL && *name != '\0' ? name : NULL;
+}
+
+static const char *own_name(void)
+{
+    const char *name = name_in("HADOOP_USER_NAME");
+    return name != NULL ? name : g_get_user_name();
+}
+
 const char *client_user(void)
 {
-    const char *name = g_getenv("HADOOP_USER_NAME");
-    return name != NULL && *name != '\0' ? name : g_get_user_name();
+    const char *other = name_in("HADOOP_PROXY_USER");
+    return other != NULL ? other : own_name();
 }
 
 static Client *client_new(Loop *loop, Resolver *resolver, RpcClientOptions options,
                           Patience patience)
 {
     options.user = client_user();
+    options.real_user = name_in("HADOOP_PROXY_USER") != NULL ? own_name() : NULL;
     Client *client = g_new(Client, 1);
     *client = (Client){
         .loop = loop,

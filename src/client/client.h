@@ -29,7 +29,7 @@ Client *client_for_node(Loop *loop, Resolver *resolver, const Conf *conf, const 
 void client_free(Client *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 
-/* The name under which this process calls: $HADOOP_USER_NAME, as in Hadoop, or else its user's. */
+/* For whom this process calls, as in Hadoop: $HADOOP_PROXY_USER, $HADOOP_USER_NAME, or its user. */
 const char *client_user(void);
 
 const HostPort *client_address(const Client *client);

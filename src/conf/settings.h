@@ -18,6 +18,10 @@
 /* A setting that begins so merges the labels that it lists into one, named by the rest. */
 #define LABEL_MERGE_PREFIX "weft.node-labels.merge."
 
+/* Each is followed by a user's name, and ".users", ".groups" or ".hosts". The second wins. */
+#define PROXY_USER_PREFIX "hadoop.proxyuser."
+#define RM_PROXY_USER_PREFIX "yarn.resourcemanager.proxyuser."
+
 #define FAIR_PREFIX "yarn.scheduler.fair."
 #define FAIR_MASTER_PREEMPTION_PREFIX FAIR_PREFIX "am.preemption." /* and then a queue's path */
 

@@ -89,9 +89,13 @@ static void report_property(const Reader *reader, const Property *property, cons
 
 void unread_report(const Reader *reader, const Properties *scheduler, const ResourceTypes *types)
 {
-    static const char *const READ_ELSEWHERE[] = {
-        FAIR_MASTER_PREEMPTION_PREFIX, CAPACITY_PREFIX,    NODE_RESOURCE_PREFIX,
-        NODE_VARIABLE_PREFIX,          LABEL_MERGE_PREFIX, NULL};
+    static const char *const READ_ELSEWHERE[] = {FAIR_MASTER_PREEMPTION_PREFIX,
+                                                 CAPACITY_PREFIX,
+                                                 NODE_RESOURCE_PREFIX,
+                                                 NODE_VARIABLE_PREFIX,
+                                                 LABEL_MERGE_PREFIX,
+                                                 RM_PROXY_USER_PREFIX,
+                                                 NULL};
     g_autoptr(GPtrArray) known = known_names(types);
     g_autoptr(GPtrArray) all = properties_list(scheduler);
     for (guint i = 0; i < all->len; i++) {

@@ -1,3 +1,4 @@
+#include "auth/user_name.h"
 #include "http/internal.h"
 
 #include <event2/buffer.h>
@@ -149,15 +150,15 @@ static bool decode_query(HttpRequest *request, const char *query, GError **error
 
 static bool decode_user(HttpRequest *request, const char *static_user, GError **error)
 {
-    const char *user = http_query(request, "user.name");
-    if (user == NULL) {
-        user = static_user != NULL ? static_user : DEFAULT_STATIC_USER;
-    } else if (strlen(user) > HTTP_MAX_USER_BYTES || !g_utf8_validate(user, -1, NULL)) {
-        return fail(error, ERROR_INVALID, "user.name must be at most %d bytes of UTF-8",
-                    HTTP_MAX_USER_BYTES);
+    const char *name = http_query(request, "user.name");
+    if (name == NULL) {
+        name = static_user != NULL ? static_user : DEFAULT_STATIC_USER;
+        request->user = arena_strdup(request->arena, name);
+        return true;
     }
+    g_autofree char *user = user_name_shorten(name, "user.name", ERROR_INVALID, error);
     request->user = arena_strdup(request->arena, user);
-    return true;
+    return user != NULL;
 }
 
 /* From the Host header; without a usable one, the address at which the connection arrived. */

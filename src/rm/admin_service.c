@@ -7,6 +7,7 @@
 #include "proto/convert.h"
 #include "rm/bounds.h"
 #include "rm/membership.h"
+#include "rm/proxy_users.h"
 #include "rm/refresh.h"
 
 #include <string.h>
@@ -194,6 +195,32 @@ static bool refresh_admin_acl(RpcCall *call, GError **error)
     return refresh_serve(call, &STEPS, error);
 }
 
+static void *load_proxy_users(Conf *conf, G_GNUC_UNUSED GError **error)
+{
+    return proxy_users_load(conf);
+}
+
+static void free_proxy_users(void *proxies)
+{
+    proxy_users_free(proxies);
+}
+
+static bool apply_proxy_users(const RpcCall *call, G_GNUC_UNUSED const Conf *conf, void *proxies,
+                              G_GNUC_UNUSED GError **error)
+{
+    ResourceManager *rm = call->data;
+    proxy_users_free(rm->proxy_users);
+    rm->proxy_users = proxies;
+    return true;
+}
+
+static bool refresh_proxy_users(RpcCall *call, GError **error)
+{
+    static const RefreshSteps STEPS = {"the proxy users", load_proxy_users, free_proxy_users,
+                                       apply_proxy_users};
+    return refresh_serve(call, &STEPS, error);
+}
+
 static bool refresh_groups(RpcCall *call, G_GNUC_UNUSED GError **error)
 {
     const ResourceManager *rm = call->data;
@@ -264,6 +291,7 @@ const RpcMethod ADMIN_METHODS[] = {
     {"checkForDecommissioningNodes", RPC_ADMINS, list_draining_nodes},
     {"updateNodeResource", RPC_ADMINS, resize_nodes},
     {"refreshAdminAcls", RPC_ADMINS, refresh_admin_acl},
+    {"refreshSuperUserGroupsConfiguration", RPC_ADMINS, refresh_proxy_users},
     {"refreshUserToGroupsMappings", RPC_ADMINS, refresh_groups},
     {"getGroupsForUser", RPC_ANYONE, get_groups},
     {0},

@@ -32,6 +32,7 @@ struct ResourceManager {
     KeyRing *container_keys;
 
     struct Membership *membership;
+    struct ProxyUsers *proxy_users;
     struct Topology *topology;
     struct Refresher *refresher;
     struct Reloader *reloader;

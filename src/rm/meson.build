@@ -20,6 +20,7 @@ sources += files(
   'master_service.c',
   'membership.c',
   'ports.c',
+  'proxy_users.c',
   'rack_table.c',
   'records.c',
   'refresh.c',

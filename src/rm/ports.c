@@ -1,5 +1,6 @@
 #include "rm/ports.h"
 
+#include "rm/proxy_users.h"
 #include "rm/rest/rest.h"
 #include "rm/services.h"
 
@@ -15,10 +16,18 @@ static const struct {
     [PORT_WEB] = {SETTING_RM_WEBAPP_ADDRESS, NULL, NULL},
 };
 
+static bool admit_proxy(const RpcCaller *caller, void *data, GError **error)
+{
+    const ResourceManager *rm = data;
+    return proxy_users_check(rm->proxy_users, caller, error);
+}
+
 static bool serve_rpc(ResourceManager *rm, Port port, HostPort *address, GError **error)
 {
     RpcServerOptions options = {
         .groups = rm->groups,
+        .admit_proxy = admit_proxy,
+        .admit_data = rm,
         .limits.request_size = (size_t)conf_int(rm->conf, SETTING_IPC_MAX_DATA_LENGTH),
         .limits.connections = (size_t)conf_int(rm->conf, SETTING_IPC_MAX_CONNECTIONS),
     };
@@ -26,7 +35,6 @@ static bool serve_rpc(ResourceManager *rm, Port port, HostPort *address, GError 
         options.token_keys = rm->master_keys;
         options.token_kind = LOGIN_TOKEN_MASTER;
         options.admit_token = master_service_admit;
-        options.admit_data = rm;
     }
     RpcServer *server = rpc_server_new(rm->loop, address, &options, error);
     if (server == NULL) {

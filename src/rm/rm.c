@@ -6,6 +6,7 @@
 #include "rm/listener.h"
 #include "rm/membership.h"
 #include "rm/ports.h"
+#include "rm/proxy_users.h"
 #include "rm/refresh.h"
 #include "rm/reload.h"
 #include "rm/topology.h"
@@ -108,6 +109,7 @@ static bool start(ResourceManager *rm, GError **error)
     rm->master_keys = new_key_ring(rm, SETTING_AM_KEY_ROLLING_SECS, SETTING_AM_EXPIRY_MS);
     rm->node_keys = new_key_ring(rm, SETTING_NM_KEY_ROLLING_SECS, SETTING_NM_EXPIRY_MS);
     rm->container_keys = new_key_ring(rm, SETTING_CONTAINER_KEY_ROLLING_SECS, SETTING_NM_EXPIRY_MS);
+    rm->proxy_users = proxy_users_load(conf);
     rm->topology = topology_new(rm->loop, rm->resolver, conf);
     rm->refresher = refresher_new(rm);
     rm->reloader = conf_is_fair(conf) ? reloader_new(rm) : NULL;
@@ -151,6 +153,7 @@ void rm_free(ResourceManager *rm)
     topology_free(rm->topology);
     g_clear_pointer(&rm->cluster, cluster_free);
     membership_free(rm->membership);
+    proxy_users_free(rm->proxy_users);
     key_ring_free(rm->master_keys);
     key_ring_free(rm->node_keys);
     key_ring_free(rm->container_keys);

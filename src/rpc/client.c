@@ -239,6 +239,7 @@ RpcClient *rpc_client_new(Loop *loop, Resolver *resolver, const RpcClientOptions
     list_init(&client->failed);
     client->login.protocol = options->protocol->name;
     client->login.user = g_strdup(options->user);
+    client->login.real_user = g_strdup(options->real_user);
     random_fill(client->login.client_id, sizeof client->login.client_id);
     if (options->token != NULL) {
         rpc_client_set_token(client, options->token);
@@ -261,6 +262,7 @@ void rpc_client_free(RpcClient *client)
     }
     timer_free(client->timer);
     g_free(client->login.user);
+    g_free(client->login.real_user);
     g_bytes_unref(client->login.identifier);
     g_bytes_unref(client->login.password);
     g_free(client);

@@ -16,11 +16,12 @@ enum {
 
 typedef struct RpcClient RpcClient;
 
-/* The client copies the user and the token. */
+/* The client copies the names and the token. */
 typedef struct {
     HostPort address;
     const RpcProtocol *protocol;
     const char *user;       /* the name to give, where no token is used; may be NULL with one */
+    const char *real_user;  /* who calls on behalf of `user`, or NULL */
     const Pb__Token *token; /* to log in with, or NULL */
     int64_t timeout_ms;     /* for a call, with any connecting; 0 for the default */
 } RpcClientOptions;

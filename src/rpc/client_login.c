@@ -24,6 +24,7 @@ static void complete(ClientLogin *login, GByteArray *out)
 {
     Pb__IpcContext__User user = PB__IPC_CONTEXT__USER__INIT;
     user.effective = login->user;
+    user.real = login->real_user;
     Pb__IpcContext context = PB__IPC_CONTEXT__INIT;
     context.protocol = login->protocol;
     context.user = login->has_responded ? NULL : &user; /* a token names its holder */

@@ -7,6 +7,7 @@
 typedef struct {
     const char *protocol;
     char *user;
+    char *real_user;
     GBytes *identifier; /* of the token, or NULL */
     GBytes *password;
     uint8_t client_id[IPC_CLIENT_ID_SIZE];

@@ -25,7 +25,8 @@ typedef struct RpcServer RpcServer;
 typedef struct {
     /* The name that it gave, up to any '/' or '@'; a node token's user; a master's attempt id. */
     const char *user;
-    const char *const *groups; /* under RPC_BY_ACL and RPC_ADMINS; otherwise empty */
+    const char *real_user;     /* who calls on behalf of `user`; usually NULL */
+    const char *const *groups; /* may be empty unless under RPC_BY_ACL or RPC_ADMINS */
     LoginClaims token;         /* on a server that takes tokens */
     SocketAddress address;
 } RpcCaller;
@@ -84,6 +85,9 @@ typedef struct {
 
     /* May refuse a genuine token, such as that of an attempt that has ended. May be NULL. */
     bool (*admit_token)(const LoginClaims *claims, void *data, GError **error);
+
+    /* Judges each call that has a real_user, and needs `groups`. If NULL, all of those fail. */
+    bool (*admit_proxy)(const RpcCaller *caller, void *data, GError **error);
     void *admit_data;
 
     RpcLimits limits;

@@ -50,6 +50,18 @@ static void start_waiting(Call *call)
     }
 }
 
+static bool check_proxy(const Call *call, GError **error)
+{
+    const RpcServerOptions *options = &call->connection->server->options;
+    const RpcCaller *caller = &call->visible.caller;
+    if (caller->real_user == NULL) {
+        return true;
+    }
+    return options->admit_proxy != NULL
+               ? options->admit_proxy(caller, options->admit_data, error)
+               : fail(error, ERROR_DENIED, "nobody may call this port on behalf of another");
+}
+
 static bool check_admin(const Call *call, GError **error)
 {
     const RpcCaller *caller = &call->visible.caller;
@@ -64,7 +76,8 @@ static bool check_admin(const Call *call, GError **error)
 static void run(Call *call)
 {
     g_autoptr(GError) error = NULL;
-    bool succeeded = check_admin(call, &error) && call->method->handler(&call->visible, &error);
+    bool succeeded = check_proxy(call, &error) && check_admin(call, &error) &&
+                     call->method->handler(&call->visible, &error);
     g_assert(succeeded == (error == NULL));
     if (!succeeded || !call->is_deferred) {
         answer(call, error);
@@ -158,6 +171,7 @@ static RpcCaller caller_of(const Connection *connection, Arena *arena)
 {
     RpcCaller caller = {
         .user = arena_strdup(arena, connection->user),
+        .real_user = arena_strdup(arena, connection->real_user),
         .groups = NO_GROUPS,
         .token = connection->token,
         .address = connection->address,
@@ -165,6 +179,13 @@ static RpcCaller caller_of(const Connection *connection, Arena *arena)
     caller.token.user = arena_strdup(arena, connection->token.user);
     caller.token.node = arena_strdup(arena, connection->token.node);
     return caller;
+}
+
+static bool needs_groups(const Call *call)
+{
+    const Connection *connection = call->connection;
+    return (call->method->access & (RPC_BY_ACL | RPC_ADMINS)) != 0 ||
+           (connection->real_user != NULL && connection->server->options.admit_proxy != NULL);
 }
 
 void call_start(Connection *connection, int32_t call_id, Blob body)
@@ -179,7 +200,7 @@ void call_start(Connection *connection, int32_t call_id, Blob body)
     g_autoptr(GError) error = NULL;
     if (!read_request(call, body, &error)) {
         answer(call, error);
-    } else if ((call->method->access & (RPC_BY_ACL | RPC_ADMINS)) != 0) {
+    } else if (needs_groups(call)) {
         find_groups_and_run(call);
     } else {
         run(call);

@@ -180,6 +180,7 @@ void connection_close(Connection *connection)
     link_remove(&connection->link);
     connection->server->connection_count--;
     connection->server->buffered -= connection->buffered;
+    g_free(connection->real_user);
     g_free(connection->user);
     g_free(connection->node);
     g_free(connection);

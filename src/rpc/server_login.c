@@ -1,12 +1,9 @@
 /* How a server learns who is calling: the preamble, SASL if there is any, and the context. */
+#include "auth/user_name.h"
 #include "proto/build.h"
 #include "rpc/server_parts.h"
 
 #include <string.h>
-
-enum {
-    MAX_USER_NAME = 255
-};
 
 static bool takes_tokens(const Connection *connection)
 {
@@ -112,27 +109,15 @@ static bool take_sasl(Connection *connection, Blob body, GError **error)
     return true;
 }
 
-static bool is_plain_text(const char *text)
+static bool take_names(Connection *connection, const Pb__IpcContext__User *names, GError **error)
 {
-    for (const char *at = text; *at != '\0'; at++) {
-        if (g_ascii_iscntrl(*at)) {
-            return false;
-        }
+    const char *name = names != NULL ? proto_text(names->effective) : "";
+    connection->user = user_name_shorten(name, "a user's name", ERROR_DENIED, error);
+    if (connection->user == NULL || names == NULL || names->real == NULL) {
+        return connection->user != NULL;
     }
-    return g_utf8_validate(text, -1, NULL);
-}
-
-/* Without Kerberos, Hadoop shortens "name/host@REALM" to "name". */
-static bool take_user_name(Connection *connection, const char *name, GError **error)
-{
-    size_t length = strcspn(name, "/@");
-    if (length == 0 || length > MAX_USER_NAME || !is_plain_text(name)) {
-        return fail(error, ERROR_DENIED,
-                    "a user's name must be 1 to %d bytes of UTF-8, without control characters",
-                    MAX_USER_NAME);
-    }
-    connection->user = g_strndup(name, length);
-    return true;
+    connection->real_user = user_name_shorten(names->real, "a user's name", ERROR_DENIED, error);
+    return connection->real_user != NULL;
 }
 
 static bool take_context(Connection *connection, Blob body, GError **error)
@@ -142,8 +127,7 @@ static bool take_context(Connection *connection, Blob body, GError **error)
     if (context == NULL) {
         return false;
     }
-    const char *name = context->user != NULL ? proto_text(context->user->effective) : "";
-    if (!takes_tokens(connection) && !take_user_name(connection, name, error)) {
+    if (!takes_tokens(connection) && !take_names(connection, context->user, error)) {
         return false;
     }
     connection->phase = PHASE_CALLS;

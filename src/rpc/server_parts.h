@@ -43,6 +43,7 @@ typedef struct {
     size_t buffered; /* its part of the server's total */
 
     DigestHex nonce;
+    char *real_user;
     char *user;
     char *node;
     LoginClaims token; /* its strings are the two above */

@@ -26,6 +26,7 @@ TEST(server, decodes_segments_and_parameters)
 {
     g_autoptr(Site) site = site_new(0, 0);
     assert_get(site, "/things/a%2Fb+c/", STATUS_OK, "\"name\":\"a/b+c\",\"user\":\"dr.who\"");
+    assert_get(site, "/things/x?user.name=ann/h@REALM", STATUS_OK, "\"user\":\"ann\"");
     assert_get(site, "/things/x?user.name=al+ice&flag&size=", STATUS_OK, "\"user\":\"al ice\"");
     assert_get(site, "/things/x?size=3&tags=a,+b,&tags=c", STATUS_OK, "3,\"tags\":\"a|b|c\"");
     assert_reply(site, "GET /things/x", "Host: rm:81\r\n", "", STATUS_OK, "\"http://rm:81\"");
@@ -39,6 +40,7 @@ TEST(server, names_the_cause_of_a_refusal)
                "\r\n\r\n{\"RemoteException\":{\"exception\":\"BadRequestException\",\"message\":"
                "\"size must be a whole number from 1 to 9, not '10'\"");
     assert_get(site, "/things/a%00b", STATUS_BAD_REQUEST, "NUL");
+    assert_get(site, "/things/x?user.name=a%0Ab", STATUS_BAD_REQUEST, "user.name must be");
     assert_get(site, "/things/x?user.name=%ff", STATUS_BAD_REQUEST, "user.name must be");
     assert_get(site, "/things", STATUS_NOT_FOUND, "nothing at /things");
     assert_get(site, "/things/x/y", STATUS_NOT_FOUND, "NotFoundException");

@@ -7,6 +7,7 @@ unit_tests += {
     'test_masters.c',
     'test_nodes.c',
     'test_odd_requests.c',
+    'test_proxy_users.c',
     'test_records.c',
   ),
 }

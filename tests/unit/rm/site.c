@@ -55,7 +55,9 @@ void site_free(Site *site)
 const char *site_write(Site *site, const char *name, const char *text)
 {
     const char *path = arena_printf(site->arena, "%s/%s", site->directory, name);
-    g_assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0700, NULL));
+    g_assert_true(g_file_set_contents_full(
+        path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0700,
+        NULL));
     return path;
 }
 
@@ -83,6 +85,7 @@ RpcClient *site_client(Site *site, Port port, const Pb__Token *token)
         .address = rm_address(site->rm, PORTS[port].address),
         .protocol = PORTS[port].protocol,
         .user = site->user,
+        .real_user = site->real_user,
         .token = token,
     };
     return rpc_client_new(site->loop, site->resolver, &options);

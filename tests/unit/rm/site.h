@@ -15,8 +15,9 @@ typedef struct {
     Arena *arena; /* of every request and reply */
     char *directory;
     ResourceManager *rm;
-    const char *user; /* who calls; at first "alice" */
-    GError *error;    /* of the last call */
+    const char *user;      /* who calls; at first "alice" */
+    const char *real_user; /* who calls on that user's behalf; at first NULL */
+    GError *error;         /* of the last call */
 } Site;
 
 /* With an empty configuration directory, and no daemon yet. */

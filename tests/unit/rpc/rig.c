@@ -131,7 +131,8 @@ void rig_free(Rig *rig)
 RpcClient *rig_client(Rig *rig, const RpcProtocol *protocol, const char *user,
                       const Pb__Token *token)
 {
-    RpcClientOptions options = {rig->address, protocol, user, token, 0};
+    RpcClientOptions options = {
+        .address = rig->address, .protocol = protocol, .user = user, .token = token};
     return rpc_client_new(rig->loop, rig->resolver, &options);
 }
 

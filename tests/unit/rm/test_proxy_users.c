@@ -1,0 +1,80 @@
+/* One user who calls on behalf of another. */
+#include "site.h"
+#include "test.h"
+
+#define OOZIE "hadoop.proxyuser.oozie."
+
+static bool oozie_acts_for(Site *site, const char *user)
+{
+    site->real_user = "oozie";
+    site->user = user;
+    return site_call(site, PORT_CLIENT, "getNewApplication", NULL) != NULL;
+}
+
+static void refresh_to(Site *site, const char *const *pairs)
+{
+    site_configure(site, "yarn-site.xml", pairs);
+    site->real_user = NULL;
+    site_call(site, PORT_ADMIN, "refreshSuperUserGroupsConfiguration", NULL);
+    g_assert_no_error(site->error);
+}
+
+TEST(proxy_users, are_refused_until_a_setting_admits_them)
+{
+    g_autoptr(Site) site = site_new();
+    site_start(site, NULL);
+    g_assert_false(oozie_acts_for(site, "alice"));
+    assert_failed(site, ERROR_DENIED, "oozie is not allowed to impersonate alice");
+    g_assert_null(site_call(site, PORT_ADMIN, "refreshQueues", NULL));
+    assert_failed(site, ERROR_DENIED, OOZIE "users");
+
+    refresh_to(site, PAIRS(OOZIE "groups", " * ", OOZIE "hosts", "*"));
+    g_assert_true(oozie_acts_for(site, "alice"));
+    Pb__AppSpec *spec = site_new_spec(site);
+    g_assert_true(site_submit(site, spec));
+    g_assert_cmpstr(site_report(site, spec->app)->user, ==, "alice");
+}
+
+TEST(proxy_users, act_only_for_the_listed_users_and_groups)
+{
+    g_autoptr(Site) site = site_new();
+    site_start(site, PAIRS("hadoop.user.group.static.mapping.overrides", "bob=staff,etl",
+                           OOZIE "users", "ann, alice", OOZIE "groups", "etl", OOZIE "hosts", "*"));
+    g_assert_true(oozie_acts_for(site, "alice"));
+    g_assert_true(oozie_acts_for(site, "bob"));
+    g_assert_false(oozie_acts_for(site, "etl"));
+}
+
+TEST(proxy_users, call_only_from_the_listed_hosts)
+{
+    const struct {
+        const char *hosts;
+        bool admits;
+    } cases[] = {
+        {"127.0.0.2, 127.0.0.1", true},
+        {"localhost", true},
+        {"127.0.0.9/24", true},
+        {"0.0.0.0/0", true},
+        {"", false},
+        {"127.0.0.2", false},
+        {"127.0.0.2/32", false},
+        {"127.0.0.1/33", false},
+        {"127.0.0.2,*", false},
+    };
+    g_autoptr(Site) site = site_new();
+    site_start(site, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        refresh_to(site, PAIRS(OOZIE "users", "*", OOZIE "hosts", cases[i].hosts));
+        g_assert_cmpint(oozie_acts_for(site, "alice"), ==, cases[i].admits);
+    }
+    assert_failed(site, ERROR_DENIED, "from IP 127.0.0.1: see " OOZIE "hosts");
+}
+
+TEST(proxy_users, the_resourcemanagers_own_setting_wins)
+{
+    g_autoptr(Site) site = site_new();
+    site_start(site, PAIRS("yarn.resourcemanager.proxyuser.oozie.users", "bob", OOZIE "users",
+                           "alice", OOZIE "hosts", "*"));
+    g_assert_true(oozie_acts_for(site, "bob"));
+    g_assert_false(oozie_acts_for(site, "alice"));
+}
