@@ -37,6 +37,7 @@ libraries = [
   dependency('libprotobuf-c', include_type: 'system'),
   dependency('libxml-2.0', include_type: 'system'),
   dependency('threads'),
+  dependency('zlib', include_type: 'system'),
   cc.find_library('m'),
 ]
 

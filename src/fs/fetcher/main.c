@@ -104,6 +104,15 @@ static bool enter_new_directory(const char *path, GError **error)
            (chdir(path) == 0 || fail_errno(error, "cannot enter %s", path));
 }
 
+/* Copying the directory in which the copy is being made would never end. */
+static bool check_is_not_the_copy(const struct stat *status, GError **error)
+{
+    struct stat here;
+    return stat(".", &here) != 0 || here.st_dev != status->st_dev ||
+           here.st_ino != status->st_ino ||
+           fail(error, ERROR_INVALID, "it holds the node's own directory, to which it is copied");
+}
+
 static bool copy_directory(Download *download, const char *from, const char *to, int depth,
                            GError **error)
 {
@@ -118,6 +127,7 @@ static bool copy_directory(Download *download, const char *from, const char *to,
         struct stat status;
         g_auto(Fd) fd = -1;
         ok = open_source(download, source, &fd, &status, error) &&
+             check_is_not_the_copy(&status, error) &&
              (S_ISDIR(status.st_mode) ? copy_directory(download, source, copy, depth + 1, error)
                                       : copy_file(download, fd, status.st_size, copy, error));
     }

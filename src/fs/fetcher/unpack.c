@@ -3,6 +3,9 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
 
 typedef struct archive Archive;
 typedef struct archive_entry Entry;
@@ -20,6 +23,12 @@ typedef struct {
     Packing format;
     Quota *quota;
 } Unpacking;
+
+/* A tar, gzipped or not. It is read through zlib, since libarchive checks no gzip checksum. */
+typedef struct {
+    gzFile file;
+    char block[BLOCK_SIZE];
+} TarSource;
 
 Packing packing_of(const char *name)
 {
@@ -120,6 +129,18 @@ static char *link_to_file(Entry *entry)
     return target;
 }
 
+/* tar stores a file that it was given twice as a link to itself, and making that would remove it.
+ */
+static bool is_linked_already(Entry *entry)
+{
+    struct stat original;
+    struct stat link;
+    return archive_entry_hardlink(entry) != NULL &&
+           lstat(archive_entry_hardlink(entry), &original) == 0 &&
+           lstat(archive_entry_pathname(entry), &link) == 0 && original.st_dev == link.st_dev &&
+           original.st_ino == link.st_ino;
+}
+
 static bool extract(Unpacking *unpacking, Entry *entry, GError **error)
 {
     bool is_zip_link = unpacking->format != PACKED_TAR && archive_entry_filetype(entry) == AE_IFLNK;
@@ -130,6 +151,9 @@ static bool extract(Unpacking *unpacking, Entry *entry, GError **error)
     int64_t size = MAX(archive_entry_size(entry), 0);
     if (!quota_charge(unpacking->quota, 1, size, error)) {
         return false;
+    }
+    if (is_linked_already(entry)) {
+        return true;
     }
     if (archive_write_header(unpacking->writer, entry) != ARCHIVE_OK) {
         return fail_writing(unpacking->writer, error);
@@ -164,19 +188,63 @@ static bool extract_all(Unpacking *unpacking, const GRegex *only, GError **error
     return status == ARCHIVE_EOF || fail_archive(unpacking->reader, error);
 }
 
+static bool unpack_zip(Unpacking *unpacking, int fd, const GRegex *only, GError **error)
+{
+    archive_read_support_format_zip(unpacking->reader);
+    return archive_read_open_fd(unpacking->reader, fd, BLOCK_SIZE) == ARCHIVE_OK
+               ? extract_all(unpacking, only, error)
+               : fail_archive(unpacking->reader, error);
+}
+
+static la_ssize_t read_tar(G_GNUC_UNUSED Archive *reader, void *data, const void **block)
+{
+    TarSource *source = data;
+    *block = source->block;
+    return gzread(source->file, source->block, BLOCK_SIZE);
+}
+
+/* The checksum follows the padding at the end of the tar, which can inflate to any length too. */
+static bool read_to_end(TarSource *source, Quota quota, GError **error)
+{
+    for (int size; (size = gzread(source->file, source->block, BLOCK_SIZE)) > 0;) {
+        if (!quota_charge(&quota, 0, size, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool unpack_tar(Unpacking *unpacking, int fd, const GRegex *only, GError **error)
+{
+    g_autofree TarSource *source = g_new(TarSource, 1);
+    source->file = gzdopen(dup(fd), "r");
+    if (source->file == NULL) {
+        return fail_errno(error, "cannot read it");
+    }
+    archive_read_support_format_tar(unpacking->reader);
+    bool unpacked =
+        archive_read_open(unpacking->reader, source, NULL, read_tar, NULL) == ARCHIVE_OK
+            ? extract_all(unpacking, only, error) && read_to_end(source, *unpacking->quota, error)
+            : fail_archive(unpacking->reader, error);
+    int status;
+    gzerror(source->file, &status);
+    gzclose(source->file);
+    if (status == Z_OK) {
+        return unpacked;
+    }
+    g_clear_error(error); /* whatever libarchive made of it, this is the cause */
+    return fail(error, ERROR_INVALID, "it is %s",
+                status == Z_BUF_ERROR    ? "truncated"
+                : status == Z_DATA_ERROR ? "damaged: its gzip data or checksum is wrong"
+                                         : "unreadable");
+}
+
 bool unpack(int fd, Packing format, const GRegex *only, Quota *quota, GError **error)
 {
     g_autoptr(Archive) reader = archive_read_new();
     g_autoptr(Archive) writer = archive_write_disk_new();
     archive_write_disk_set_options(writer, EXTRACT_FLAGS);
-    if (format == PACKED_TAR) {
-        archive_read_support_filter_gzip(reader);
-        archive_read_support_format_tar(reader);
-    } else {
-        archive_read_support_format_zip(reader);
-    }
-    if (archive_read_open_fd(reader, fd, BLOCK_SIZE) != ARCHIVE_OK) {
-        return fail_archive(reader, error);
-    }
-    return extract_all(&(Unpacking){reader, writer, format, quota}, only, error);
+    Unpacking unpacking = {reader, writer, format, quota};
+    return format == PACKED_TAR ? unpack_tar(&unpacking, fd, only, error)
+                                : unpack_zip(&unpacking, fd, only, error);
 }

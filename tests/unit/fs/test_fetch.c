@@ -113,6 +113,13 @@ TEST(fetch, a_directory_is_copied_through_its_links)
     assert_refused(scratch, request_for(scratch, "lib", FETCH_FILE), "/loop/loop");
 }
 
+TEST(fetch, a_directory_is_not_copied_into_itself)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(scratch, "mkdir lib; ln -s .. lib/up");
+    assert_refused(scratch, request_for(scratch, "lib", FETCH_FILE), "node's own directory");
+}
+
 TEST(fetch, a_source_that_is_missing_changed_or_endless_is_refused)
 {
     g_autoptr(Scratch) scratch = scratch_new();
@@ -181,6 +188,15 @@ TEST(fetch, links_survive_in_a_tar_and_become_files_in_a_zip)
     g_assert_cmpstr(scratch_read(scratch, "copy/a.zip/soft"), ==, "file");
 }
 
+TEST(fetch, a_file_may_be_in_a_tar_twice)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    pack(scratch, "a.tar", ".tar",
+         MEMBERS({"./a", AE_IFREG, "text"}, {"a", 0, "./a"}, {"./a", 0, "./a"}));
+    fetch(scratch, request_for(scratch, "a.tar", FETCH_ARCHIVE));
+    g_assert_cmpstr(scratch_read(scratch, "copy/a.tar/a"), ==, "text");
+}
+
 TEST(fetch, a_pattern_keeps_the_jar_and_unpacks_whole_matches)
 {
     g_autoptr(Scratch) scratch = scratch_new();
@@ -212,6 +228,21 @@ TEST(fetch, a_damaged_archive_is_refused)
         assert_refused(scratch, request_for(scratch, names[i][0], FETCH_ARCHIVE), names[i][2]);
         scratch_write(scratch, names[i][0], noise->str);
         assert_refused(scratch, request_for(scratch, names[i][0], FETCH_ARCHIVE), "Unrecognized");
+    }
+}
+
+TEST(fetch, a_gzipped_tar_is_checked_to_its_last_byte)
+{
+    static const char *const damages[][2] = {
+        {"head -c -8 whole; printf 1234; tail -c 4 whole", "checksum is wrong"},
+        {"head -c -4 whole", "truncated"},
+    };
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_run(scratch, "seq 999 >a; { tar -c a; head -c 2M /dev/zero; } | gzip >whole");
+    for (size_t i = 0; i < G_N_ELEMENTS(damages); i++) {
+        g_autofree char *command = g_strdup_printf("{ %s; } >a.tgz", damages[i][0]);
+        scratch_run(scratch, command);
+        assert_refused(scratch, request_for(scratch, "a.tgz", FETCH_ARCHIVE), damages[i][1]);
     }
 }
 
