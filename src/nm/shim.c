@@ -112,6 +112,7 @@ void shim_order(Shim *shim, int order)
     } else if (order != SHIM_ORDER_QUIT) {
         shutdown(shim->channel, SHUT_WR);
     }
+    child_signal(shim->child, SIGCONT); /* it cannot block SIGSTOP */
 }
 
 pid_t shim_pid(const Shim *shim)
@@ -191,6 +192,7 @@ int shim_stop_orphan(const char *root, ContainerId container)
     int process = pid > 0 ? open_process(pid) : -1;
     if (process >= 0 && lock_holder(record) == pid) {
         signal_process(process, SHIM_ORDER_STOP);
+        signal_process(process, SIGCONT);
     }
     return process;
 }

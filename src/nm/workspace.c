@@ -1,5 +1,6 @@
 #include "nm/workspace.h"
 
+#include "core/exit_status.h"
 #include "fs/tree.h"
 #include "nm/layout.h"
 #include "nm/log_files.h"
@@ -17,7 +18,6 @@ enum {
     APP_MODE = 0710,
     STATUS_KILLED = 128 + SIGKILL,
     STATUS_TERMINATED = 128 + SIGTERM,
-    STATUS_LOST = 154,
 };
 
 void workspace_clear(Workspace *workspace)
@@ -49,11 +49,18 @@ char *workspace_directory(const Workspace *workspace)
     return g_build_filename(workspace_root(workspace), path, NULL);
 }
 
+/* Someone may have removed it since the disks were last checked. */
+static bool make_root(const char *root, GError **error)
+{
+    return g_mkdir_with_parents(root, PUBLIC_MODE) == 0 ||
+           fail_errno(error, "cannot create %s", root);
+}
+
 static bool make_local_directories(const Workspace *workspace, const char *root, GError **error)
 {
     g_autofree char *user = layout_user(workspace->user);
     g_autofree char *container = layout_container(workspace->user, workspace->id);
-    return tree_make_directory(root, LAYOUT_USERS, PUBLIC_MODE, error) &&
+    return make_root(root, error) && tree_make_directory(root, LAYOUT_USERS, PUBLIC_MODE, error) &&
            tree_make_directory(root, user, USER_MODE, error) &&
            tree_make_directory(root, container, APP_MODE, error);
 }
@@ -83,7 +90,8 @@ static bool prepare(const Workspace *workspace, GError **error)
     }
     g_autofree char *logs = layout_logs(workspace->id);
     for (char **root = workspace->log_roots; *root != NULL; root++) {
-        if (!tree_make_directory(*root, logs, workspace->log_mode, error)) {
+        if (!make_root(*root, error) ||
+            !tree_make_directory(*root, logs, workspace->log_mode, error)) {
             return false;
         }
     }
@@ -200,10 +208,10 @@ void workspace_conclude(void *data)
     g_autoptr(GError) error = NULL;
     ShimRecord record;
     if (!shim_collect(workspace_root(workspace), workspace->id, &record, &error)) {
-        workspace->exit_status = STATUS_LOST;
+        workspace->exit_status = EXIT_STATUS_LOST;
         workspace->report = g_strdup_printf("The exit status is lost: %s", error->message);
     } else if (record.outcome == SHIM_RUNNING) {
-        workspace->exit_status = STATUS_LOST;
+        workspace->exit_status = EXIT_STATUS_LOST;
         workspace->report = g_strdup("The container's weft-shim was killed, and so the container.");
     } else if (record.outcome == SHIM_FAILED) {
         workspace->exit_status = EXIT_STATUS_NOT_LAUNCHED;

@@ -112,6 +112,16 @@ TEST(container, does_not_outlive_its_shim)
     assert_nothing_is_left(rig);
 }
 
+TEST(container, is_ended_though_its_shim_is_suspended)
+{
+    g_autoptr(Rig) rig = rig_start(rig_new(), NULL);
+    const char *script = "kill -STOP $PPID; : >$OUT/ready; exec sleep 120";
+    ContainerId id = rig_launch(rig, rig_spec(rig, script));
+    RIG_AWAIT(rig, scratch_has(rig->scratch, "ready"));
+    rig_stop(rig, id);
+    rig_assert_end(rig, id, EXIT_STATUS_KILLED_BY_MASTER, "");
+}
+
 TEST(container, over_its_memory_is_ended_and_its_neighbour_is_not)
 {
     g_autoptr(Rig) rig = rig_start(rig_new(), NULL);
@@ -151,6 +161,13 @@ TEST(container, whose_directory_cannot_be_made_blames_the_disk)
     scratch_write(rig->scratch, "local/" LAYOUT_USERS, "a file in the way");
     rig_assert_end(rig, rig_launch(rig, rig_spec(rig, "true")), EXIT_STATUS_DISKS_FAILED,
                    "cannot create");
+}
+
+TEST(container, runs_after_the_nodes_directories_were_removed)
+{
+    g_autoptr(Rig) rig = rig_start(rig_new(), NULL);
+    scratch_run(rig->scratch, "rm -r local logs");
+    g_assert_cmpstr(rig_output(rig, rig_spec(rig, "echo fine")), ==, "fine\n");
 }
 
 TEST(container, gets_the_operators_niceness)
