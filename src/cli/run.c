@@ -167,18 +167,33 @@ static void kill_application(Run *run, const char *cause)
     }
 }
 
+/* If the application is over, says why and is the exit status; otherwise it is STATUS_OK. */
+static int explain_end(Run *run)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GError) error = NULL;
+    IdText app = app_id_text(run->app);
+    const Pb__AppReport *report = remote_app_report(run->remote, arena, run->app, &error);
+    if (report == NULL && error_code(error) == ERROR_NO_SUCH_APP) {
+        console_say(run->console,
+                    "the ResourceManager has forgotten %s, as it does when it restarts", app.text);
+        return STATUS_RUN_FAILED;
+    }
+    if (report == NULL || !report_app_is_over(report)) {
+        return STATUS_OK;
+    }
+    bool killed = report->state == PB__APP_STATE__APP_KILLED;
+    console_say(run->console, "%s %s\n%s", app.text, killed ? "was killed" : "failed",
+                report_diagnostics(report));
+    return killed ? STATUS_KILLED : STATUS_RUN_FAILED;
+}
+
 /* Explains why the run cannot go on, sees that the application ends, and is the exit status. */
 static int give_up(Run *run, const GError *cause)
 {
-    if (run->submitted && check_goes_on(run, NULL)) {
-        g_autoptr(Arena) arena = arena_new();
-        const Pb__AppReport *report = remote_app_report(run->remote, arena, run->app, NULL);
-        if (report != NULL && report_app_is_over(report)) {
-            bool killed = report->state == PB__APP_STATE__APP_KILLED;
-            console_say(run->console, "%s %s\n%s", app_id_text(run->app).text,
-                        killed ? "was killed" : "failed", report_diagnostics(report));
-            return killed ? STATUS_KILLED : STATUS_RUN_FAILED;
-        }
+    int status = run->submitted && check_goes_on(run, NULL) ? explain_end(run) : STATUS_OK;
+    if (status != STATUS_OK) {
+        return status;
     }
     if (run->signal_number == 0 && console_failure(run->console) != EPIPE) {
         bool is_lost = run->master != NULL && error_code(cause) == ERROR_UNREACHABLE;

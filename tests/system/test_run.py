@@ -83,6 +83,17 @@ def test_a_missing_program_and_a_signal_read_as_in_a_shell(cluster: Cluster) -> 
     assert "SIGUSR1" in cluster.weft("run", "sh", "-c", "kill -USR1 $$", status=138).err
 
 
+def test_a_killed_shim_is_not_taken_for_a_signal(cluster: Cluster) -> None:
+    errors = cluster.weft("run", "sh", "-c", "kill -KILL $PPID; exec sleep 120", status=154).err
+    assert "weft-shim was killed" in errors
+    assert "SIG" not in errors
+
+
+def test_a_log_that_the_command_empties_has_no_hole(cluster: Cluster) -> None:
+    script = "echo a long first line; echo b >/dev/stdout; echo c"
+    assert cluster.weft("run", "sh", "-c", script).out.endswith("b\nc\n")
+
+
 def test_files_and_directories_are_copied(cluster: Cluster, tmp_path: Path) -> None:
     (tmp_path / "job.sh").write_text("#!/bin/sh\ncat 'my data/a'\n")
     (tmp_path / "my data").mkdir()
@@ -175,3 +186,11 @@ def test_a_resourcemanager_that_stays_away_is_given_up(new_cluster: Cluster) -> 
     assert f"ResourceManager is gone: {cluster.address('rm.scheduler')}" in run.finish(125).err
     cluster.start_resourcemanager()  # which knows nothing of the container
     wait_for("the container's end", lambda: not is_alive(pid))
+
+
+def test_a_resourcemanager_that_has_forgotten_the_run_is_explained(cluster: Cluster) -> None:
+    run, _ = cluster.weft.start_sleeper()
+    cluster.crash("rm")
+    cluster.start_resourcemanager()
+    assert "has forgotten application_" in run.finish(125).err
+    assert "may still run" not in run.err

@@ -27,7 +27,8 @@ char *launch_line(const char *const *argv, GError **error)
     for (; *argv != NULL; argv++) {
         append_word(line, *argv);
     }
-    g_string_append(line, " </dev/null 1>'<LOG_DIR>/stdout' 2>'<LOG_DIR>/stderr'");
+    /* Appending leaves no hole in a log that the command empties, as `echo >/dev/stderr` does. */
+    g_string_append(line, " </dev/null 1>>'<LOG_DIR>/stdout' 2>>'<LOG_DIR>/stderr'");
     if (line->len > LAUNCH_LINE_MAX_BYTES) {
         g_set_error(error, WEFT_ERROR, ERROR_LIMIT,
                     "the command takes %zu bytes when quoted, and a container's limit is %d; put "

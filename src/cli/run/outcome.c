@@ -60,6 +60,9 @@ char *outcome_text(int exit_status, bool ran, const char *diagnostics)
     } else if (!ran || exit_status < 0) {
         g_string_append(text, "could not be started");
         append_gist(text, diagnostics);
+    } else if (exit_status == EXIT_STATUS_LOST) { /* it names no signal, and may have a cause */
+        g_string_printf(text, "ended with status %d", exit_status);
+        append_gist(text, diagnostics);
     } else {
         g_string_printf(text, "exited with status %d", exit_status);
         const char *signal_name = exit_status > 128 ? sigabbrev_np(exit_status - 128) : NULL;
