@@ -126,6 +126,8 @@ def test_a_file_system_that_is_not_built_is_named(cluster: Cluster, tmp_path: Pa
     [
         ("resource.memory.enabled", "true", "cgroups"),
         ("container-executor.class", "LinuxContainerExecutor", "own user"),
+        ("runtime.linux.type", "docker", "bare host"),
+        ("runtime.linux.sandbox-mode", "enforcing", "security manager"),
         ("local-dirs", "s3a://bucket/dir", "not a local directory"),
     ],
 )
