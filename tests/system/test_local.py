@@ -80,7 +80,7 @@ def test_a_second_one_is_refused(weft: Weft) -> None:
 
 
 def test_when_it_is_killed_the_cluster_stops_and_another_can_start(weft: Weft) -> None:
-    local = start_local(weft)
+    local = start_local(weft, "--vcores=100000")  # its files are longer than its successor's
     pids = [weft.start_sleeper()[1], *daemons_of(local)]
     local.stop(signal.SIGKILL, status=-signal.SIGKILL)
     wait_for("the end of its processes", lambda: not any(map(is_alive, pids)))

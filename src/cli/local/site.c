@@ -139,7 +139,10 @@ static bool write_file(const char *directory, const char *name, const char *text
         return fail_errno(error, "cannot create %s", directory);
     }
     g_autofree char *path = g_build_filename(directory, name, NULL);
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
+    /* With no flags, GLib leaves the tail of a longer file that a killed cluster left behind. */
+    GFileSetContentsFlags flags =
+        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
+    return g_file_set_contents_full(path, text, -1, flags, 0600, error);
 }
 
 static bool write_yarn_site(const char *directory, GPtrArray *pairs, GError **error)
