@@ -34,7 +34,7 @@ static const char *or_unavailable(const char *text)
 }
 
 /* Clients read these fields without asking whether they are there. */
-static Pb__AppUsage *hidden_usage(const ResourceManager *rm, Arena *arena)
+static Pb__AppUsage *unknown_holdings(const ResourceManager *rm, Arena *arena)
 {
     Pb__AppUsage *usage = proto_new(arena, app_usage);
     Resource unknown = resource_of(-1, -1);
@@ -44,7 +44,7 @@ static Pb__AppUsage *hidden_usage(const ResourceManager *rm, Arena *arena)
     return usage;
 }
 
-static Pb__AppUsage *usage_of(ResourceManager *rm, const App *app, Arena *arena)
+static Pb__AppUsage *holdings_of(ResourceManager *rm, const App *app, Arena *arena)
 {
     Pb__AppUsage *usage = proto_new(arena, app_usage);
     Resource needed = app->used;
@@ -56,7 +56,14 @@ static Pb__AppUsage *usage_of(ResourceManager *rm, const App *app, Arena *arena)
     usage->needed = resource_to_proto(arena, rm->types, &needed);
     proto_set(usage, queue_percent, (float)(100 * cluster_app_queue_usage(rm->cluster, app)));
     proto_set(usage, cluster_percent, (float)(100 * cluster_app_cluster_usage(rm->cluster, app)));
+    return usage;
+}
 
+/* As in Hadoop, what an application holds reads -1 once it has ended. */
+static Pb__AppUsage *usage_of(ResourceManager *rm, const App *app, Arena *arena)
+{
+    Pb__AppUsage *usage =
+        app_has_ended(app) ? unknown_holdings(rm, arena) : holdings_of(rm, app, arena);
     int64_t now = loop_now(rm->loop);
     for (int type = 0; type < rm->types->count; type++) {
         Pb__NumberEntry *entry = proto_new(arena, number_entry);
@@ -138,7 +145,7 @@ Pb__AppReport *report_app(ResourceManager *rm, const Caller *caller, const App *
 {
     Pb__AppReport *report = public_report(rm, app, arena);
     if (!access_may_view(rm, caller, app)) {
-        report->usage = hidden_usage(rm, arena);
+        report->usage = unknown_holdings(rm, arena);
         return report;
     }
     const Attempt *attempt = app_attempt(app);
