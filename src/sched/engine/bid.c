@@ -63,7 +63,9 @@ static void wake_on_alarm(void *context G_GNUC_UNUSED, void *bid)
 void bid_park(Bid *bid, Parking parking)
 {
     bid->parked = true;
-    if (parking.room != UNTIL_WOKEN) {
+    if (parking.room == UNTIL_MASTER_ENDS) {
+        list_append(&bid->ask->member->engine->crowded_out, &bid->in_shape);
+    } else if (parking.room != UNTIL_WOKEN) {
         Shape *shape = bid->shape;
         list_append(parking.room == UNTIL_ROOM_NOW ? &shape->wanting : &shape->parked,
                     &bid->in_shape);

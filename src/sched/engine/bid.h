@@ -39,6 +39,7 @@ typedef struct {
         UNTIL_WOKEN,
         UNTIL_ROOM_NOW,     /* on any node */
         UNTIL_ROOM_TO_KEEP, /* however little, on any node that is large enough */
+        UNTIL_MASTER_ENDS,  /* or moves, in any queue */
     } room;
     int64_t until; /* or TIME_NEVER */
 } Parking;

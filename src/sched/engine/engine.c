@@ -30,6 +30,7 @@ void engine_init(Engine *engine, const ClusterConfig *config, QueuePlan *plan, v
     list_init(&engine->held);
     list_init(&engine->leaves_due);
     list_init(&engine->leaves_resting);
+    list_init(&engine->crowded_out);
     catalogue_init(&engine->catalogue, &plan->labels);
     queue_tree_init(engine);
     partition_add(engine, "");

@@ -69,6 +69,7 @@ typedef struct Engine {
     List leaves_due;              /* of Queue.in_review: their masters are to be tried again */
     List leaves_resting;          /* and those where nothing has changed since */
     Alarm review;
+    List crowded_out; /* of Bid.in_shape: parked until a master ends */
 } Engine;
 
 /* Takes the plan. `alarm_context` is passed to every alarm that rings. */

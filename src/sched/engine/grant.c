@@ -6,6 +6,7 @@
 #include "sched/engine/ledger.h"
 #include "sched/engine/order.h"
 #include "sched/engine/reservation.h"
+#include "sched/policy.h"
 
 static void note_master(const Container *container, bool started)
 {
@@ -154,6 +155,16 @@ static Container *move_reservations(Partition *partition)
     return NULL;
 }
 
+/* Running masters stay until their applications end, and those may need the headroom to end. */
+static bool is_crowded_out(const Bid *bid, const Share *share)
+{
+    const Engine *engine = share->partition->engine;
+    Resource needed = share->masters;
+    resource_add(&needed, bid->ask->size);
+    return engine->policy->counts_started_masters &&
+           !amounts_fit(engine->counted, &needed, &share->maximum);
+}
+
 /* Takes whatever the refusal applies to out of the order. */
 static void block(Bid *bid, const Refusal *refusal)
 {
@@ -162,6 +173,8 @@ static void block(Bid *bid, const Refusal *refusal)
         activation_restart(member);
     } else if (refusal->kind == WAIT_USER_LIMIT) {
         order_block_user(bid->claim->user);
+    } else if (refusal->kind == WAIT_QUEUE_MAXIMUM && is_crowded_out(bid, refusal->share)) {
+        bid_park(bid, (Parking){UNTIL_MASTER_ENDS, TIME_NEVER});
     } else if (refusal->kind == WAIT_QUEUE_MAXIMUM &&
                amounts_fit(member->engine->counted, bid->ask->size, &refusal->limit)) {
         order_block_share(refusal->share, member->app);

@@ -131,6 +131,13 @@ static void post_master(const SchedApp *member, int sign)
     }
 }
 
+static void wake_crowded_out(Engine *engine)
+{
+    list_for_each (&engine->crowded_out, Bid, in_shape, bid) {
+        bid_wake(bid);
+    }
+}
+
 void ledger_note_master(SchedApp *member)
 {
     bool counts = member->stage == STAGE_ACTIVE &&
@@ -138,6 +145,9 @@ void ledger_note_master(SchedApp *member)
     if (counts != member->master_counted) {
         member->master_counted = counts;
         post_master(member, counts ? +1 : -1);
+        if (!counts) {
+            wake_crowded_out(member->engine);
+        }
     }
 }
 
