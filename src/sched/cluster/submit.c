@@ -124,6 +124,17 @@ static bool check_changeable(const App *app, GError **error)
                 app_id_text(app->id).text, app_state_name(app->state));
 }
 
+/* A reservable queue stands for its default child. */
+static Queue *find_move_target(const Engine *engine, const char *name, GError **error)
+{
+    Queue *queue = queue_tree_find(engine, name, error);
+    if (queue == NULL || !queue->spec->reservable) {
+        return queue;
+    }
+    g_autofree char *child = g_strdup_printf("%s.%s-default", queue->spec->path, queue->spec->name);
+    return queue_tree_find(engine, child, error);
+}
+
 bool cluster_move_app(Cluster *cluster, App *app, const QueueChoice *queue, int64_t now,
                       GError **error)
 {
@@ -132,7 +143,7 @@ bool cluster_move_app(Cluster *cluster, App *app, const QueueChoice *queue, int6
     if (!check_changeable(app, error)) {
         return false;
     }
-    Queue *target = queue_tree_find(engine, queue->name, error);
+    Queue *target = find_move_target(engine, queue->name, error);
     int32_t priority = app->priority; /* which a move leaves as it is */
     if (target == NULL || !pass_gate(queue, target, &priority, error)) {
         return false;

@@ -97,6 +97,16 @@ TEST(capacity, headroom_under_a_maximum_is_held_for_the_larger_ask_that_is_ahead
     g_assert_cmpint(large->container_count, ==, 1);
 }
 
+TEST(capacity, a_move_to_a_reservable_queue_goes_to_its_default_child)
+{
+    g_autoptr(Rig) rig = rig_new(TWO_QUEUES "root.b.reservable=true");
+    rig_node(rig, 8192, 8);
+    App *app = rig_app(rig, .queue = "a");
+    g_assert_true(cluster_move_app(rig->cluster, app, &(QueueChoice){.name = "b"}, rig->now, NULL));
+    rig_audit(rig);
+    g_assert_cmpstr(app->queue, ==, "root.b.b-default");
+}
+
 TEST(capacity, a_reservation_is_given_up_when_a_maximum_is_lowered)
 {
     g_autoptr(Rig) rig = rig_new(TWO_QUEUES UNLIMITED_USERS);
