@@ -75,10 +75,11 @@ bool value_parse_real(const char *text, double *real, GError **error)
     if (*end != '\0' && strchr("fFdD", *end) != NULL) {
         end++;
     }
-    /* Java counts most of these as floats. */
-    if (!has_digits || *end != '\0' || !(fabs(*real) <= FLT_MAX)) {
+    if (!has_digits || *end != '\0' || !isfinite(*real)) {
         return fail(error, ERROR_INVALID, "\"%.80s\" is not a number", text);
     }
+    /* Java counts most of these as floats, and takes a larger one for infinity. */
+    *real = CLAMP(*real, -FLT_MAX, FLT_MAX);
     return true;
 }
 

@@ -77,6 +77,25 @@ static Resource read_increments(const Conf *conf, Findings *findings)
     return increment;
 }
 
+/* Each of these does nothing without another setting, in Hadoop too. */
+static void warn_of_idle_settings(const Conf *conf, Findings *findings)
+{
+    const Reader reader = {.properties = conf_scheduler_properties(conf), .findings = findings};
+    if (conf_int(conf, SETTING_FAIR_MAX_ASSIGN) > 0 &&
+        (!conf_bool(conf, SETTING_FAIR_ASSIGN_MULTIPLE) ||
+         conf_bool(conf, SETTING_FAIR_DYNAMIC_MAX_ASSIGN))) {
+        reader_report(&reader, FINDING_WARNING, conf_property(conf, SETTING_FAIR_MAX_ASSIGN),
+                      "ignored, unless assignmultiple is true and dynamic.max.assign is false");
+    }
+    const Setting thresholds[] = {SETTING_FAIR_NODE_THRESHOLD, SETTING_FAIR_RACK_THRESHOLD};
+    for (int i = 0; i < 2; i++) {
+        if (conf_real(conf, thresholds[i]) > 0 && conf_real(conf, thresholds[1 - i]) < 0) {
+            reader_report(&reader, FINDING_WARNING, conf_property(conf, thresholds[i]),
+                          "ignored, unless %s is 0 or more", setting_name(thresholds[1 - i]));
+        }
+    }
+}
+
 QueuePlan *fair_plan_read(Conf *conf, Findings *findings)
 {
     Allocations *allocations = allocations_read(conf, findings);
@@ -101,5 +120,6 @@ QueuePlan *fair_plan_read(Conf *conf, Findings *findings)
     };
     read_delays(conf, &plan->fair);
     read_budget(conf, plan);
+    warn_of_idle_settings(conf, findings);
     return plan;
 }

@@ -62,7 +62,7 @@ TEST(value, reals)
     refuse_text(row, "0,5", "not a number");
     refuse_text(row, "50%", "not a number");
     refuse_text(row, "NaN", "not a number");
-    refuse_text(row, "1e300", "not a number");
+    refuse_text(row, "1e999", "not a number");
     refuse_text(row, "-1", "below the least");
 }
 

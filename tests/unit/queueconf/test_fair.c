@@ -151,6 +151,29 @@ TEST(fair, what_hadoop_passes_over_gets_a_warning)
     }
 }
 
+TEST(fair, a_setting_that_needs_another_gets_a_warning)
+{
+    static const char *const CASES[][2] = {
+        {FAIR_PREFIX "max.assign=3", "unless assignmultiple is true"},
+        {FAIR_PREFIX "max.assign=3;" FAIR_PREFIX "assignmultiple=true", "dynamic.max.assign"},
+        {FAIR_PREFIX "locality.threshold.node=0.5", "threshold.rack is 0 or more"},
+        {FAIR_PREFIX "locality.threshold.rack=0.5", "threshold.node is 0 or more"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(Findings) findings = findings_new();
+        g_autoptr(QueuePlan) plan = try_fair_plan("", CASES[i][0], findings, NULL);
+        g_assert_nonnull(plan);
+        g_assert_cmpuint(findings_count(findings), ==, 1);
+        assert_contains(findings_at(findings, 0)->text, CASES[i][1]);
+    }
+}
+
+TEST(fair, a_weight_beyond_any_float_is_the_largest)
+{
+    g_autoptr(QueuePlan) plan = fair_plan_of(QUEUE("a", TAG("weight", "1e308")), "");
+    g_assert_cmpfloat(spec_at(plan, "root.a")->fair->weight, ==, FLT_MAX);
+}
+
 /* For "ann.lee", of the groups staff and ops, in a tree of the leaf ops and the parent staff. */
 static char *place(const char *rules, const char *settings, const char *asked)
 {
