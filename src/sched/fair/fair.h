@@ -20,7 +20,7 @@ double fair_weight_of_app(const SchedApp *member);
 /* How many types, from the first, the queue's policy looks at: all under drf, or else memory. */
 int fair_compared_types(const Share *share);
 
-/* Whether `usage` is below `target` in the queue's eyes: in the type where it has most of it. */
+/* Whether `usage` is below `target` in the queue's eyes: each by its dominant type. */
 bool fair_is_below(const Share *share, const Resource *usage, const Resource *target);
 
 /* ---- limits.c ---- */

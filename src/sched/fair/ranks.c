@@ -28,14 +28,10 @@ int fair_compared_types(const Share *share)
 
 bool fair_is_below(const Share *share, const Resource *usage, const Resource *target)
 {
-    bool wants_any = false;
-    for (int type = 0; type < fair_compared_types(share); type++) {
-        if (target->amount[type] > 0 && usage->amount[type] >= target->amount[type]) {
-            return false;
-        }
-        wants_any |= target->amount[type] > 0;
-    }
-    return wants_any;
+    int types = fair_compared_types(share);
+    const Resource *whole = &share->partition->capacity;
+    return amounts_dominant_share(types, usage, whole) <
+           amounts_dominant_share(types, target, whole);
 }
 
 static HeapKey rank_by_memory(const Rival *rival)
