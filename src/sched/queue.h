@@ -82,7 +82,8 @@ typedef struct User {
     double weight;
     int app_count;
     int active_apps; /* past the master limits, so that their asks are served */
-    int asking_apps; /* active, and with something pending */
+    int asking_apps; /* with something pending, if only a master */
+    bool is_asking;  /* has an active application and an asking one, which need not be the same */
     Link in_queue;
     List shares; /* of UserShare.in_user: for the partitions in which they have had anything */
 } User;
@@ -108,7 +109,7 @@ struct Queue {
     List apps;    /* of SchedApp.in_queue */
     List waiting; /* of SchedApp.in_wait: runnable and not active, by priority and then age */
     GHashTable *users_by_name;
-    int asking_users;     /* with an asking application */
+    int asking_users;     /* see User.is_asking */
     int inactive_users;   /* with no active application */
     int limited_users;    /* in all partitions: see Share.limited_users */
     double asking_weight; /* of the asking users */

@@ -214,7 +214,7 @@ static void write_user(Writer *writer, const Cluster *cluster, const User *user)
     write_resource(writer, cluster, "userResourceLimit", &limits.user);
     write_by_partition(writer, cluster, user->queue, user, &usages);
     writer_float(writer, "userWeight", user->weight);
-    writer_bool(writer, "isActive", user->asking_apps > 0);
+    writer_bool(writer, "isActive", user->is_asking);
     writer_end(writer);
 }
 
@@ -245,7 +245,8 @@ static void write_leaf(Writer *writer, const Cluster *cluster, const Queue *queu
     writer_float(writer, "configuredMaxAMResourceLimit", master_fraction(share));
     write_resource(writer, cluster, "AMResourceLimit", &limits.masters);
     write_resource(writer, cluster, "usedAMResource", &share->masters);
-    write_resource(writer, cluster, "userAMResourceLimit", &limits.user_masters);
+    write_resource(writer, cluster, "userAMResourceLimit",
+                   queue->app_count > 0 ? &limits.user_masters : &limits.masters);
     writer_bool(writer, "preemptionDisabled", spec->preemption_disabled);
     writer_bool(writer, "intraQueuePreemptionDisabled", spec->intra_queue_preemption_disabled);
     writer_int(writer, "defaultPriority", spec->default_priority);

@@ -39,13 +39,18 @@ static Resource master_limit(const Share *leaf)
     return part_for_masters(leaf, borrows ? &reach : &leaf->guarantee, master_fraction(leaf));
 }
 
-static Resource user_master_limit(const Share *leaf, double weight, const Resource *of_leaf)
+static int sharing_users(const Queue *leaf)
+{
+    return leaf->asking_users + leaf->inactive_users;
+}
+
+static Resource user_master_limit(const Share *leaf, int users, double weight,
+                                  const Resource *of_leaf)
 {
     const Queue *queue = leaf->queue;
     double fraction = master_fraction(leaf);
     if (queue->spec->user_limit_factor >= 0) {
-        int users = MAX(queue->asking_users + queue->inactive_users, 1);
-        double part = fmax(queue->spec->min_user_percent / 100, 1.0 / users);
+        double part = fmax(queue->spec->min_user_percent / 100, 1.0 / MAX(users, 1));
         fraction *= fmin(part * weight, 1) * queue->spec->user_limit_factor;
     }
     Resource limit = part_for_masters(leaf, &leaf->guarantee, fraction);
@@ -106,7 +111,10 @@ bool capacity_admit_master(const Claim *claim, Refusal *refusal)
     if (!has_room(leaf, &leaf->masters, size, &limit)) {
         return refuse_master(leaf, WAIT_MASTER_LIMIT, &leaf->masters, &limit, refusal);
     }
-    limit = user_master_limit(leaf, user->user->weight, &limit);
+    /* Hadoop tries a master before it has counted that master's own ask. */
+    bool asks_only_here = user->user->is_asking && user->user->asking_apps == claim->member->asking;
+    limit = user_master_limit(leaf, sharing_users(leaf->queue) - asks_only_here, user->user->weight,
+                              &limit);
     return has_room(leaf, &user->masters, size, &limit) ||
            refuse_master(leaf, WAIT_USER_MASTER_LIMIT, &user->masters, &limit, refusal);
 }
@@ -187,6 +195,7 @@ LeafLimits capacity_leaf_limits(const Share *leaf, const User *user)
         .user_ceiling = capacity_user_ceiling(leaf),
     };
     limits.max_apps_per_user = max_apps_per_user(leaf->queue->spec, limits.max_apps);
-    limits.user_masters = user_master_limit(leaf, weight, &limits.masters);
+    limits.user_masters =
+        user_master_limit(leaf, sharing_users(leaf->queue), weight, &limits.masters);
     return limits;
 }

@@ -162,7 +162,7 @@ static void audit_app(Audit *audit, const App *app)
             .apps = 1,
             .runnable = member->stage != STAGE_HELD,
             .active = is_active,
-            .asking = is_active && tally_of(audit, app)->asked > 0,
+            .asking = tally_of(audit, app)->asked > 0,
         };
         if (member->engine->policy->counts_started_masters ? has_master(app) : is_active) {
             entry.masters = app->master_size;
@@ -209,7 +209,7 @@ static void audit_share(Audit *audit, const Share *share)
         held = held_in(tally_of(audit, of_user));
         expect(audit, path, resource_equal(&held, &of_user->used));
         expect(audit, path, resource_equal(&tally_of(audit, of_user)->masters, &of_user->masters));
-        if (user->asking_apps > 0) {
+        if (user->is_asking) {
             resource_add(&of_asking_users, &held);
         }
         load += of_user->load;
@@ -233,7 +233,8 @@ static void audit_queue(Audit *audit, const Queue *queue)
         expect(audit, path, of_user->apps == user->app_count && user->app_count > 0);
         expect(audit, path, of_user->active == user->active_apps);
         expect(audit, path, of_user->asking == user->asking_apps);
-        asking += of_user->asking > 0;
+        expect(audit, path, user->is_asking == (of_user->asking > 0 && user->active_apps > 0));
+        asking += user->is_asking;
         inactive += of_user->active == 0;
     }
     expect(audit, path, asking == queue->asking_users && inactive == queue->inactive_users);

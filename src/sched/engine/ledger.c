@@ -49,7 +49,7 @@ static void post(Claim *claim, const Resource *size, Holding holding, int sign)
     }
     shift(&user->used, size, sign);
     ledger_weigh_user(user);
-    if (user->user->asking_apps > 0) {
+    if (user->user->is_asking) {
         shift(&user->share->asking_users_used, size, sign);
     }
     for (Share *share = user->share; share != NULL; share = share->parent) {
@@ -93,13 +93,13 @@ static void count_asking_user(Engine *engine, User *user, int sign)
 
 void ledger_note_asking(SchedApp *member)
 {
-    bool asking = member->stage == STAGE_ACTIVE && member->app->pending_count > 0;
-    if (asking != member->asking) {
-        member->asking = asking;
-        member->user->asking_apps += asking ? 1 : -1;
-        if (member->user->asking_apps == asking) {
-            count_asking_user(member->engine, member->user, asking ? +1 : -1);
-        }
+    User *user = member->user;
+    bool asking = member->app->pending_count > 0;
+    user->asking_apps += asking - member->asking;
+    member->asking = asking;
+    if (user->is_asking != (user->asking_apps > 0 && user->active_apps > 0)) {
+        user->is_asking = !user->is_asking;
+        count_asking_user(member->engine, user, user->is_asking ? +1 : -1);
     }
 }
 

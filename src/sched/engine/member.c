@@ -26,7 +26,7 @@ void member_reweigh_users(Queue *leaf)
     leaf->asking_weight = 0;
     list_for_each (&leaf->users, User, in_queue, user) {
         user->weight = configured_weight(leaf, user->name);
-        leaf->asking_weight += user->asking_apps > 0 ? user->weight : 0;
+        leaf->asking_weight += user->is_asking ? user->weight : 0;
     }
 }
 

@@ -137,6 +137,22 @@ TEST(capacity, a_higher_master_limit_starts_those_that_wait)
     g_assert_cmpint(app_attempt(third)->state, ==, ATTEMPT_ALLOCATED);
 }
 
+TEST(capacity, an_active_user_whose_next_master_waits_shares_the_queue)
+{
+    g_autoptr(Rig) rig = rig_new("root.queues=default root.default.capacity=100 "
+                                 "root.default.minimum-user-limit-percent=50 "
+                                 "maximum-am-resource-percent=0.125");
+    rig_node(rig, 16384, 16);
+    App *greedy = rig_app(rig, .user = "alice", .master_mb = 1024);
+    rig_app(rig, .user = "bob", .master_mb = 1024);
+    App *waiting = rig_app(rig, .user = "bob", .master_mb = 1024);
+    rig_ask(rig, greedy, 1, 99, 1024);
+    g_assert_cmpint(memory_of(greedy->used), ==, 8192 + 1024);
+    cluster_kill_app(rig->cluster, waiting, "", rig->now);
+    rig_audit(rig);
+    g_assert_cmpint(memory_of(greedy->used), ==, 15360);
+}
+
 TEST(capacity, a_tenth_of_the_cluster_is_exactly_a_tenth)
 {
     g_autoptr(Rig) rig = rig_new(EVERY_TYPE "yarn.scheduler.minimum-allocation-mb=512");
