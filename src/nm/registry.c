@@ -15,6 +15,11 @@ typedef struct {
 } Started;
 
 typedef struct {
+    AppId id;
+    int64_t until;
+} Ended;
+
+typedef struct {
     int32_t attempt;
     int32_t key_id;
 } Pin;
@@ -91,8 +96,14 @@ static gboolean is_long_gone(gpointer id, gpointer started, gpointer registry)
            !g_hash_table_contains(((Registry *)registry)->containers, id);
 }
 
+static gboolean is_long_over(G_GNUC_UNUSED gpointer id, gpointer ended, G_GNUC_UNUSED gpointer data)
+{
+    return ((Ended *)ended)->until < clock_wall_ms();
+}
+
 static void sweep(void *registry)
 {
+    g_hash_table_foreach_remove(((Registry *)registry)->ended, is_long_over, NULL);
     g_hash_table_foreach_remove(((Registry *)registry)->started, is_long_gone, registry);
 }
 
@@ -105,6 +116,7 @@ Registry *registry_new(NodeManager *nm)
         .containers = g_hash_table_new_full(container_id_hash, container_id_equal, NULL,
                                             (GDestroyNotify)nm_container_free),
         .started = g_hash_table_new_full(container_id_hash, container_id_equal, NULL, g_free),
+        .ended = g_hash_table_new_full(app_id_hash, app_id_equal, NULL, g_free),
         .sweeper = timer_new(nm->loop, sweep, registry),
     };
     timer_repeat(registry->sweeper, SWEEP_INTERVAL_MS);
@@ -117,6 +129,7 @@ void registry_free(Registry *registry)
     g_hash_table_unref(registry->containers);
     g_hash_table_unref(registry->apps);
     g_hash_table_unref(registry->started);
+    g_hash_table_unref(registry->ended);
     g_free(registry);
 }
 
@@ -141,9 +154,10 @@ static bool check_startable(const Registry *registry, const ContainerClaims *cla
         return fail(error, ERROR_FAILED, "Attempt to relaunch the same container with id %s",
                     container_id_text(claims->id).text);
     }
-    const NmApp *app = registry_app(registry, claims->id.attempt.app);
-    if (app != NULL && app->state != NM_APP_RUNNING) {
-        return fail(error, ERROR_FAILED, "%s has finished", app_id_text(app->id).text);
+    AppId id = claims->id.attempt.app;
+    const NmApp *app = registry_app(registry, id);
+    if (app != NULL ? app->state != NM_APP_RUNNING : g_hash_table_contains(registry->ended, &id)) {
+        return fail(error, ERROR_FAILED, "%s has finished", app_id_text(id).text);
     }
     return layout_check_user(claims->user, error);
 }
@@ -214,7 +228,7 @@ void registry_container_done(Registry *registry, NmContainer *container)
     reporter_hurry(registry->nm->reporter);
 }
 
-void registry_finish_app(NmApp *app)
+static void finish_app(NmApp *app)
 {
     if (app->state != NM_APP_RUNNING) {
         return;
@@ -230,6 +244,17 @@ void registry_finish_app(NmApp *app)
     retire_if_idle(app);
 }
 
+void registry_finish_app(Registry *registry, AppId id)
+{
+    int64_t memory_ms = conf_int(registry->nm->conf, SETTING_NM_STOPPED_CONTAINER_MS);
+    Ended *ended = g_memdup2(&(Ended){id, clock_wall_ms() + memory_ms}, sizeof *ended);
+    g_hash_table_replace(registry->ended, &ended->id, ended);
+    NmApp *app = registry_app(registry, id);
+    if (app != NULL) {
+        finish_app(app);
+    }
+}
+
 void registry_stop_all(Registry *registry, int exit_status, const char *cause)
 {
     g_autoptr(GList) containers = g_hash_table_get_values(registry->containers);
@@ -242,6 +267,6 @@ void registry_finish_all(Registry *registry)
 {
     g_autoptr(GList) apps = g_hash_table_get_values(registry->apps);
     for (GList *each = apps; each != NULL; each = each->next) {
-        registry_finish_app(each->data);
+        finish_app(each->data);
     }
 }

@@ -34,6 +34,7 @@ struct Registry {
     GHashTable *apps;       /* NmApp by AppId */
     GHashTable *containers; /* NmContainer by ContainerId */
     GHashTable *started;    /* ids, until their tokens have expired and they are long gone */
+    GHashTable *ended;      /* ids of the applications that have ended lately */
     size_t live;
     Timer *sweeper;
 };
@@ -62,8 +63,11 @@ void registry_acknowledge(Registry *registry, NmContainer *container);
 /* Its master has heard of it too. It does nothing to a container that is not done. */
 void registry_forget(Registry *registry, NmContainer *container);
 
-/* Ends its containers, then removes its files and, after the retention time, its logs. */
-void registry_finish_app(NmApp *app);
+/*
+ * Ends its containers, then removes its files and, after the retention time, its logs. The order
+ * can overtake the application's first start and comes only once, so such a start is refused.
+ */
+void registry_finish_app(Registry *registry, AppId id);
 
 void registry_stop_all(Registry *registry, int exit_status, const char *cause);
 void registry_finish_all(Registry *registry);

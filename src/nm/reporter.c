@@ -174,8 +174,8 @@ static void carry_out_orders(Registry *registry, const Pb__HeartbeatReply *reply
     }
     for (size_t i = 0; i < reply->n_finished_apps; i++) {
         AppId id;
-        if (app_id_from_proto(reply->finished_apps[i], &id, NULL) && registry_app(registry, id)) {
-            registry_finish_app(registry_app(registry, id));
+        if (app_id_from_proto(reply->finished_apps[i], &id, NULL)) {
+            registry_finish_app(registry, id);
         }
     }
 }

@@ -79,6 +79,18 @@ static void resync(Rig *rig)
     rig_send_orders(rig);
 }
 
+TEST(reporter, a_start_that_its_applications_end_has_overtaken_is_refused)
+{
+    g_autoptr(Rig) rig = rig_start(rig_new(), NULL);
+    ContainerClaims claims = rig_claims(rig);
+    proto_append(rig->arena, rig->orders, finished_apps,
+                 app_id_to_proto(rig->arena, claims.id.attempt.app));
+    rig_send_orders(rig);
+    g_autoptr(GError) error = NULL;
+    g_assert_false(rig_try_start(rig, rig_sign(rig, &claims), rig_spec(rig, "true"), &error));
+    assert_contains(error->message, "has finished");
+}
+
 TEST(reporter, tells_a_new_resourcemanager_of_its_containers)
 {
     g_autoptr(Rig) rig = rig_start(rig_new(), NULL);
