@@ -8,6 +8,7 @@
 #include "nm/site_environment.h"
 #include "os/worker.h"
 
+typedef struct LabelSource LabelSource;
 typedef struct Leftovers Leftovers;
 typedef struct Registry Registry;
 typedef struct Reporter Reporter;
@@ -37,6 +38,7 @@ struct NodeManager {
     Registry *registry;
     Leftovers *leftovers;
     Monitor *monitor;
+    LabelSource *labels;
     Reporter *reporter;
     RpcServer *server;
     NmRest *rest;

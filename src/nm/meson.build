@@ -6,6 +6,7 @@ sources += shim_shared_sources + files(
   'disks.c',
   'environment.c',
   'janitor.c',
+  'labels.c',
   'launch_plan.c',
   'layout.c',
   'leftovers.c',

@@ -3,6 +3,7 @@
 #include "core/exit_status.h"
 #include "nm/capacity.h"
 #include "nm/container_service.h"
+#include "nm/labels.h"
 #include "nm/leftovers.h"
 #include "nm/monitor.h"
 #include "nm/registry.h"
@@ -85,6 +86,11 @@ static void check_stopped(void *data)
     nm->on_stopped(failure, nm->on_stopped_data);
 }
 
+static void on_labels(void *data)
+{
+    reporter_labels_changed(((NodeManager *)data)->reporter);
+}
+
 NodeManager *nm_new(Loop *loop, Conf *conf, NmStoppedFunc on_stopped, void *data, GError **error)
 {
     g_autoptr(NodeManager) nm = g_new(NodeManager, 1);
@@ -99,6 +105,7 @@ NodeManager *nm_new(Loop *loop, Conf *conf, NmStoppedFunc on_stopped, void *data
         .on_stopped_data = data,
     };
     if (!read_settings(nm, error) || (nm->disks = disks_new(loop, conf, error)) == NULL ||
+        (nm->labels = label_source_new(loop, conf, on_labels, nm, error)) == NULL ||
         !listen_on_ports(nm, error)) {
         return NULL;
     }
@@ -141,6 +148,7 @@ void nm_free(NodeManager *nm)
     g_clear_pointer(&nm->rest, nm_rest_free);
     g_clear_pointer(&nm->server, rpc_server_free);
     g_clear_pointer(&nm->reporter, reporter_free);
+    g_clear_pointer(&nm->labels, label_source_free);
     g_clear_pointer(&nm->monitor, monitor_free);
     g_clear_pointer(&nm->leftovers, leftovers_free);
     g_clear_pointer(&nm->launchers, worker_pool_free);

@@ -3,6 +3,7 @@
 #include "client/client.h"
 #include "core/exit_status.h"
 #include "core/version.h"
+#include "nm/labels.h"
 #include "nm/monitor.h"
 #include "nm/registry.h"
 #include "os/log.h"
@@ -86,6 +87,7 @@ static bool accept_registration(Reporter *reporter, const Pb__RegisterNodeReply 
         return false;
     }
     reporter->registered = true;
+    label_source_answered(nm->labels, reply->labels_accepted, reply->diagnostics);
     reporter->rm_id = reply->rm_id;
     g_autofree char *capacity = resource_text(conf_resource_types(nm->conf), &nm->capacity);
     log_info("Registered with the ResourceManager as %s, with %s", nm->id, capacity);
@@ -132,6 +134,7 @@ static void send_registration(Reporter *reporter, Arena *arena)
     request->node = request->status->node;
     request->resource = resource_to_proto(arena, conf_resource_types(nm->conf), &nm->capacity);
     request->version = HADOOP_VERSION;
+    request->labels = label_source_report(nm->labels, true, arena);
     proto_set(request, http_port, nm->web_address.port);
 
     g_autoptr(GList) apps = g_hash_table_get_values(nm->registry->apps);
@@ -204,6 +207,7 @@ static void accept_heartbeat(Reporter *reporter, const Pb__HeartbeatReply *reply
     }
     if (!reporter->missed_reply) {
         acknowledge_ends(reporter);
+        label_source_answered(nm->labels, reply->labels_accepted, reply->diagnostics);
     }
     carry_out_orders(nm->registry, reply);
     bool again = reporter->hurried || reporter->missed_reply;
@@ -253,6 +257,7 @@ static void send_heartbeat(Reporter *reporter, Arena *arena)
     request->status = node_status(reporter, arena);
     request->container_key = key_ring_newest(nm->container_keys, arena);
     request->node_key = key_ring_newest(nm->node_keys, arena);
+    request->labels = label_source_report(nm->labels, false, arena);
     proto_set(request, token_sequence, reporter->token_sequence);
 
     g_array_set_size(reporter->ends_sent, 0);
@@ -292,7 +297,9 @@ Reporter *reporter_new(NodeManager *nm)
         .ends_sent = g_array_new(FALSE, FALSE, sizeof(ContainerId)),
     };
     reporter->client = client_for_tracker(nm->loop, reporter->resolver, nm->conf);
-    timer_soon(reporter->timer);
+    if (label_source_is_ready(nm->labels)) {
+        timer_soon(reporter->timer);
+    }
     return reporter;
 }
 
@@ -317,6 +324,17 @@ void reporter_hurry(Reporter *reporter)
     reporter->hurried = true;
     if (reporter->registered && !reporter->calling) {
         timer_start(reporter->timer, 0);
+    }
+}
+
+void reporter_labels_changed(Reporter *reporter)
+{
+    bool has_yet_to_call =
+        !reporter->registered && !reporter->calling && !timer_is_pending(reporter->timer);
+    if (has_yet_to_call && reporter->client != NULL) {
+        timer_soon(reporter->timer);
+    } else {
+        reporter_hurry(reporter);
     }
 }
 

@@ -18,3 +18,6 @@ void reporter_hurry(Reporter *reporter);
 /* Stops the heartbeats, and tries once to unregister. */
 void reporter_leave(Reporter *reporter);
 bool reporter_has_left(const Reporter *reporter);
+
+/* The node's labels are known at last, or have changed. It does not register before that. */
+void reporter_labels_changed(Reporter *reporter);

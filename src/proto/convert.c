@@ -145,3 +145,11 @@ Pb__TextEntry *text_entry_to_proto(Arena *arena, const char *key, const char *va
     entry->value = value;
     return entry;
 }
+
+Pb__Label *label_to_proto(Arena *arena, const char *name, bool exclusive)
+{
+    Pb__Label *message = proto_new(arena, label);
+    message->name = name;
+    proto_set(message, exclusive, exclusive);
+    return message;
+}

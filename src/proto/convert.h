@@ -36,3 +36,5 @@ bool resource_from_proto(const ResourceTypes *types, const Pb__Resource *message
 Pb__ResourceType *resource_type_to_proto(Arena *arena, const ResourceType *type);
 
 Pb__TextEntry *text_entry_to_proto(Arena *arena, const char *key, const char *value);
+
+Pb__Label *label_to_proto(Arena *arena, const char *name, bool exclusive);

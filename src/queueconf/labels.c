@@ -120,6 +120,11 @@ void label_settings_read(const Conf *conf, Findings *findings, LabelPlan *plan)
     g_autoptr(Arena) arena = arena_new();
     const Reader reader = {conf_scheduler_properties(conf), arena, findings};
     plan->mode = mode_of(conf);
+    if (plan->mode != LABELS_OFF &&
+        g_str_equal(conf_text(conf, SETTING_LABEL_CONFIGURATION), "delegated-centralized")) {
+        reader_report(&reader, FINDING_ERROR, conf_property(conf, SETTING_LABEL_CONFIGURATION),
+                      "delegated-centralized needs a Java class, which Weft cannot run");
+    }
     read_set(conf, &reader, SETTING_LABEL_TAGS, plan->tags);
     read_set(conf, &reader, SETTING_LABELS_ENFORCED, plan->enforced);
     read_merges(&reader, plan);

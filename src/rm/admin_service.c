@@ -6,6 +6,8 @@
 #include "proto/build.h"
 #include "proto/convert.h"
 #include "rm/bounds.h"
+#include "rm/labels/keeper.h"
+#include "rm/labels/service.h"
 #include "rm/membership.h"
 #include "rm/proxy_users.h"
 #include "rm/refresh.h"
@@ -46,9 +48,14 @@ static bool apply_plan(const RpcCall *call, const Conf *conf, void *part, GError
     ResourceManager *rm = call->data;
     g_autoptr(QueuePlan) plan = part;
     Resource largest = conf_maximum_allocation(conf);
-    return check_same_types(rm->types, conf_resource_types(conf), error) &&
-           cluster_refresh(rm->cluster, g_steal_pointer(&plan), &largest,
-                           cluster_config(rm->cluster)->max_priority, rm_event_time(rm), error);
+    if (!check_same_types(rm->types, conf_resource_types(conf), error) ||
+        !label_keeper_check_plan(rm->labels, &plan->labels, error) ||
+        !cluster_refresh(rm->cluster, g_steal_pointer(&plan), &largest,
+                         cluster_config(rm->cluster)->max_priority, rm_event_time(rm), error)) {
+        return false;
+    }
+    label_keeper_follow_plan(rm->labels);
+    return true;
 }
 
 static bool refresh_queues(RpcCall *call, GError **error)
@@ -290,6 +297,9 @@ const RpcMethod ADMIN_METHODS[] = {
     {"refreshNodes", RPC_ADMINS, refresh_nodes},
     {"checkForDecommissioningNodes", RPC_ADMINS, list_draining_nodes},
     {"updateNodeResource", RPC_ADMINS, resize_nodes},
+    {"addToClusterNodeLabels", RPC_ADMINS, labels_add},
+    {"removeFromClusterNodeLabels", RPC_ADMINS, labels_remove},
+    {"replaceLabelsOnNodes", RPC_ADMINS, labels_assign},
     {"refreshAdminAcls", RPC_ADMINS, refresh_admin_acl},
     {"refreshSuperUserGroupsConfiguration", RPC_ADMINS, refresh_proxy_users},
     {"refreshUserToGroupsMappings", RPC_ADMINS, refresh_groups},

@@ -145,8 +145,3 @@ bool client_get_resource_types(RpcCall *call, G_GNUC_UNUSED GError **error)
     }
     return true;
 }
-
-bool client_get_labels(G_GNUC_UNUSED RpcCall *call, G_GNUC_UNUSED GError **error)
-{
-    return true;
-}

@@ -13,6 +13,3 @@ bool client_get_nodes(RpcCall *call, GError **error);
 bool client_get_queue(RpcCall *call, GError **error);
 bool client_get_queue_rights(RpcCall *call, GError **error);
 bool client_get_resource_types(RpcCall *call, GError **error);
-
-/* For each of the three questions about node labels, of which a Weft cluster has none. */
-bool client_get_labels(RpcCall *call, GError **error);

@@ -7,6 +7,7 @@
 #include "rm/apps.h"
 #include "rm/client_queries.h"
 #include "rm/describe.h"
+#include "rm/labels/service.h"
 #include "rm/reports.h"
 
 static App *named_app(const RpcCall *call, const Pb__AppId *message, GError **error)
@@ -208,8 +209,8 @@ const RpcMethod CLIENT_METHODS[] = {
     {"getQueueInfo", RPC_BY_ACL, client_get_queue},
     {"getQueueUserAcls", RPC_BY_ACL, client_get_queue_rights},
     {"getResourceTypeInfo", RPC_ANYONE, client_get_resource_types},
-    {"getClusterNodeLabels", RPC_ANYONE, client_get_labels},
-    {"getNodeToLabels", RPC_ANYONE, client_get_labels},
-    {"getLabelsToNodes", RPC_ANYONE, client_get_labels},
+    {"getClusterNodeLabels", RPC_ANYONE, labels_get_all},
+    {"getNodeToLabels", RPC_ANYONE, labels_get_by_node},
+    {"getLabelsToNodes", RPC_ANYONE, labels_get_members},
     {0},
 };

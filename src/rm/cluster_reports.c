@@ -37,6 +37,8 @@ Pb__NodeReport *report_node(const ResourceManager *rm, const Node *node, Arena *
     report->id = node_id_to_proto(arena, node->host, node->port);
     report->http_address = record->http_address;
     report->rack = node->rack;
+    report->labels = (const char **)node->labels;
+    report->n_labels = g_strv_length(node->labels);
     report->used = resource_to_proto(arena, rm->types, &node->used);
     report->total = resource_to_proto(arena, rm->types, &node->capacity);
     report->health_report = proto_text(node->health_report);
@@ -117,10 +119,11 @@ static Pb__Resource *absolute_amounts(const ResourceTypes *types, const Portion 
     return resource_to_proto(arena, types, &amounts);
 }
 
-static Pb__QueueReport__ShareEntry *default_share_of(const ResourceManager *rm, const Share *share,
-                                                     Arena *arena)
+static Pb__QueueReport__ShareEntry *share_entry(const ResourceManager *rm, const Queue *queue,
+                                                int partition, Arena *arena)
 {
     const ResourceTypes *types = rm->types;
+    const Share *share = queue_share(queue, partition);
     const ShareSpec *spec = share->spec;
     Pb__QueueShare *report = proto_new(arena, queue_share);
     proto_set(report, capacity, (float)describe_capacity(rm->cluster, share));
@@ -135,7 +138,7 @@ static Pb__QueueReport__ShareEntry *default_share_of(const ResourceManager *rm, 
 
     Pb__QueueReport__ShareEntry *entry = arena_array(arena, Pb__QueueReport__ShareEntry, 1);
     pb__queue_report__share_entry__init(entry);
-    entry->partition = "";
+    entry->partition = cluster_partition(rm->cluster, partition).name;
     entry->share = report;
     return entry;
 }
@@ -153,9 +156,6 @@ static void add_capacities(const ResourceManager *rm, const Share *share, Pb__Qu
     report->scheduler = "CapacityScheduler";
     report->name = spec->name;
     report->path = spec->path;
-    report->labels = (const char **)spec->accessible_labels;
-    report->n_labels = spec->accessible_labels != NULL ? g_strv_length(spec->accessible_labels) : 0;
-    report->default_label_expression = spec->default_label;
     proto_set(report, capacity, (float)describe_capacity(rm->cluster, share));
     proto_set(report, max_capacity, (float)share->max_capacity);
     proto_set(report, used_capacity, (float)share_used_capacity(share));
@@ -163,7 +163,11 @@ static void add_capacities(const ResourceManager *rm, const Share *share, Pb__Qu
     proto_set(report, max_parallel_apps, spec->max_parallel_apps);
     proto_set(report, preemption_disabled, spec->preemption_disabled);
     proto_set(report, intra_queue_preemption_disabled, spec->intra_queue_preemption_disabled);
-    proto_append(arena, report, shares, default_share_of(rm, share, arena));
+    for (int partition = 0; partition < cluster_partition_count(rm->cluster); partition++) {
+        if (partition == DEFAULT_PARTITION || queue_share(share->queue, partition)->spec != NULL) {
+            proto_append(arena, report, shares, share_entry(rm, share->queue, partition, arena));
+        }
+    }
 }
 
 static float memory_fraction(const Resource *part, const Resource *whole)
@@ -180,7 +184,7 @@ static int32_t vcores_of(const Resource *resource)
 static void add_fair_shares(const Cluster *cluster, const Share *share, Pb__QueueReport *report)
 {
     const QueueSpec *spec = share->queue->spec;
-    Resource whole = cluster_totals(cluster).capacity;
+    Resource whole = cluster_partition(cluster, DEFAULT_PARTITION).capacity;
     Resource allocated = resource_remainder(&share->used, &share->reserved);
     report->scheduler = "FairScheduler";
     report->name = spec->path;
@@ -211,9 +215,13 @@ static Pb__QueueReport *report_one_queue(const ResourceManager *rm, const Queue 
     };
     const Share *share = queue_share(queue, DEFAULT_PARTITION);
     Pb__QueueReport *report = proto_new(arena, queue_report);
+    const QueueSpec *spec = queue->spec;
+    report->labels = (const char **)spec->accessible_labels;
+    report->n_labels = spec->accessible_labels != NULL ? g_strv_length(spec->accessible_labels) : 0;
+    report->default_label_expression = spec->default_label;
     report->statistics = statistics_of(rm->cluster, queue, arena);
     proto_set(report, state, STATES[queue_state(queue)]);
-    if (queue->spec->fair != NULL) {
+    if (spec->fair != NULL) {
         add_fair_shares(rm->cluster, share, report);
     } else {
         add_capacities(rm, share, report, arena);

@@ -34,6 +34,7 @@ struct ResourceManager {
     struct Membership *membership;
     struct ProxyUsers *proxy_users;
     struct Topology *topology;
+    struct LabelKeeper *labels;
     struct Refresher *refresher;
     struct Reloader *reloader;
     List groups_questions;       /* administrators' calls that wait for the system's answer */

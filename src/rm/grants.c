@@ -12,7 +12,7 @@ Pb__Token *grant_token(ResourceManager *rm, const Container *container, Arena *a
         .id = container->id,
         .node = container->node->name,
         .user = container->app->user,
-        .partition = "",
+        .partition = container->node->partition,
         .resource = *container->size,
         .priority = container->priority,
         .is_master = container->is_master,

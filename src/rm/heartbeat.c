@@ -1,8 +1,10 @@
 #include "rm/heartbeat.h"
 
+#include "os/log.h"
 #include "proto/build.h"
 #include "proto/convert.h"
 #include "rm/bounds.h"
+#include "rm/labels/keeper.h"
 #include "rm/membership.h"
 #include "rm/records.h"
 
@@ -129,6 +131,26 @@ static void turn_away(RpcCall *call, const Node *node)
     }
 }
 
+static void take_labels(RpcCall *call, Node *node)
+{
+    ResourceManager *rm = call->data;
+    const Pb__LabelSet *report = ((const Pb__HeartbeatRequest *)call->request)->labels;
+    Pb__HeartbeatReply *reply = call->reply;
+    if (report == NULL) {
+        return;
+    }
+    g_autoptr(GError) refusal = NULL;
+    const char *const *labels = label_keeper_read_report(rm->labels, report, call->arena, &refusal);
+    proto_set(reply, labels_accepted, labels != NULL);
+    if (labels == NULL) {
+        reply->diagnostics = arena_strdup(call->arena, refusal->message);
+    } else if (!g_strv_equal(labels, (const char *const *)node->labels)) {
+        cluster_label_node(rm->cluster, node, labels, rm_event_time(rm));
+        g_autofree char *text = g_strjoinv("&", (char **)labels);
+        log_info("node %s now reports the labels \"%s\"", node->name, text);
+    }
+}
+
 static bool serve_new_call(RpcCall *call, Node *node, const Pb__NodeStatus *message, GError **error)
 {
     ResourceManager *rm = call->data;
@@ -139,6 +161,7 @@ static bool serve_new_call(RpcCall *call, Node *node, const Pb__NodeStatus *mess
     }
     record->node_utilization = utilization_from_proto(message->node_utilization);
     record->containers_utilization = utilization_from_proto(message->containers_utilization);
+    take_labels(call, node);
     cluster_node_heartbeat(rm->cluster, node, &status, rm_event_time(rm));
     if (node_is_active(node)) {
         exchange_advance(&record->exchange, encode_reply(call, node));

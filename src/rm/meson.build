@@ -31,4 +31,5 @@ sources += files(
   'tracker_service.c',
 )
 
+subdir('labels')
 subdir('rest')

@@ -3,6 +3,7 @@
 
 #include "os/clock.h"
 #include "os/log.h"
+#include "rm/labels/keeper.h"
 #include "rm/listener.h"
 #include "rm/membership.h"
 #include "rm/ports.h"
@@ -84,7 +85,8 @@ static bool start_cluster(ResourceManager *rm, GError **error)
     ClusterListener listener = listener_of(rm);
     rm->cluster = cluster_new(&config, plan, &listener, rm_event_time(rm));
     rm->types = &cluster_config(rm->cluster)->types;
-    return true;
+    rm->labels = label_keeper_new(rm, error);
+    return rm->labels != NULL;
 }
 
 /* A new key signs only once every peer that is still alive must have heard of it. */
@@ -150,6 +152,7 @@ void rm_free(ResourceManager *rm)
     ports_close(rm);
     reloader_free(rm->reloader);
     refresher_free(rm->refresher);
+    label_keeper_free(rm->labels);
     topology_free(rm->topology);
     g_clear_pointer(&rm->cluster, cluster_free);
     membership_free(rm->membership);

@@ -106,7 +106,7 @@ static const AskLine *find_anywhere_line(const Submission *submission, GError **
 }
 
 /* Also gives the master's label expression, which may be NULL. */
-static bool read_master_ask(const ResourceTypes *types, Arena *arena, const Pb__AppSpec *spec,
+static bool read_master_ask(const ResourceManager *rm, Arena *arena, const Pb__AppSpec *spec,
                             Submission *submission, const char **label, GError **error)
 {
     if (spec->unmanaged) {
@@ -117,7 +117,7 @@ static bool read_master_ask(const ResourceTypes *types, Arena *arena, const Pb__
     plain->resource = spec->master_resource;
     bool is_plain = spec->n_master_asks == 0;
     submission->master_lines = is_plain ? 1 : spec->n_master_asks;
-    AskLine *lines = ask_lines_from_proto(arena, types, is_plain ? &plain : spec->master_asks,
+    AskLine *lines = ask_lines_from_proto(arena, rm->types, is_plain ? &plain : spec->master_asks,
                                           submission->master_lines, error);
     submission->master = lines;
     const AskLine *anywhere = lines != NULL ? find_anywhere_line(submission, error) : NULL;
@@ -127,7 +127,12 @@ static bool read_master_ask(const ResourceTypes *types, Arena *arena, const Pb__
     for (size_t i = 0; i < submission->master_lines; i++) {
         lines[i].priority = 0; /* Hadoop's for every master, whatever was asked */
     }
-    *label = proto_text(anywhere->label)[0] != '\0' ? anywhere->label : spec->label_expression;
+    const char *by_default = conf_text(rm->conf, SETTING_MASTER_DEFAULT_LABEL);
+    *label = anywhere->label;
+    if (proto_text(*label)[0] == '\0') {
+        *label = *by_default != '\0' ? by_default : spec->label_expression;
+    }
+    lines[anywhere - lines].label = *label;
     return true;
 }
 
@@ -227,7 +232,7 @@ static App *submit_new(ResourceManager *rm, const Caller *caller, Arena *arena,
     };
     const char *master_label = NULL;
     if (!check_spec(rm->conf, arena, spec, error) || !read_lifetime(spec, &submission, error) ||
-        !read_master_ask(rm->types, arena, spec, &submission, &master_label, error)) {
+        !read_master_ask(rm, arena, spec, &submission, &master_label, error)) {
         return NULL;
     }
     const Applicant applicant = {caller->user, caller->groups, spec->name, spec->queue};

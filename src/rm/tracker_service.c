@@ -7,6 +7,7 @@
 #include "proto/convert.h"
 #include "rm/bounds.h"
 #include "rm/heartbeat.h"
+#include "rm/labels/keeper.h"
 #include "rm/membership.h"
 #include "rm/records.h"
 #include "rm/topology.h"
@@ -130,12 +131,33 @@ static bool admit(ResourceManager *rm, const NodeRegistration *registration, con
     return true;
 }
 
+/* A node whose labels are refused still joins, with those that it had. */
+static const char *const *choose_labels(RpcCall *call, const NodeRegistration *registration)
+{
+    const ResourceManager *rm = call->data;
+    const Pb__LabelSet *report = ((const Pb__RegisterNodeRequest *)call->request)->labels;
+    Pb__RegisterNodeReply *reply = call->reply;
+    g_autoptr(GError) refusal = NULL;
+    const char *const *labels =
+        report != NULL ? label_keeper_read_report(rm->labels, report, call->arena, &refusal) : NULL;
+    proto_set(reply, labels_accepted, labels != NULL);
+    if (refusal != NULL && report->n_labels > 0) {
+        log_warn("the labels of node %s:%d are refused: %s", registration->host, registration->port,
+                 refusal->message);
+        reply->diagnostics = arena_strdup(call->arena, refusal->message);
+    }
+    return labels != NULL ? labels
+                          : label_keeper_labels_of(rm->labels, registration->host,
+                                                   registration->port, call->arena);
+}
+
 static void answer(RpcCall *call, NodeRegistration *registration, const Location *location)
 {
     ResourceManager *rm = call->data;
     Pb__RegisterNodeReply *reply = call->reply;
     g_autoptr(GError) refusal = NULL;
     registration->rack = location->rack;
+    registration->labels = choose_labels(call, registration);
     if (!admit(rm, registration, location->ip, &refusal)) {
         log_warn("node %s:%d is refused: %s", registration->host, registration->port,
                  refusal->message);

@@ -45,3 +45,24 @@ void write_partition_usage(Writer *writer, const Cluster *cluster, const Partiti
     }
     writer_end(writer);
 }
+
+void write_amounts(Writer *writer, const Cluster *cluster, const char *name,
+                   const Resource *resource)
+{
+    const ResourceTypes *types = &cluster_config(cluster)->types;
+    writer_object(writer, name);
+    writer_int(writer, "memory", resource->amount[RESOURCE_MEMORY]);
+    writer_int(writer, "vCores", resource->amount[RESOURCE_VCORES]);
+    writer_list(writer, "others");
+    for (int type = RESOURCE_FIRST_CUSTOM; type < types->count; type++) {
+        if (resource->amount[type] != 0) {
+            writer_object(writer, NULL);
+            writer_string(writer, "name", types->type[type].name);
+            writer_string(writer, "units", types->type[type].unit);
+            writer_int(writer, "value", resource->amount[type]);
+            writer_end(writer);
+        }
+    }
+    writer_end(writer);
+    writer_end(writer);
+}

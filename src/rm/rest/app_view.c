@@ -122,6 +122,7 @@ static void write_requests(Writer *writer, const AppView *view, const App *app)
         writer_string(writer, "resourceName", "*");
         write_resource(writer, cluster, "capability", &waits[i].size);
         writer_int(writer, "numContainers", waits[i].count);
+        writer_string(writer, "nodeLabelExpression", waits[i].label);
         writer_end(writer);
     }
     writer_end(writer);

@@ -35,5 +35,24 @@ bool rest_put_queue(HttpRequest *request, void *context, GError **error);
 bool rest_get_priority(HttpRequest *request, void *context, GError **error);
 bool rest_put_priority(HttpRequest *request, void *context, GError **error);
 
+/* labels.c */
+bool rest_get_labels(HttpRequest *request, void *context, GError **error);
+bool rest_get_labels_and_default(HttpRequest *request, void *context, GError **error);
+bool rest_get_node_labels(HttpRequest *request, void *context, GError **error);
+bool rest_get_nodes_labels(HttpRequest *request, void *context, GError **error);
+bool rest_get_label_mappings(HttpRequest *request, void *context, GError **error);
+
+/* label_changes.c */
+bool rest_post_add_labels(HttpRequest *request, void *context, GError **error);
+bool rest_post_remove_labels(HttpRequest *request, void *context, GError **error);
+bool rest_post_node_labels(HttpRequest *request, void *context, GError **error);
+bool rest_post_nodes_labels(HttpRequest *request, void *context, GError **error);
+
+/* partitions.c */
+bool rest_get_label_overview(HttpRequest *request, void *context, GError **error);
+bool rest_get_labelled_nodes(HttpRequest *request, void *context, GError **error);
+bool rest_get_selection(HttpRequest *request, void *context, GError **error);
+bool rest_get_partitions(HttpRequest *request, void *context, GError **error);
+
 /* why.c */
 bool rest_get_why(HttpRequest *request, void *context, GError **error);

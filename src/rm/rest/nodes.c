@@ -44,6 +44,11 @@ static void write_node(Writer *writer, const Cluster *cluster, const Node *node)
     writer_string(writer, "version", node->version);
     writer_string(writer, "healthReport", node->health_report != NULL ? node->health_report : "");
     write_room(writer, cluster, node);
+    writer_list(writer, "nodeLabels");
+    for (char **label = node->labels; *label != NULL; label++) {
+        writer_string(writer, NULL, *label);
+    }
+    writer_end(writer);
     /* There are no opportunistic containers. */
     writer_int(writer, "numRunningOpportContainers", 0);
     writer_int(writer, "usedMemoryOpportGB", 0);

@@ -34,7 +34,7 @@ static void write_app_counts(Writer *writer, const ClusterTotals *totals)
     writer_int(writer, "appsKilled", totals->apps[APP_KILLED]);
 }
 
-static void write_amounts(Writer *writer, const ClusterTotals *totals)
+static void write_totals(Writer *writer, const ClusterTotals *totals)
 {
     Resource unused = resource_remainder(&totals->capacity, &totals->used);
     Resource available = resource_remainder(&unused, &totals->reserved);
@@ -76,7 +76,7 @@ bool rest_get_metrics(HttpRequest *request, void *context, GError **error G_GNUC
     Writer *writer = http_writer(request);
     writer_document(writer, "clusterMetrics");
     write_app_counts(writer, &totals);
-    write_amounts(writer, &totals);
+    write_totals(writer, &totals);
     write_node_counts(writer, &totals);
     write_resource(writer, cluster, "totalUsedResourcesAcrossPartition", &totals.used);
     write_resource(writer, cluster, "totalClusterResourcesAcrossPartition", &totals.capacity);

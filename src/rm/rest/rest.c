@@ -47,6 +47,14 @@ static bool may_submit(HttpRequest *request G_GNUC_UNUSED, void *context, GError
                 setting_name(SETTING_REST_SUBMISSIONS));
 }
 
+static bool may_label(HttpRequest *request, void *rm, GError **error)
+{
+    Caller caller = rest_caller(request);
+    return access_is_admin(rm, &caller) ||
+           fail(error, ERROR_DENIED, "%s may not change labels: see %s", caller.user,
+                setting_name(SETTING_ADMIN_ACL));
+}
+
 #define CLUSTER "/ws/v1/cluster"
 #define APP CLUSTER "/apps/{app}"
 #define UNSUPPORTED(method, pattern)                       \
@@ -72,6 +80,19 @@ static const HttpRoute routes[] = {
     {METHOD_PUT, APP "/queue", may_modify, rest_put_queue},
     {METHOD_GET, APP "/priority", may_list, rest_get_priority},
     {METHOD_PUT, APP "/priority", may_modify, rest_put_priority},
+    {METHOD_GET, CLUSTER "/get-node-labels", http_anyone, rest_get_labels},
+    {METHOD_GET, CLUSTER "/get-rm-node-labels", http_anyone, rest_get_labels_and_default},
+    {METHOD_GET, CLUSTER "/get-node-to-labels", http_anyone, rest_get_nodes_labels},
+    {METHOD_GET, CLUSTER "/label-mappings", http_anyone, rest_get_label_mappings},
+    {METHOD_GET, CLUSTER "/nodes/{node}/get-labels", http_anyone, rest_get_node_labels},
+    {METHOD_POST, CLUSTER "/add-node-labels", may_label, rest_post_add_labels},
+    {METHOD_POST, CLUSTER "/remove-node-labels", may_label, rest_post_remove_labels},
+    {METHOD_POST, CLUSTER "/replace-node-to-labels", may_label, rest_post_nodes_labels},
+    {METHOD_POST, CLUSTER "/nodes/{node}/replace-labels", may_label, rest_post_node_labels},
+    {METHOD_GET, "/ws/v1/weft/labels", http_anyone, rest_get_label_overview},
+    {METHOD_GET, "/ws/v1/weft/labels/nodes", http_anyone, rest_get_labelled_nodes},
+    {METHOD_GET, "/ws/v1/weft/labels/select", http_anyone, rest_get_selection},
+    {METHOD_GET, "/ws/v1/weft/partitions", http_anyone, rest_get_partitions},
     {METHOD_GET, "/ws/v1/weft/apps/{app}/why", may_view, rest_get_why},
 
     UNSUPPORTED(METHOD_GET, CLUSTER "/userinfo"),
@@ -80,10 +101,6 @@ static const HttpRoute routes[] = {
     UNSUPPORTED(METHOD_GET, CLUSTER "/scheduler-conf"),
     UNSUPPORTED(METHOD_GET, CLUSTER "/scheduler/{report}"),
     UNSUPPORTED(METHOD_GET, CLUSTER "/scheduler/app-activities/{app}"),
-    UNSUPPORTED(METHOD_GET, CLUSTER "/get-node-labels"),
-    UNSUPPORTED(METHOD_GET, CLUSTER "/get-node-to-labels"),
-    UNSUPPORTED(METHOD_GET, CLUSTER "/label-mappings"),
-    UNSUPPORTED(METHOD_GET, CLUSTER "/nodes/{node}/get-labels"),
     UNSUPPORTED(METHOD_GET, CLUSTER "/queues/{queue}/access"),
     UNSUPPORTED(METHOD_GET, CLUSTER "/reservation/list"),
     UNSUPPORTED(METHOD_GET, APP "/appattempts/{attempt}"),
@@ -93,9 +110,6 @@ static const HttpRoute routes[] = {
     UNSUPPORTED(METHOD_GET, APP "/timeouts/{type}"),
     UNSUPPORTED(METHOD_PUT, CLUSTER "/scheduler-conf"),
     UNSUPPORTED(METHOD_PUT, APP "/timeout"),
-    UNSUPPORTED(METHOD_POST, CLUSTER "/add-node-labels"),
-    UNSUPPORTED(METHOD_POST, CLUSTER "/remove-node-labels"),
-    UNSUPPORTED(METHOD_POST, CLUSTER "/replace-node-to-labels"),
     UNSUPPORTED(METHOD_POST, CLUSTER "/nodes/{node}/{change}"),
     UNSUPPORTED(METHOD_POST, CLUSTER "/containers/{container}/signal/{command}"),
     UNSUPPORTED(METHOD_POST, CLUSTER "/delegation-token"),

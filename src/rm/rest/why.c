@@ -1,43 +1,25 @@
 /* Why an application waits: the scheduler's own refusals, one for each pending ask. */
+#include "rm/rest/amounts.h"
 #include "rm/rest/app_view.h"
 #include "rm/rest/internal.h"
 
-/* Memory and vcores under their usual names, then any other types. */
-static void write_amounts(Writer *writer, const ResourceTypes *types, const char *name,
-                          const Resource *resource)
-{
-    writer_object(writer, name);
-    writer_int(writer, "memory", resource->amount[RESOURCE_MEMORY]);
-    writer_int(writer, "vCores", resource->amount[RESOURCE_VCORES]);
-    writer_list(writer, "others");
-    for (int type = RESOURCE_FIRST_CUSTOM; type < types->count; type++) {
-        if (resource->amount[type] != 0) {
-            writer_object(writer, NULL);
-            writer_string(writer, "name", types->type[type].name);
-            writer_string(writer, "units", types->type[type].unit);
-            writer_int(writer, "value", resource->amount[type]);
-            writer_end(writer);
-        }
-    }
-    writer_end(writer);
-    writer_end(writer);
-}
-
-static void write_wait(Writer *writer, const ResourceTypes *types, const Wait *wait)
+static void write_wait(Writer *writer, const Cluster *cluster, const Wait *wait)
 {
     writer_object(writer, NULL);
     writer_bool(writer, "master", wait->for_master);
     writer_int(writer, "priority", wait->priority);
     writer_int(writer, "allocationRequestId", wait->request_id);
     writer_int(writer, "count", wait->count);
-    write_amounts(writer, types, "size", &wait->size);
+    write_amounts(writer, cluster, "size", &wait->size);
+    writer_string(writer, "label", wait->label);
+    writer_string(writer, "partition", wait->partition);
     writer_string(writer, "reason", wait_kind_name(wait->kind));
     writer_string(writer, "text", wait->text);
     writer_string(writer, "queue", wait->queue);
     writer_string(writer, "setting", wait->setting);
     if (wait->has_amounts) {
-        write_amounts(writer, types, "used", &wait->used);
-        write_amounts(writer, types, "limit", &wait->limit);
+        write_amounts(writer, cluster, "used", &wait->used);
+        write_amounts(writer, cluster, "limit", &wait->limit);
     }
     writer_end(writer);
 }
@@ -55,7 +37,7 @@ bool rest_get_why(HttpRequest *request, void *context, GError **error G_GNUC_UNU
     writer_int(writer, "pendingContainers", app->pending_count);
     writer_array(writer, "waits");
     for (size_t i = 0; i < count; i++) {
-        write_wait(writer, view.rm->types, &waits[i]);
+        write_wait(writer, view.rm->cluster, &waits[i]);
     }
     http_reply(request, STATUS_OK);
     return true;

@@ -1,0 +1,9 @@
+sources += files(
+  'change.c',
+  'format.c',
+  'keeper.c',
+  'listing.c',
+  'service.c',
+  'store.c',
+  'table.c',
+)
