@@ -1,8 +1,10 @@
 /* `weft check`: what the daemons would say of a configuration, with no daemon. */
 #include "auth/groups.h"
 #include "cli/check/forecast.h"
+#include "cli/check/labels.h"
 #include "cli/subcommand.h"
 #include "cli/units.h"
+#include "nm/labels.h"
 #include "queueconf/queueconf.h"
 #include "rm/host_list.h"
 
@@ -37,6 +39,15 @@ static void check_static_groups(const Conf *conf, Findings *findings)
     }
 }
 
+static void check_label_provider(const Conf *conf, Findings *findings)
+{
+    g_autoptr(GError) error = NULL;
+    if (!label_source_check(conf, &error)) {
+        findings_add(findings, FINDING_ERROR,
+                     conf_property(conf, SETTING_NM_LABELS_PROVIDER)->origin, "%s", error->message);
+    }
+}
+
 /* A missing file is no error, since this may not be the ResourceManager's machine. */
 static void check_host_file(const Conf *conf, Setting setting, Findings *findings)
 {
@@ -54,12 +65,19 @@ static QueuePlan *examine(Conf *conf, Role roles, Findings *findings)
 {
     findings_merge(findings, conf_findings(conf));
     check_static_groups(conf, findings);
+    if (roles & ROLE_NODEMANAGER) {
+        check_label_provider(conf, findings);
+    }
     if (!(roles & ROLE_RESOURCEMANAGER)) {
         return NULL;
     }
     check_host_file(conf, SETTING_NODES_INCLUDE_PATH, findings);
     check_host_file(conf, SETTING_NODES_EXCLUDE_PATH, findings);
-    return queueconf_load(conf, findings, NULL);
+    QueuePlan *plan = queueconf_load(conf, findings, NULL);
+    if (plan != NULL) {
+        check_labels(conf, plan, findings);
+    }
+    return plan;
 }
 
 /* Errors come last, where a long list leaves them on the screen. */

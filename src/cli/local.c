@@ -1,4 +1,5 @@
 /* `weft local`: a cluster on this machine, for as long as the command runs. */
+#include "cli/labels/admin.h"
 #include "cli/local/daemons.h"
 #include "cli/local/place.h"
 #include "cli/local/site.h"
@@ -31,10 +32,23 @@ typedef struct {
     int signal_number;
 } Local;
 
-static bool read_shape(const Arguments *arguments, SiteShape *shape, GError **error)
+/* By default one node is left with no label, for what asks for none. */
+static bool read_nodes(const Arguments *arguments, Arena *arena, SiteShape *shape, GError **error)
 {
-    *shape = (SiteShape){.nodes = 1, .http_port = SITE_USUAL_PORT};
-    if (!arguments_number(arguments, "nodes", 1, MAX_NODES, &shape->nodes, error)) {
+    if (!local_labels_read(arguments, arena, &shape->labels, error)) {
+        return false;
+    }
+    int labelled = (int)g_strv_length((char **)shape->labels.of_nodes);
+    shape->nodes = MIN(labelled + 1, MAX_NODES);
+    return arguments_number(arguments, "nodes", 1, MAX_NODES, &shape->nodes, error) &&
+           (labelled <= shape->nodes ||
+            fail_usage(error, "each --label is for one node, and there are only %d", shape->nodes));
+}
+
+static bool read_shape(const Arguments *arguments, Arena *arena, SiteShape *shape, GError **error)
+{
+    *shape = (SiteShape){.http_port = SITE_USUAL_PORT};
+    if (!read_nodes(arguments, arena, shape, error)) {
         return false;
     }
     const char *scheduler = arguments_text(arguments, "scheduler", "capacity");
@@ -84,10 +98,24 @@ static bool await_nodes(Local *local, int count, GError **error)
     return goes_on(local);
 }
 
+static bool label_nodes(const Local *local, GError **error)
+{
+    const LocalLabels *labels = &local->shape.labels;
+    bool is_good =
+        labels->all[0] == NULL || admin_add_labels(local->remote, labels->all, true, error);
+    for (int node = 0; is_good && labels->of_nodes[node] != NULL; node++) {
+        g_autoptr(Arena) arena = arena_new();
+        is_good = admin_set_labels(
+            local->remote, (const char *[]){site_node_id(local->site, node), NULL},
+            label_words((const char *[]){labels->of_nodes[node], NULL}, arena), error);
+    }
+    return is_good;
+}
+
 static bool start(Local *local, GError **error)
 {
     if (!daemons_start(local->daemons, "resourcemanager", site_conf(local->site), error) ||
-        !await_nodes(local, 0, error)) {
+        !await_nodes(local, 0, error) || !label_nodes(local, error)) {
         return false;
     }
     for (int node = 0; node < local->shape.nodes; node++) {
@@ -118,6 +146,9 @@ static void print_welcome(const Local *local)
            "  Spark and Hadoop  export HADOOP_CONF_DIR=%s\n"
            "  REST API          http://%s/ws/v1/cluster\n",
            program, conf_word, host_port_text(&http).text);
+    if (shape->labels.all[0] != NULL) {
+        printf("  Its labels        %s labels\n", program);
+    }
     const char *other = conf_choose_directory(NULL);
     if (other != NULL && !g_str_equal(other, conf)) {
         puts("\nHADOOP_CONF_DIR is set here. Unset it for Weft's commands to use this cluster.");
@@ -144,7 +175,8 @@ static bool serve(Local *local, const Place *place, GError **error)
 static int run(const Arguments *arguments, GError **error)
 {
     Local local = {0};
-    if (!read_shape(arguments, &local.shape, error)) {
+    g_autoptr(Arena) arena = arena_new();
+    if (!read_shape(arguments, arena, &local.shape, error)) {
         return STATUS_USAGE;
     }
     /* Freed last, so that its loop keeps a second Ctrl-C from cutting the clean-up short. */
@@ -170,10 +202,13 @@ const Subcommand SUBCOMMAND_LOCAL = {
                "Anyone who is logged in to this machine can run commands in it, as you.",
     .options =
         (const Option[]){
-            {"nodes", 'n', "COUNT", "how many nodes (1)"},
+            {"nodes", 'n', "COUNT", "how many nodes (1, beside those with a --label)"},
             {"memory", 0, "SIZE", "of each node (its share of the machine's, at least 4G)"},
             {"vcores", 0, "COUNT", "of each node (its share of the machine's, at least 8)"},
             {"scheduler", 0, "NAME", "capacity or fair (capacity)"},
+            {"label", 0, "LABELS", "of the next node, such as gpu or gpu,ssd; may be repeated"},
+            {"merge", 0, "NAME=LABELS", "make one partition of labels, as in accel=gpu,fpga"},
+            {"tag", 0, "LABELS", "let labels select nodes, and make no partition"},
             {"port", 0, "PORT", "for HTTP; 0 for any (8088 if it is free)"},
             {0},
         },

@@ -1,4 +1,5 @@
 /* `weft queues`: the live queue tree, as a table or as JSON. */
+#include "cli/labels/views.h"
 #include "cli/rest.h"
 #include "cli/subcommand.h"
 #include "cli/table.h"
@@ -155,11 +156,14 @@ static int run(const Arguments *arguments, GError **error)
     json_auto_t *queues = json_array();
     flatten(layout, layout->root != NULL ? json_object_get(report, layout->root) : report, 0,
             queues);
+    json_auto_t *labelled = rest_get(remote, "weft/partitions", NULL); /* Hadoop's has none */
+    json_t *partitions = json_object_get(labelled, "partitions");
     if (arguments_flag(arguments, "json")) {
-        json_auto_t *document = json_pack("{sO}", "queues", queues);
+        json_auto_t *document = json_pack("{sOsO*}", "queues", queues, "partitions", partitions);
         rest_print_json(document);
     } else {
         print_table(layout, queues);
+        view_partition_queues(partitions);
     }
     return STATUS_OK;
 }
@@ -168,7 +172,7 @@ const Subcommand SUBCOMMAND_QUEUES = {
     .name = "queues",
     .summary = "show the queue tree",
     .details = "Shows each queue's shares, maximum and use of memory, and how many containers it\n"
-               "runs and waits for.",
+               "runs and waits for: in the default partition, and then in each other.",
     .options = (const Option[]){OPTION_JSON, OPTION_CONFIG, {0}},
     .run = run,
 };

@@ -86,6 +86,7 @@ static bool submit(Run *run, GError **error)
     spec->app = fresh->app;
     spec->name = run->plan->name;
     spec->queue = run->plan->queue;
+    spec->label_expression = run->plan->label;
     spec->type = "WEFT";
     spec->master_launch = proto_new(arena, launch_spec); /* Hadoop needs one, even empty */
     proto_set(spec, unmanaged, true);
@@ -282,6 +283,7 @@ const Subcommand SUBCOMMAND_RUN = {
             {"memory", 0, "SIZE", "of each container, such as 512M or 2G (1G)"},
             {"vcores", 0, "COUNT", "of each container (1)"},
             {"queue", 0, "QUEUE", "where to run (default)"},
+            {"label", 0, "EXPRESSION", "on which nodes, such as gpu or 'gpu & !spot'"},
             {"file", 0, "PATH", "put a copy in each working directory; may be repeated"},
             {"name", 0, "NAME", "of the application (the command's)"},
             OPTION_CONFIG,

@@ -35,6 +35,7 @@ typedef struct {
 extern const Subcommand SUBCOMMAND_APPS;
 extern const Subcommand SUBCOMMAND_CHECK;
 extern const Subcommand SUBCOMMAND_KILL;
+extern const Subcommand SUBCOMMAND_LABELS;
 extern const Subcommand SUBCOMMAND_LOCAL;
 extern const Subcommand SUBCOMMAND_NODEMANAGER;
 extern const Subcommand SUBCOMMAND_NODES;

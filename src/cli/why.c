@@ -50,6 +50,14 @@ static void print_wait(const json_t *wait)
                         plural(count), member_int(wait, "priority"));
     }
     append_size(heading, json_object_get(wait, "size"));
+    const char *label = member_text(wait, "label");
+    const char *partition = member_text(wait, "partition");
+    if (*label != '\0') {
+        g_string_append_printf(heading, "; label %s", label);
+    }
+    if (*partition != '\0' && !g_str_equal(partition, label)) {
+        g_string_append_printf(heading, "; partition %s", partition);
+    }
     g_string_append(heading, count == 1 ? ") waits:" : ") wait:");
     putchar('\n');
     print_heading(heading);

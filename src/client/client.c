@@ -90,6 +90,14 @@ Client *client_for_command(Loop *loop, Resolver *resolver, const Conf *conf)
     return client_new(loop, resolver, options, (Patience){COMMAND_WAIT_MS, COMMAND_WAIT_MS});
 }
 
+Client *client_for_admin(Loop *loop, Resolver *resolver, const Conf *conf)
+{
+    RpcClientOptions options = {.address = conf_address(conf, SETTING_RM_ADMIN_ADDRESS),
+                                .protocol = &RPC_ADMIN_PROTOCOL,
+                                .timeout_ms = COMMAND_TIMEOUT_MS};
+    return client_new(loop, resolver, options, (Patience){COMMAND_WAIT_MS, COMMAND_WAIT_MS});
+}
+
 Client *client_for_master(Loop *loop, Resolver *resolver, const Conf *conf, const Pb__Token *token)
 {
     RpcClientOptions options = {.address = conf_address(conf, SETTING_RM_SCHEDULER_ADDRESS),

@@ -20,6 +20,9 @@ Client *client_for_tracker(Loop *loop, Resolver *resolver, const Conf *conf);
 /* The client protocol, for someone who is waiting at a terminal: it gives up at once. */
 Client *client_for_command(Loop *loop, Resolver *resolver, const Conf *conf);
 
+/* The same for the administrators' protocol. */
+Client *client_for_admin(Loop *loop, Resolver *resolver, const Conf *conf);
+
 /* The scheduler, and one NodeManager, as an application's master calls them. */
 Client *client_for_master(Loop *loop, Resolver *resolver, const Conf *conf, const Pb__Token *token);
 Client *client_for_node(Loop *loop, Resolver *resolver, const Conf *conf, const HostPort *address,

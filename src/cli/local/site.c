@@ -23,6 +23,7 @@ struct Site {
     GArray *sockets;
     const char *conf;
     const char **node_confs;
+    const char **node_ids;
 };
 
 /* Where Hadoop's defaults suit a cluster, and not one person's machine. */
@@ -133,6 +134,19 @@ static void set_scheduler(GPtrArray *pairs, const SiteShape *shape)
     }
 }
 
+static void set_labels(Site *site, GPtrArray *pairs, const char *directory, const SiteShape *shape)
+{
+    g_autofree char *tags = g_strjoinv(",", (char **)shape->labels.tags);
+    set(pairs, SETTING_LABELS_ENABLED, "true");
+    set(pairs, SETTING_FAIR_LABELS_ENABLED, shape->is_fair ? "true" : "false");
+    set(pairs, SETTING_LABEL_STORE_DIR, arena_printf(site->arena, "file://%s/labels", directory));
+    set(pairs, SETTING_LABEL_TAGS, arena_strdup(site->arena, tags));
+    for (const char *const *merge = shape->labels.merges; *merge != NULL; merge += 2) {
+        g_ptr_array_add(pairs, arena_printf(site->arena, LABEL_MERGE_PREFIX "%s", merge[0]));
+        g_ptr_array_add(pairs, (char *)merge[1]);
+    }
+}
+
 static bool write_file(const char *directory, const char *name, const char *text, GError **error)
 {
     if (g_mkdir_with_parents(directory, 0700) != 0) {
@@ -152,12 +166,24 @@ static bool write_yarn_site(const char *directory, GPtrArray *pairs, GError **er
     return write_file(directory, "yarn-site.xml", text, error);
 }
 
-static bool write_queues(const char *directory, const SiteShape *shape, GError **error)
+static bool write_queues(Site *site, const SiteShape *shape, GError **error)
 {
+    const char *directory = site->conf;
     if (shape->is_fair) {
         return write_file(directory, "fair-scheduler.xml", ALLOCATIONS, error);
     }
-    g_autofree char *text = conf_file_text(QUEUES);
+    g_autoptr(GPtrArray) pairs = g_ptr_array_new();
+    for (const char *const *word = QUEUES; *word != NULL; word++) {
+        g_ptr_array_add(pairs, (char *)*word);
+    }
+    for (const char *const *name = shape->labels.partitions; *name != NULL; name++) {
+        g_ptr_array_add(
+            pairs, arena_printf(site->arena,
+                                CAPACITY "root.default.accessible-node-labels.%s.capacity", *name));
+        g_ptr_array_add(pairs, (char *)"100");
+    }
+    g_ptr_array_add(pairs, NULL);
+    g_autofree char *text = conf_file_text((const char *const *)pairs->pdata);
     return write_file(directory, "capacity-scheduler.xml", text, error);
 }
 
@@ -169,8 +195,11 @@ static bool write_node(Site *site, const char *directory, int node, GPtrArray *c
     g_autoptr(GPtrArray) pairs = g_ptr_array_copy(common, NULL, NULL);
     set(pairs, SETTING_NM_LOCAL_DIRS, arena_printf(site->arena, "%s/local", home));
     set(pairs, SETTING_NM_LOG_DIRS, arena_printf(site->arena, "%s/logs", home));
-    return set_address(site, pairs, SETTING_NM_ADDRESS, 0, error) &&
-           set_address(site, pairs, SETTING_NM_WEBAPP_ADDRESS, 0, error) &&
+    if (!set_address(site, pairs, SETTING_NM_ADDRESS, 0, error)) {
+        return false;
+    }
+    site->node_ids[node] = pairs->pdata[pairs->len - 1];
+    return set_address(site, pairs, SETTING_NM_WEBAPP_ADDRESS, 0, error) &&
            write_yarn_site(site->node_confs[node], pairs, error);
 }
 
@@ -185,6 +214,7 @@ static bool write_all(Site *site, const char *directory, const SiteShape *shape,
     g_autoptr(GPtrArray) pairs = g_ptr_array_new();
     set_common(site, pairs, shape);
     set_scheduler(pairs, shape);
+    set_labels(site, pairs, directory, shape);
     if (!set_rm_addresses(site, pairs, shape->http_port, error)) {
         return false;
     }
@@ -193,7 +223,7 @@ static bool write_all(Site *site, const char *directory, const SiteShape *shape,
             return false;
         }
     }
-    return write_yarn_site(site->conf, pairs, error) && write_queues(site->conf, shape, error);
+    return write_yarn_site(site->conf, pairs, error) && write_queues(site, shape, error);
 }
 
 Site *site_write(const char *directory, const SiteShape *shape, GError **error)
@@ -202,6 +232,7 @@ Site *site_write(const char *directory, const SiteShape *shape, GError **error)
     site->arena = arena_new();
     site->sockets = g_array_new(false, false, sizeof(int));
     site->conf = arena_printf(site->arena, "%s/" PLACE_CONF, directory);
+    site->node_ids = arena_array(site->arena, const char *, shape->nodes);
     site->node_confs = arena_array(site->arena, const char *, shape->nodes);
     return write_all(site, directory, shape, error) ? g_steal_pointer(&site) : NULL;
 }
@@ -224,4 +255,9 @@ const char *site_conf(const Site *site)
 const char *site_node_conf(const Site *site, int node)
 {
     return site->node_confs[node];
+}
+
+const char *site_node_id(const Site *site, int node)
+{
+    return site->node_ids[node];
 }

@@ -1,7 +1,7 @@
 /* The configuration of a `weft local` cluster: its ports, and the files that name them. */
 #pragma once
 
-#include "core/error.h"
+#include "cli/local/labels.h"
 
 #include <stdint.h>
 
@@ -15,6 +15,7 @@ typedef struct {
     int node_vcores;
     bool is_fair;  /* the Fair Scheduler, in place of Capacity */
     int http_port; /* the ResourceManager's; 0 for any */
+    LocalLabels labels;
 } SiteShape;
 
 typedef struct Site Site;
@@ -30,3 +31,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Site, site_free)
 /* The configuration directory of the ResourceManager and its clients, and that of a node. */
 const char *site_conf(const Site *site);
 const char *site_node_conf(const Site *site, int node);
+
+/* The node's HOST:PORT. */
+const char *site_node_id(const Site *site, int node);

@@ -84,6 +84,7 @@ static Pb__AllocateRequest *allocate_request(Master *master, Tasks *tasks, Arena
     if (!master->has_asked) {
         Pb__Ask *ask = proto_new(arena, ask);
         ask->place = "*";
+        ask->label_expression = master->plan->label;
         ask->priority = priority_to_proto(arena, 0);
         ask->resource = plan_resource(master->plan, arena);
         proto_set(ask, count, tally.waiting);

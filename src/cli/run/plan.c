@@ -94,6 +94,7 @@ bool plan_read(const Arguments *arguments, Arena *arena, Plan *plan, GError **er
     *plan = (Plan){
         .name = arguments_text(arguments, "name", arena_strdup(arena, program)),
         .queue = arguments_text(arguments, "queue", "default"),
+        .label = arguments_text(arguments, "label", NULL),
         .count = 1,
         .memory_mb = DEFAULT_MEMORY_MB,
         .vcores = 1,

@@ -12,6 +12,7 @@ enum {
 typedef struct {
     const char *name;
     const char *queue;
+    const char *label; /* an expression, or NULL */
     int count;
     int64_t memory_mb;
     int vcores;

@@ -46,8 +46,7 @@ void write_partition_usage(Writer *writer, const Cluster *cluster, const Partiti
     writer_end(writer);
 }
 
-void write_amounts(Writer *writer, const Cluster *cluster, const char *name,
-                   const Resource *resource)
+void write_size(Writer *writer, const Cluster *cluster, const char *name, const Resource *resource)
 {
     const ResourceTypes *types = &cluster_config(cluster)->types;
     writer_object(writer, name);

@@ -8,8 +8,7 @@ void write_resource(Writer *writer, const Cluster *cluster, const char *name,
                     const Resource *resource);
 
 /* The short form of Weft's own replies: memory and vcores, and then any other types. */
-void write_amounts(Writer *writer, const Cluster *cluster, const char *name,
-                   const Resource *resource);
+void write_size(Writer *writer, const Cluster *cluster, const char *name, const Resource *resource);
 
 /* What a queue, a user or an application has in one partition. */
 typedef struct {

@@ -34,23 +34,26 @@ static void write_app_counts(Writer *writer, const ClusterTotals *totals)
     writer_int(writer, "appsKilled", totals->apps[APP_KILLED]);
 }
 
-static void write_totals(Writer *writer, const ClusterTotals *totals)
+/* As in Hadoop, of the default partition alone. */
+static void write_amounts(Writer *writer, Cluster *cluster)
 {
-    Resource unused = resource_remainder(&totals->capacity, &totals->used);
-    Resource available = resource_remainder(&unused, &totals->reserved);
-    writer_int(writer, "reservedMB", totals->reserved.amount[RESOURCE_MEMORY]);
+    const Share *share = queue_share(cluster_root(cluster), DEFAULT_PARTITION);
+    Resource capacity = cluster_partition(cluster, DEFAULT_PARTITION).capacity;
+    Resource allocated = resource_remainder(&share->used, &share->reserved);
+    Resource available = resource_remainder(&capacity, &share->used);
+    writer_int(writer, "reservedMB", share->reserved.amount[RESOURCE_MEMORY]);
     writer_int(writer, "availableMB", available.amount[RESOURCE_MEMORY]);
-    writer_int(writer, "allocatedMB", totals->used.amount[RESOURCE_MEMORY]);
-    writer_int(writer, "pendingMB", totals->pending.amount[RESOURCE_MEMORY]);
-    writer_int(writer, "reservedVirtualCores", totals->reserved.amount[RESOURCE_VCORES]);
+    writer_int(writer, "allocatedMB", allocated.amount[RESOURCE_MEMORY]);
+    writer_int(writer, "pendingMB", share->pending.amount[RESOURCE_MEMORY]);
+    writer_int(writer, "reservedVirtualCores", share->reserved.amount[RESOURCE_VCORES]);
     writer_int(writer, "availableVirtualCores", available.amount[RESOURCE_VCORES]);
-    writer_int(writer, "allocatedVirtualCores", totals->used.amount[RESOURCE_VCORES]);
-    writer_int(writer, "pendingVirtualCores", totals->pending.amount[RESOURCE_VCORES]);
-    writer_int(writer, "containersAllocated", totals->container_count);
-    writer_int(writer, "containersReserved", totals->reserved_count);
-    writer_int(writer, "containersPending", totals->pending_count);
-    writer_int(writer, "totalMB", totals->capacity.amount[RESOURCE_MEMORY]);
-    writer_int(writer, "totalVirtualCores", totals->capacity.amount[RESOURCE_VCORES]);
+    writer_int(writer, "allocatedVirtualCores", allocated.amount[RESOURCE_VCORES]);
+    writer_int(writer, "pendingVirtualCores", share->pending.amount[RESOURCE_VCORES]);
+    writer_int(writer, "containersAllocated", share->container_count);
+    writer_int(writer, "containersReserved", share->reserved_count);
+    writer_int(writer, "containersPending", share->pending_count);
+    writer_int(writer, "totalMB", capacity.amount[RESOURCE_MEMORY]);
+    writer_int(writer, "totalVirtualCores", capacity.amount[RESOURCE_VCORES]);
 }
 
 static void write_node_counts(Writer *writer, const ClusterTotals *totals)
@@ -71,12 +74,12 @@ static void write_node_counts(Writer *writer, const ClusterTotals *totals)
 
 bool rest_get_metrics(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
 {
-    const Cluster *cluster = ((const ResourceManager *)context)->cluster;
+    Cluster *cluster = ((const ResourceManager *)context)->cluster;
     ClusterTotals totals = cluster_totals(cluster);
     Writer *writer = http_writer(request);
     writer_document(writer, "clusterMetrics");
     write_app_counts(writer, &totals);
-    write_totals(writer, &totals);
+    write_amounts(writer, cluster);
     write_node_counts(writer, &totals);
     write_resource(writer, cluster, "totalUsedResourcesAcrossPartition", &totals.used);
     write_resource(writer, cluster, "totalClusterResourcesAcrossPartition", &totals.capacity);

@@ -1,4 +1,5 @@
 /* Weft's own view of labels: merges, tags, partitions, and what an expression selects. */
+#include "core/hash.h"
 #include "rm/labels/keeper.h"
 #include "rm/labels/listing.h"
 #include "rm/rest/amounts.h"
@@ -16,8 +17,8 @@ static void write_names(Writer *writer, const char *name, char *const *names)
 static void write_extent(Writer *writer, const Cluster *cluster, LabelExtent extent)
 {
     writer_int(writer, "nodeCount", extent.node_count);
-    write_amounts(writer, cluster, "capacity", &extent.capacity);
-    write_amounts(writer, cluster, "used", &extent.used);
+    write_size(writer, cluster, "capacity", &extent.capacity);
+    write_size(writer, cluster, "used", &extent.used);
 }
 
 static void write_catalogue(Writer *writer, const Cluster *cluster)
@@ -48,11 +49,20 @@ static void write_catalogue(Writer *writer, const Cluster *cluster)
     writer_end(writer);
 }
 
-/* All that nodes in the partition hold; a Share's `used` has reservations too. */
+static bool has_share(const Share *share)
+{
+    bool has = share->is_accessible;
+    for (; has && share != NULL; share = share->parent) {
+        has = !share->has_no_part;
+    }
+    return has;
+}
+
+/* What containers hold, without reservations. */
 static void write_share(Writer *writer, const Cluster *cluster, const Share *share)
 {
     Resource used = resource_remainder(&share->used, &share->reserved);
-    write_amounts(writer, cluster, "used", &used);
+    write_size(writer, cluster, "used", &used);
     writer_int(writer, "containers", share->container_count);
     writer_int(writer, "pendingContainers", share->pending_count);
 }
@@ -61,9 +71,9 @@ static void write_queue_share(Writer *writer, const Cluster *cluster, const Shar
 {
     writer_string(writer, "queuePath", share->queue->spec->path);
     writer_bool(writer, "accessible", share->is_accessible);
-    writer_bool(writer, "hasShare", share->is_accessible && !share->has_no_part);
-    write_amounts(writer, cluster, "guarantee", &share->guarantee);
-    write_amounts(writer, cluster, "maximum", &share->maximum);
+    writer_bool(writer, "hasShare", has_share(share));
+    write_size(writer, cluster, "guarantee", &share->guarantee);
+    write_size(writer, cluster, "maximum", &share->maximum);
     write_share(writer, cluster, share);
 }
 
@@ -72,8 +82,7 @@ static void write_queues(Writer *writer, Cluster *cluster, int partition)
     writer_array(writer, "queues");
     for (const Queue *queue = cluster_root(cluster); queue != NULL; queue = queue_next(queue)) {
         const Share *share = queue_share(queue, partition);
-        if ((share->is_accessible && !share->has_no_part) || share->container_count > 0 ||
-            share->pending_count > 0) {
+        if (has_share(share) || share->container_count > 0 || share->pending_count > 0) {
             writer_object(writer, NULL);
             write_queue_share(writer, cluster, share);
             writer_end(writer);
@@ -91,7 +100,7 @@ static void write_partitions(Writer *writer, Cluster *cluster, bool with_queues)
         writer_string(writer, "name", partition.name);
         writer_bool(writer, "exclusive", partition.exclusive);
         writer_int(writer, "nodeCount", partition.node_count);
-        write_amounts(writer, cluster, "capacity", &partition.capacity);
+        write_size(writer, cluster, "capacity", &partition.capacity);
         write_share(writer, cluster, queue_share(cluster_root(cluster), index));
         if (with_queues && index != DEFAULT_PARTITION) {
             write_queues(writer, cluster, index);
@@ -104,11 +113,12 @@ static void write_partitions(Writer *writer, Cluster *cluster, bool with_queues)
 static void write_node(Writer *writer, const Cluster *cluster, const Node *node)
 {
     writer_string(writer, "id", node->name);
+    writer_string(writer, "host", node->host);
     writer_string(writer, "state", node_state_name(node->state));
     write_names(writer, "labels", node->labels);
     writer_string(writer, "partition", node->partition);
-    write_amounts(writer, cluster, "capacity", &node->capacity);
-    write_amounts(writer, cluster, "used", &node->used);
+    write_size(writer, cluster, "capacity", &node->capacity);
+    write_size(writer, cluster, "used", &node->used);
 }
 
 bool rest_get_partitions(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
@@ -154,8 +164,11 @@ bool rest_get_labelled_nodes(HttpRequest *request, void *context, GError **error
     label_tree_for_each (label_keeper_table(rm->labels)->assignments, entry) {
         const Assignment *each = g_tree_node_key(entry);
         writer_object(writer, NULL);
-        writer_string(writer, "host", each->host);
-        writer_int(writer, "port", each->port);
+        if (each->port == WHOLE_HOST) {
+            writer_string(writer, "id", each->host);
+        } else {
+            writer_printf(writer, "id", "%s:%d", each->host, each->port);
+        }
         write_names(writer, "labels", each->labels);
         writer_end(writer);
     }
@@ -166,24 +179,30 @@ bool rest_get_labelled_nodes(HttpRequest *request, void *context, GError **error
 static void write_selection(Writer *writer, const Cluster *cluster, const Queue *queue,
                             const GArray *selected)
 {
-    g_autoptr(GHashTable) partitions = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) shares = string_table_new(NULL, NULL);
+    for (int index = 0; index < cluster_partition_count(cluster); index++) {
+        g_hash_table_insert(shares, (char *)cluster_partition(cluster, index).name,
+                            queue_share(queue, index));
+    }
+    g_autoptr(GHashTable) charged = g_hash_table_new(NULL, NULL);
     writer_array(writer, "nodes");
     for (guint i = 0; i < selected->len; i++) {
         const SelectedNode *each = &g_array_index(selected, SelectedNode, i);
-        g_hash_table_add(partitions, (char *)each->node->partition);
+        Share *share = g_hash_table_lookup(shares, each->node->partition);
+        g_hash_table_add(charged, share);
         writer_object(writer, NULL);
         write_node(writer, cluster, each->node);
         writer_bool(writer, "accessible", each->is_accessible);
+        writer_bool(writer, "hasShare", has_share(share));
         writer_bool(writer, "borrows", each->borrows);
         writer_end(writer);
     }
     writer_end(writer);
     writer_array(writer, "shares");
     for (int index = 0; index < cluster_partition_count(cluster); index++) {
-        const char *name = cluster_partition(cluster, index).name;
-        if (g_hash_table_contains(partitions, name)) {
+        if (g_hash_table_contains(charged, queue_share(queue, index))) {
             writer_object(writer, NULL);
-            writer_string(writer, "partition", name);
+            writer_string(writer, "partition", cluster_partition(cluster, index).name);
             write_queue_share(writer, cluster, queue_share(queue, index));
             writer_end(writer);
         }

@@ -10,7 +10,7 @@ static void write_wait(Writer *writer, const Cluster *cluster, const Wait *wait)
     writer_int(writer, "priority", wait->priority);
     writer_int(writer, "allocationRequestId", wait->request_id);
     writer_int(writer, "count", wait->count);
-    write_amounts(writer, cluster, "size", &wait->size);
+    write_size(writer, cluster, "size", &wait->size);
     writer_string(writer, "label", wait->label);
     writer_string(writer, "partition", wait->partition);
     writer_string(writer, "reason", wait_kind_name(wait->kind));
@@ -18,8 +18,8 @@ static void write_wait(Writer *writer, const Cluster *cluster, const Wait *wait)
     writer_string(writer, "queue", wait->queue);
     writer_string(writer, "setting", wait->setting);
     if (wait->has_amounts) {
-        write_amounts(writer, cluster, "used", &wait->used);
-        write_amounts(writer, cluster, "limit", &wait->limit);
+        write_size(writer, cluster, "used", &wait->used);
+        write_size(writer, cluster, "limit", &wait->limit);
     }
     writer_end(writer);
 }

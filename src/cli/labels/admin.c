@@ -1,0 +1,74 @@
+#include "cli/labels/admin.h"
+
+#include "proto/admin.pb-c.h"
+#include "proto/build.h"
+#include "proto/convert.h"
+
+static bool call(Remote *remote, Arena *arena, const char *method, const void *request,
+                 GError **error)
+{
+    g_autoptr(Client) client = client_for_admin(remote->loop, remote->resolver, remote->conf);
+    g_autoptr(GError) cause = NULL;
+    if (client_call_and_wait(client, arena, method, request, &cause) != NULL) {
+        return true;
+    }
+    if (error_code(cause) == ERROR_UNREACHABLE) {
+        return fail(error, ERROR_UNREACHABLE,
+                    "%s\nThat is %s. Start a cluster with `weft local`, or name one with "
+                    "HADOOP_CONF_DIR.",
+                    cause->message, setting_name(SETTING_RM_ADMIN_ADDRESS));
+    }
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+bool admin_add_labels(Remote *remote, const char *const *names, bool exclusive, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Pb__AddLabelsRequest *request = proto_new(arena, add_labels_request);
+    for (; *names != NULL; names++) {
+        proto_append(arena, request, labels, label_to_proto(arena, *names, exclusive));
+    }
+    return call(remote, arena, "addToClusterNodeLabels", request, error);
+}
+
+bool admin_remove_labels(Remote *remote, const char *const *names, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Pb__RemoveLabelsRequest *request = proto_new(arena, remove_labels_request);
+    request->names = (const char **)names;
+    request->n_names = g_strv_length((char **)names);
+    return call(remote, arena, "removeFromClusterNodeLabels", request, error);
+}
+
+bool admin_set_labels(Remote *remote, const char *const *nodes, const char *const *labels,
+                      GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Pb__RelabelRequest *request = proto_new(arena, relabel_request);
+    for (; *nodes != NULL; nodes++) {
+        HostPort address;
+        if (!host_port_parse(*nodes, 0, &address, error)) {
+            return false;
+        }
+        Pb__LabelledNode *node = proto_new(arena, labelled_node);
+        node->node = node_id_to_proto(arena, arena_strdup(arena, address.host), address.port);
+        node->labels = (const char **)labels;
+        node->n_labels = g_strv_length((char **)labels);
+        proto_append(arena, request, nodes, node);
+    }
+    return call(remote, arena, "replaceLabelsOnNodes", request, error);
+}
+
+const char *const *label_words(const char *const *words, Arena *arena)
+{
+    g_autofree char *all = g_strjoinv(",", (char **)words);
+    const char *const *names = value_split(all, ",&", arena);
+    const char **distinct = arena_array(arena, const char *, g_strv_length((char **)names) + 1);
+    for (size_t count = 0; *names != NULL; names++) {
+        if (!g_strv_contains(distinct, *names)) {
+            distinct[count++] = *names;
+        }
+    }
+    return distinct;
+}
