@@ -229,7 +229,7 @@ static void write_leaf(Writer *writer, const Cluster *cluster, const Queue *queu
     const Share *share = queue_share(queue, DEFAULT_PARTITION);
     LeafLimits limits = share_limits(share, NULL);
     writer_int(writer, "numActiveApplications", queue->active_apps);
-    writer_int(writer, "numPendingApplications", queue->app_count - queue->active_apps);
+    writer_int(writer, "numPendingApplications", queue->runnable_apps - queue->active_apps);
     writer_int(writer, "numContainers", share->container_count);
     writer_int(writer, "maxApplications", limits.max_apps);
     writer_int(writer, "maxApplicationsPerUser", limits.max_apps_per_user);
