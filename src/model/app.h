@@ -32,6 +32,15 @@ typedef enum {
     RESULT_ENDED,
 } AppResult;
 
+/* What an application has lost to preemption, over all its attempts. */
+typedef struct {
+    int64_t tasks;
+    int64_t masters;
+    /* Of memory and vcores: what those containers held, and that times how long they had run. */
+    double amount[RESOURCE_FIRST_CUSTOM];
+    double amount_seconds[RESOURCE_FIRST_CUSTOM];
+} Preempted;
+
 typedef struct App {
     AppId id;
     char *user;
@@ -60,7 +69,8 @@ typedef struct App {
     Resource used; /* by its containers */
     Resource reserved;
     Resource pending; /* asked for and not granted; includes what is reserved */
-    void *edge;       /* the daemon's own */
+    Preempted preempted;
+    void *edge; /* the daemon's own */
 
     struct SchedApp *sched; /* NULL once it has ended */
     List undelivered;       /* of Container.in_wait */

@@ -31,10 +31,11 @@ typedef struct Container {
     char *diagnostics;   /* once ENDED; may be NULL */
     int64_t created;
 
-    struct Claim *claim;    /* until it ends: what it is charged to */
-    struct Ask *ask;        /* while GRANTED: the ask that it meets */
-    int64_t delivered;      /* when it was */
-    uint32_t report_serial; /* the last report of its node that listed it */
+    struct Eviction *eviction; /* for which it is to be killed, or NULL */
+    struct Claim *claim;       /* until it ends: what it is charged to */
+    struct Ask *ask;           /* while GRANTED: the ask that it meets */
+    int64_t delivered;         /* when it was */
+    uint32_t report_serial;    /* the last report of its node that listed it */
     Link on_node;
     Link in_ask;  /* while GRANTED */
     Link in_app;  /* in App.containers, and once ENDED in App.ended or App.told */

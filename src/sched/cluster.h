@@ -56,6 +56,9 @@ typedef struct {
     /* After each change of state, and after submission. */
     void (*app_changed)(void *context, App *app);
     void (*node_changed)(void *context, Node *node);
+    /* Just before the kill. */
+    void (*container_preempted)(void *context, const Container *container, const App *claimant,
+                                PreemptionRule rule);
     /* The last moments for App.edge and Node.edge. */
     void (*app_forgotten)(void *context, App *app);
     void (*node_forgotten)(void *context, Node *node);
@@ -266,6 +269,8 @@ typedef struct {
     size_t granted_count;
     const Container **ended;
     size_t ended_count;
+    const Container **warned; /* to be preempted; they are listed for as long as that is so */
+    size_t warned_count;
     const Node **changed_nodes; /* whose state has changed since the last call */
     size_t changed_node_count;
     Resource headroom;

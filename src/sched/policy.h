@@ -7,14 +7,19 @@
 #include "sched/engine/admission.h"
 #include "sched/report.h"
 
+typedef struct PreemptionRules PreemptionRules;
+
 struct Policy {
-    bool has_priorities;  /* of applications */
+    const PreemptionRules *preemption; /* see preempt/rules.h */
+    bool has_priorities;               /* of applications */
     bool has_short_names; /* otherwise the name of a queue is its path, with or without "root." */
     /* A queue that a refresh drops stays as a dynamic one. Otherwise it must be stopped first. */
     bool keeps_dropped_queues;
     /* A master counts against the limits from its grant, and is admitted again for that. Otherwise
      * it counts from the activation of its application. */
     bool counts_started_masters;
+    /* A node that is kept for more than the whole partition has free is given up to those ahead. */
+    bool reserves_provisionally;
 
     /* The size of the container that meets an ask for `size`, which fits in `largest`. */
     Resource (*round_size)(const Engine *engine, const Resource *size, const Resource *largest);

@@ -22,6 +22,13 @@ typedef struct Contender {
     bool blocked; /* by a limit, until something beneath it changes */
 } Contender;
 
+/* Since when a leaf or an application has been starved, as the rounds of preemption have seen it.
+ */
+typedef struct {
+    int64_t since;  /* or TIME_NEVER */
+    uint64_t round; /* the last that looked; 0 for none */
+} Hunger;
+
 /* One queue in one partition. Amounts include those of the queues beneath it. */
 typedef struct Share {
     Contender contender;
@@ -43,6 +50,8 @@ typedef struct Share {
 
     Resource used; /* by containers and reservations */
     Resource reserved;
+    Resource planned; /* the part of that which is for evictions */
+    Resource doomed;  /* by the victims of evictions */
     Resource pending;
     Resource masters; /* of active applications, started or not */
     int container_count;
@@ -53,6 +62,12 @@ typedef struct Share {
     Resource steady;      /* the fair share if every queue were active */
     Resource own_maximum; /* whatever the parent's is; never above the partition's size */
     int name_rank;        /* among its siblings */
+
+    /* For preemption. */
+    Resource balance;   /* Capacity: its part of all the room, by guarantee and demand */
+    Hunger hunger;      /* Fair: for its minimum */
+    double app_weights; /* Fair: the sum of its applications' size-based weights, */
+    int64_t weighed_at; /* as of this time */
 
     struct App *holder; /* while blocked: for whom its headroom is held */
     /* For a leaf, what its user limit comes from. */
@@ -66,7 +81,8 @@ typedef struct UserShare {
     Contender contender;
     struct User *user;
     Share *share;
-    Resource used; /* by containers and reservations */
+    Resource used;    /* by containers and reservations */
+    Resource leaving; /* the part of that which is doomed, or reserved without an eviction */
     Resource masters;
     int64_t load; /* its largest fraction of the partition, in units of 1 / LOAD_ONE */
     HeapItem among_limited;
@@ -112,6 +128,7 @@ struct Queue {
     int asking_users;     /* see User.is_asking */
     int inactive_users;   /* with no active application */
     int limited_users;    /* in all partitions: see Share.limited_users */
+    double users_weight;  /* of all its users */
     double asking_weight; /* of the asking users */
     uint64_t serial;      /* breaks ties among siblings */
     Link in_parent;

@@ -70,6 +70,8 @@ void queue_spec_free(QueueSpec *spec)
     g_array_unref(spec->priority_acls);
     g_strfreev(spec->accessible_labels);
     g_free(spec->default_label);
+    g_free(spec->protection_setting);
+    g_free(spec->intra_queue_protection_setting);
     g_free(spec);
 }
 

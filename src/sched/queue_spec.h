@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/resource.h"
 #include "sched/label_plan.h"
+#include "sched/preemption_plan.h"
 
 enum {
     QUEUE_MAX_DEPTH = 64,
@@ -103,7 +104,12 @@ typedef struct QueueSpec {
     Resource largest_container;
     char **accessible_labels; /* the names of partitions; may be NULL; "*" stands for all */
     char *default_label;      /* an expression; may be NULL */
-    FairQueueSpec *fair;      /* NULL under Capacity */
+    bool preemption_disabled;
+    bool intra_queue_preemption_disabled;
+    /* The full names of the settings that make those two true, here or on an ancestor; or NULL. */
+    char *protection_setting;
+    char *intra_queue_protection_setting;
+    FairQueueSpec *fair; /* NULL under Capacity */
 
     /* For a leaf. */
     double min_user_percent;    /* from 0 to 100 */
@@ -127,9 +133,7 @@ typedef struct QueueSpec {
     char *submit_acl; /* this queue's own: a right on any ancestor is enough */
     char *admin_acl;
     GArray *priority_acls; /* of PriorityAcl */
-    bool preemption_disabled;
-    bool intra_queue_preemption_disabled;
-    bool reservable; /* its one child takes what is submitted to it */
+    bool reservable;       /* its one child takes what is submitted to it */
 
     /* What the builder needs to know for the queue's children. */
     bool has_default_lifetime; /* it or an ancestor sets one */
@@ -160,6 +164,7 @@ struct QueuePlan {
     PolicyKind policy; /* a refresh cannot change it */
     QueueSpec *root;
     LabelPlan labels;
+    PreemptionPlan preemption;
     FairPlan fair;
     /* Under Fair, and with DominantResourceCalculator. Otherwise memory alone counts. */
     bool counts_every_type;

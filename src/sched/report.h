@@ -36,6 +36,7 @@ typedef struct {
     int64_t apps[APP_STATE_COUNT];
     int64_t apps_submitted;
     int64_t containers_granted;
+    int64_t containers_preempted;
 } ClusterTotals;
 
 ClusterTotals cluster_totals(const Cluster *cluster);
@@ -106,10 +107,38 @@ typedef struct {
 /* For `user`, or given NULL for a user of weight 1. */
 LeafLimits share_limits(const Share *leaf, const User *user);
 
+/* ---- Preemption ---- */
+
+typedef struct {
+    ContainerId id;
+    char *queue;
+    Resource size;
+    bool is_master;
+} VictimReport;
+
+/* One container that an application is to get, and those that are to be killed for it. */
+typedef struct {
+    AppId claimant;
+    char *queue;
+    Resource size;
+    PreemptionRule rule;
+    char *node;
+    int64_t due;           /* the time of the kills */
+    bool is_observed;      /* under observe_only: nothing comes of it */
+    VictimReport *victims; /* none, if the victims of another make room for both */
+    size_t victim_count;
+} EvictionReport;
+
+void eviction_report_unref(EvictionReport *report);
+
+/* Of EvictionReport, the soonest first. The caller frees the array, which no event disturbs. */
+GPtrArray *cluster_list_evictions(const Cluster *cluster);
+
 /* ---- Reasons ---- */
 
 /* Why the application's master waits, or each of its pending asks, most urgent first. It gives at
- * most `limit` of them, in the arena, and returns how many. */
+ * most `limit` of them, in the arena, and returns how many. Their texts also say what preemption
+ * will do. */
 size_t cluster_explain(Cluster *cluster, const App *app, size_t limit, Arena *arena, Wait **waits);
 
 /* What clients are to print: why it ended, or why it waits. Never NULL; in the arena. */

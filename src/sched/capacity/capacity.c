@@ -1,6 +1,7 @@
 /* The Capacity Scheduler as a Policy, with its orders, sizes, locality delays and setting names. */
 #include "sched/capacity/capacity.h"
 #include "sched/amounts.h"
+#include "sched/preempt/rules.h"
 
 #include <math.h>
 
@@ -123,8 +124,10 @@ static bool admit_change(const Queue *queue, const QueueSpec *next, GError **err
 }
 
 const Policy CAPACITY_POLICY = {
+    .preemption = &CAPACITY_PREEMPTION,
     .has_priorities = true,
     .has_short_names = true,
+    .reserves_provisionally = true,
     .round_size = round_size,
     .divide = capacity_divide,
     .rank_queue = rank_queue,

@@ -1,7 +1,7 @@
 /* A master's heartbeat: what it gives back, avoids and asks for, and what it is told. */
 #include "sched/cluster/asks.h"
 #include "sched/cluster/containers.h"
-#include "sched/engine/admission.h"
+#include "sched/cluster/preemption.h"
 
 #include <string.h>
 
@@ -126,6 +126,7 @@ bool cluster_allocate(Cluster *cluster, Attempt *attempt, const MasterCall *call
     *news = (MasterNews){.headroom = admission_headroom(app->sched)};
     tell_grants(cluster, app, arena, news);
     tell_ends(app, arena, news);
+    preemption_warn(app, arena, news);
     tell_of_nodes(cluster, attempt, arena, news);
     return true;
 }

@@ -1,13 +1,15 @@
 /* Recomputes every total from the containers, nodes and asks, by other means than the ledger's. */
 #include "sched/cluster/containers.h"
+#include "sched/engine/eviction.h"
+#include "sched/engine/ledger.h"
 #include "sched/engine/relabel.h"
-#include "sched/engine/reservation.h"
 #include "sched/policy.h"
 
 /* What one application, user or queue should have in the books. */
 typedef struct {
     Resource used; /* by containers */
     Resource reserved;
+    Resource outlook; /* when every eviction has been carried out */
     Resource pending;
     Resource masters;
     int64_t containers;
@@ -21,8 +23,9 @@ typedef struct {
 
 typedef struct {
     Cluster *cluster;
-    GHashTable *tallies; /* by the address of an App, Claim, UserShare, Share, User or Queue */
-    GError *finding;     /* the first */
+    GHashTable
+        *tallies;    /* by the address of an App, Node, Claim, UserShare, Share, User or Queue */
+    GError *finding; /* the first */
 } Audit;
 
 static Tally *tally_of(Audit *audit, const void *owner)
@@ -49,6 +52,7 @@ static void add_tally(Tally *sum, const Tally *entry)
 {
     resource_add(&sum->used, &entry->used);
     resource_add(&sum->reserved, &entry->reserved);
+    resource_add(&sum->outlook, &entry->outlook);
     resource_add(&sum->pending, &entry->pending);
     resource_add(&sum->masters, &entry->masters);
     sum->containers += entry->containers;
@@ -74,35 +78,55 @@ static void post(Audit *audit, const SchedApp *member, const Partition *partitio
     }
 }
 
+/* Also enters it for the claim, and for the node. */
+static void post_on_node(Audit *audit, const Node *node, const Claim *claim, const Tally *entry)
+{
+    expect(audit, node->name, claim->partition == node->sched->partition);
+    post(audit, claim->member, claim->partition, entry);
+    add_tally(tally_of(audit, claim), entry);
+    add_tally(tally_of(audit, node), entry);
+}
+
+static void audit_room(Audit *audit, const Node *node)
+{
+    expect(audit, node->name, !relabel_is_due(&audit->cluster->engine, node));
+    expect(audit, node->name, node->partition == node->sched->partition->name);
+    int evictions = 0;
+    list_for_each (&node->sched->reservations, Reservation, on_node, reservation) {
+        Tally entry = {.reserved = *reservation->bid->ask->size, .reservations = 1};
+        if (reservation->eviction != NULL) {
+            entry.outlook = entry.reserved;
+            evictions++;
+        }
+        post_on_node(audit, node, reservation->bid->claim, &entry);
+    }
+    Resource outlook = node->used;
+    resource_add(&outlook, &node->sched->promised);
+    expect(audit, node->name, resource_equal(&tally_of(audit, node)->outlook, &outlook));
+    expect(audit, node->name, evictions == node->sched->evictions);
+}
+
 static void audit_node(Audit *audit, const Node *node)
 {
-    Resource used = {0};
-    int count = 0;
     int running = 0;
     list_for_each (&node->containers, Container, on_node, container) {
         expect(audit, node->name, container->state != CONTAINER_ENDED);
         expect(audit, node->name, containers_find(audit->cluster, &container->id) == container);
-        resource_add(&used, container->size);
-        expect(audit, node->name, container->claim->partition == node->sched->partition);
-        add_tally(tally_of(audit, container->claim), &(Tally){.used = *container->size});
-        count++;
         running += container->state == CONTAINER_RUNNING;
-        post(audit, container->app->sched, node->sched->partition,
-             &(Tally){.used = *container->size, .containers = 1});
+        Tally entry = {.used = *container->size, .containers = 1};
+        if (container->eviction == NULL) {
+            entry.outlook = entry.used;
+        }
+        post_on_node(audit, node, container->claim, &entry);
     }
-    expect(audit, node->name, resource_equal(&used, &node->used));
-    expect(audit, node->name, count == node->container_count && running == node->running_count);
+    const Tally *tally = tally_of(audit, node);
+    expect(audit, node->name, resource_equal(&tally->used, &node->used));
+    expect(audit, node->name,
+           tally->containers == node->container_count && running == node->running_count);
     bool counts = node->state == NODE_RUNNING || node->state == NODE_DECOMMISSIONING;
     expect(audit, node->name, counts == (node->sched != NULL));
-    expect(audit, node->name, !relabel_is_due(&audit->cluster->engine, node));
-    if (node->sched == NULL) {
-        return;
-    }
-    expect(audit, node->name, node->partition == node->sched->partition->name);
-    list_for_each (&node->sched->reservations, Reservation, on_node, reservation) {
-        const Ask *ask = reservation->bid->ask;
-        post(audit, ask->member, node->sched->partition,
-             &(Tally){.reserved = *ask->size, .reservations = 1});
+    if (node->sched != NULL) {
+        audit_room(audit, node);
     }
 }
 
@@ -155,7 +179,9 @@ static void audit_app(Audit *audit, const App *app)
     if (member != NULL) {
         audit_asks(audit, member, id.text);
         list_for_each (&member->claims, Claim, in_member, claim) {
+            Resource outlook = ledger_outlook_of_claim(claim);
             expect(audit, id.text, resource_equal(&tally_of(audit, claim)->used, &claim->used));
+            expect(audit, id.text, resource_equal(&tally_of(audit, claim)->outlook, &outlook));
         }
         bool is_active = member->stage == STAGE_ACTIVE;
         Tally entry = {
@@ -191,7 +217,9 @@ static void audit_share(Audit *audit, const Share *share)
     const char *path = share->queue->spec->path;
     const Tally *tally = tally_of(audit, share);
     Resource held = held_in(tally);
+    Resource outlook = ledger_outlook_of_share(share);
     expect(audit, path, resource_equal(&held, &share->used));
+    expect(audit, path, resource_equal(&tally->outlook, &outlook));
     expect(audit, path, resource_equal(&tally->reserved, &share->reserved));
     expect(audit, path, resource_equal(&tally->pending, &share->pending));
     expect(audit, path, resource_equal(&tally->masters, &share->masters));
@@ -207,7 +235,9 @@ static void audit_share(Audit *audit, const Share *share)
             continue;
         }
         held = held_in(tally_of(audit, of_user));
+        outlook = ledger_outlook_of_user(of_user);
         expect(audit, path, resource_equal(&held, &of_user->used));
+        expect(audit, path, resource_equal(&tally_of(audit, of_user)->outlook, &outlook));
         expect(audit, path, resource_equal(&tally_of(audit, of_user)->masters, &of_user->masters));
         if (user->is_asking) {
             resource_add(&of_asking_users, &held);

@@ -4,6 +4,7 @@
 #include "sched/cluster/containers.h"
 #include "sched/cluster/labels.h"
 #include "sched/cluster/nodes.h"
+#include "sched/cluster/preemption.h"
 #include "sched/engine/grant.h"
 #include "sched/engine/refresh.h"
 
@@ -18,6 +19,7 @@ Cluster *cluster_new(const ClusterConfig *config, QueuePlan *plan, const Cluster
     Cluster *cluster = g_new0(Cluster, 1);
     cluster->listener = *listener;
     engine_init(&cluster->engine, config, plan, cluster, now);
+    planner_init(&cluster->planner, &cluster->engine);
     apps_init(cluster);
     containers_init(cluster);
     nodes_init(cluster);
@@ -26,6 +28,7 @@ Cluster *cluster_new(const ClusterConfig *config, QueuePlan *plan, const Cluster
 
 void cluster_free(Cluster *cluster)
 {
+    planner_clear(&cluster->planner);
     apps_clear(cluster);
     containers_clear(cluster);
     nodes_clear(cluster);
@@ -39,6 +42,14 @@ void event_begin(Cluster *cluster, int64_t now)
     cluster->engine.now = now;
 }
 
+void event_take_grant(Cluster *cluster, Container *container)
+{
+    containers_add(cluster, container);
+    if (container->is_master) {
+        attempts_launch_master(cluster, container);
+    }
+}
+
 void event_end(Cluster *cluster)
 {
     for (int grants = 0; grants < MAX_GRANTS_PER_EVENT; grants++) {
@@ -47,10 +58,7 @@ void event_end(Cluster *cluster)
         if (container == NULL) {
             return;
         }
-        containers_add(cluster, container);
-        if (container->is_master) {
-            attempts_launch_master(cluster, container);
-        }
+        event_take_grant(cluster, container);
     }
 }
 
@@ -62,7 +70,8 @@ int64_t cluster_next_tick(const Cluster *cluster)
     int64_t alarm = alarms_next(&cluster->engine.alarms);
     int64_t node = nodes_next_check(cluster);
     int64_t container = containers_next_expiry(cluster);
-    return MIN(alarm, MIN(node, container));
+    int64_t preemption = preemption_next_tick(cluster);
+    return MIN(MIN(alarm, preemption), MIN(node, container));
 }
 
 void cluster_tick(Cluster *cluster, int64_t now)
@@ -75,6 +84,7 @@ void cluster_tick(Cluster *cluster, int64_t now)
                             EXIT_STATUS_ABORTED, "The container expired: it was never started.");
     }
     alarms_ring(&cluster->engine.alarms, now);
+    preemption_tick(cluster);
     event_end(cluster);
 }
 
@@ -87,6 +97,7 @@ bool cluster_refresh(Cluster *cluster, QueuePlan *plan, const Resource *largest_
     }
     cluster->engine.config.largest_container = *largest_container;
     cluster->engine.config.max_priority = max_priority;
+    planner_restart(&cluster->planner);
     labels_follow_catalogue(cluster);
     event_end(cluster);
     return true;

@@ -1,4 +1,5 @@
 /* Why something waits. It puts the scheduler's own questions, in the scheduler's own order. */
+#include "sched/cluster/preemption.h"
 #include "sched/cluster/wording.h"
 #include "sched/engine/placement.h"
 #include "sched/report.h"
@@ -37,9 +38,10 @@ static bool is_held_back(const Bid *bid, Refusal *refusal)
 static Refusal refusal_of_bid(const Cluster *cluster, const Bid *bid)
 {
     Refusal refusal;
-    bool is_refused = lacks_nodes(cluster, bid->shape->selector, &refusal) ||
-                      !admit_container(bid, bid->reserved > 0, &refusal) ||
-                      is_held_back(bid, &refusal) || !placement_explain(bid, &refusal);
+    bool is_refused =
+        lacks_nodes(cluster, bid->shape->selector, &refusal) ||
+        !admit_container(bid, bid->reserved > 0 ? ADMIT_RESERVED : ADMIT_NEW, &refusal) ||
+        is_held_back(bid, &refusal) || !placement_explain(bid, &refusal);
     return is_refused ? refusal : (Refusal){.kind = WAIT_TURN};
 }
 
@@ -63,7 +65,7 @@ static Wait explain_activation(const Cluster *cluster, const SchedApp *member, A
 }
 
 /* What could only be borrowed is not owed, and so is not explained. */
-static Wait explain_ask(const Cluster *cluster, const Ask *ask, Arena *arena)
+static Wait explain_ask(const Cluster *cluster, const Ask *ask, bool with_outlook, Arena *arena)
 {
     Wait wait = {
         .for_master = ask->for_master,
@@ -74,37 +76,21 @@ static Wait explain_ask(const Cluster *cluster, const Ask *ask, Arena *arena)
         .label = arena_strdup(arena, ask->route->text),
     };
     list_for_each (&ask->bids, Bid, in_ask, bid) {
-        if (ask->for_master ? bid->claim == ask->member->master_claim : !bid->borrows) {
-            Refusal refusal = refusal_of_bid(cluster, bid);
-            wording_add(cluster, bid->claim, &refusal, arena, &wait);
+        if (!bid_is_owed(bid)) {
+            continue;
+        }
+        Refusal refusal = refusal_of_bid(cluster, bid);
+        wording_add(cluster, bid->claim, &refusal, arena, &wait);
+        const char *outlook = with_outlook ? preemption_explain(cluster, bid, arena) : NULL;
+        if (outlook != NULL) {
+            wait.text = arena_printf(arena, "%s %s", wait.text, outlook);
         }
     }
     return wait;
 }
 
-static int compare_urgency(gconstpointer a, gconstpointer b)
-{
-    const Ask *left = *(Ask *const *)a;
-    const Ask *right = *(Ask *const *)b;
-    if (left->priority != right->priority) {
-        return left->priority < right->priority ? -1 : 1;
-    }
-    return left->request_id < right->request_id ? -1 : 1;
-}
-
-static GPtrArray *pending_asks(const SchedApp *member)
-{
-    GPtrArray *asks = g_ptr_array_new();
-    list_for_each (&member->asks, Ask, in_member, ask) {
-        if (ask->count > 0) {
-            g_ptr_array_add(asks, ask);
-        }
-    }
-    g_ptr_array_sort(asks, compare_urgency);
-    return asks;
-}
-
-size_t cluster_explain(Cluster *cluster, const App *app, size_t limit, Arena *arena, Wait **waits)
+static size_t explain(Cluster *cluster, const App *app, size_t limit, bool with_outlook,
+                      Arena *arena, Wait **waits)
 {
     *waits = NULL;
     const SchedApp *member = app->sched;
@@ -117,20 +103,26 @@ size_t cluster_explain(Cluster *cluster, const App *app, size_t limit, Arena *ar
         *waits = arena_memdup(arena, &wait, sizeof wait);
         return 1;
     }
-    g_autoptr(GPtrArray) asks = pending_asks(member);
+    g_autoptr(GPtrArray) asks = demand_list_pending(member);
     size_t count = MIN(asks->len, limit);
     *waits = arena_array(arena, Wait, count);
     for (size_t i = 0; i < count; i++) {
-        (*waits)[i] = explain_ask(cluster, asks->pdata[i], arena);
+        (*waits)[i] = explain_ask(cluster, asks->pdata[i], with_outlook, arena);
     }
     return count;
 }
 
-/* NULL if nothing is awaited. */
+size_t cluster_explain(Cluster *cluster, const App *app, size_t limit, Arena *arena, Wait **waits)
+{
+    return explain(cluster, app, limit, true, arena, waits);
+}
+
+/* NULL if nothing is awaited. It leaves preemption out, since that takes a look at every other
+ * application, and clients list the diagnostics of all. */
 static const char *describe_present(Cluster *cluster, const App *app, Arena *arena)
 {
     Wait *wait = NULL;
-    if (cluster_explain(cluster, app, 1, arena, &wait) > 0) {
+    if (explain(cluster, app, 1, false, arena, &wait) > 0) {
         g_autofree char *size = resource_text(&cluster->engine.config.types, &wait->size);
         return wait->for_master
                    ? arena_printf(arena, "The master, of %s, waits. %s", size, wait->text)

@@ -4,6 +4,20 @@
 #include "sched/cluster/containers.h"
 #include "sched/report.h"
 
+/* A container can start after its node has been told of its application's end, and then the node
+ * has to be told again. Containers of one application are mostly listed together. */
+static void order_stop(const Cluster *cluster, Node *node, ContainerId id)
+{
+    g_array_append_val(node->orders.stop, id);
+    const App *app = cluster_find_app(cluster, id.attempt.app);
+    GArray *ended = node->orders.ended_apps;
+    bool is_told = ended->len > 0 &&
+                   app_id_equal(&g_array_index(ended, AppId, ended->len - 1), &id.attempt.app);
+    if ((app == NULL || app_has_ended(app)) && !is_told) {
+        g_array_append_val(ended, id.attempt.app);
+    }
+}
+
 static void take_status(Cluster *cluster, Node *node, const ContainerStatus *status, int *running)
 {
     Container *container = containers_find(cluster, &status->id);
@@ -14,7 +28,7 @@ static void take_status(Cluster *cluster, Node *node, const ContainerStatus *sta
     }
     if (!is_known || container->state == CONTAINER_ENDED) {
         if (!status->ended) {
-            g_array_append_val(node->orders.stop, status->id);
+            order_stop(cluster, node, status->id);
         } else if (!is_known) {
             g_array_append_val(node->orders.forget, status->id);
         }

@@ -63,6 +63,7 @@ ClusterTotals cluster_totals(const Cluster *cluster)
     ClusterTotals totals = {
         .pending = engine->pending,
         .pending_count = engine->pending_count,
+        .containers_preempted = cluster->containers_preempted,
         .apps_submitted = cluster->apps_submitted,
         .containers_granted = cluster->containers_granted,
     };

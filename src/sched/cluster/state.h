@@ -8,14 +8,16 @@
  *   attempts, masters    starting and closing an attempt; a master's calls
  *   asks, allocate       a master's demand, and its news
  *   containers           from the grant until nobody has to hear of it any more
+ *   preemption           warnings and kills
  *   report, explain, audit
  */
 #pragma once
 
-#include "sched/engine/engine.h"
+#include "sched/preempt/planner.h"
 
 struct Cluster {
     Engine engine;
+    Planner planner;
     ClusterListener listener;
     bool has_backlog; /* the last event stopped granting before it was done */
 
@@ -29,6 +31,7 @@ struct Cluster {
     GHashTable *containers; /* a set, by id; ended ones stay until they are acknowledged */
     List unseen;            /* of Container.in_wait: DELIVERED, oldest first */
     int64_t containers_granted;
+    int64_t containers_preempted;
 
     GHashTable *nodes; /* a set, by host and port */
     /* These three have the node that was heard longest ago first. */
@@ -43,6 +46,9 @@ struct Cluster {
 /* Every event begins with the first of these, and ends with the second unless it fails. */
 void event_begin(Cluster *cluster, int64_t now);
 void event_end(Cluster *cluster);
+
+/* Takes over a container that the engine has granted, and launches it if it is a master's. */
+void event_take_grant(Cluster *cluster, Container *container);
 
 /* Calls one of the listener's functions, if it is there. */
 #define notify(cluster, function, ...)                                              \

@@ -1,16 +1,58 @@
 #include "sched/engine/admission.h"
 
+#include "sched/amounts.h"
 #include "sched/policy.h"
 
-/* A maximum that equals the parent's is no limit of its own; nor is the partition's size. */
-static bool exceeds_own_maximum(const Share *share, const Resource *more)
+/* What the share would hold of one type with the container. */
+static int64_t held_with(const Share *share, const Resource *size, Admission admission, int type)
 {
-    const Resource *above =
-        share->parent != NULL ? &share->parent->maximum : &share->partition->capacity;
+    int64_t running = share->used.amount[type] - share->reserved.amount[type];
+    int64_t change = share->planned.amount[type] - share->doomed.amount[type];
+    switch (admission) {
+    case ADMIT_NEW:
+        return share->used.amount[type] + size->amount[type];
+    case ADMIT_RESERVED:
+        return share->used.amount[type];
+    case ADMIT_NEW_EVICTION:
+        return running + change + size->amount[type];
+    case ADMIT_EVICTION:
+        return running + change;
+    case ADMIT_EVICTION_NOW:
+        return running + size->amount[type];
+    }
+    g_assert_not_reached();
+}
+
+/* What is left out of all that the user is charged with, for the user limit. */
+static Resource discount_for(const UserShare *user, const Resource *size, Admission admission)
+{
+    Resource discount = {0};
+    if (admission == ADMIT_NEW_EVICTION || admission == ADMIT_EVICTION) {
+        discount = user->leaving;
+    }
+    if (admission != ADMIT_NEW && admission != ADMIT_NEW_EVICTION) {
+        resource_add(&discount, size);
+    }
+    return discount;
+}
+
+static const Resource *maximum_above(const Share *share)
+{
+    return share->parent != NULL ? &share->parent->maximum : &share->partition->capacity;
+}
+
+bool admission_has_own_maximum(const Share *share)
+{
+    return !amounts_fit(share->partition->engine->counted, maximum_above(share), &share->maximum);
+}
+
+/* A maximum that equals the parent's is no limit of its own; nor is the partition's size. */
+static bool exceeds_own_maximum(const Share *share, const Resource *size, Admission admission)
+{
+    const Resource *above = maximum_above(share);
     for (int type = 0; type < share->partition->engine->counted; type++) {
         int64_t maximum = share->maximum.amount[type];
-        if (maximum < above->amount[type] &&
-            share->used.amount[type] + more->amount[type] > maximum) {
+        if (maximum < above->amount[type] && held_with(share, size, admission, type) > maximum) {
             return true;
         }
     }
@@ -49,9 +91,8 @@ static bool admit_to_partition(Share *leaf, Refusal *refusal)
            admission_refuse(refusal, &(Refusal){.kind = WAIT_NO_SHARE, .share = without});
 }
 
-bool admit_container(const Bid *bid, bool is_reserved, Refusal *refusal)
+bool admit_container(const Bid *bid, Admission admission, Refusal *refusal)
 {
-    static const Resource NOTHING = {0};
     const Ask *ask = bid->ask;
     const Claim *claim = bid->claim;
     const Policy *policy = claim->member->engine->policy;
@@ -66,12 +107,12 @@ bool admit_container(const Bid *bid, bool is_reserved, Refusal *refusal)
         !policy->admit_master(claim, refusal)) {
         return false;
     }
-    if (policy->admit_user != NULL &&
-        !policy->admit_user(claim->user, is_reserved ? ask->size : &NOTHING, refusal)) {
+    Resource discount = discount_for(claim->user, ask->size, admission);
+    if (policy->admit_user != NULL && !policy->admit_user(claim->user, &discount, refusal)) {
         return false;
     }
     for (Share *share = claim->user->share; share != NULL; share = share->parent) {
-        if (exceeds_own_maximum(share, is_reserved ? &NOTHING : ask->size)) {
+        if (exceeds_own_maximum(share, ask->size, admission)) {
             Refusal why = admission_maximum_refusal(share, WAIT_QUEUE_MAXIMUM);
             return admission_refuse(refusal, &why);
         }

@@ -32,8 +32,17 @@ typedef struct {
 /* For those that say no: copies `why` to *refusal, and is false. */
 bool admission_refuse(Refusal *refusal, const Refusal *why);
 
-/* One more container for the bid. With `is_reserved`, it is one that is charged already. */
-bool admit_container(const Bid *bid, bool is_reserved, Refusal *refusal);
+/* What is asked of one more container. An eviction is judged as things will stand without its
+ * victims, and it does not give way to plain reservations. */
+typedef enum {
+    ADMIT_NEW,
+    ADMIT_RESERVED, /* it is charged already */
+    ADMIT_NEW_EVICTION,
+    ADMIT_EVICTION,     /* it is charged already */
+    ADMIT_EVICTION_NOW, /* and is to be met while the victims still run */
+} Admission;
+
+bool admit_container(const Bid *bid, Admission admission, Refusal *refusal);
 
 /* An application that is STAGE_HELD, and one that is STAGE_WAITING. */
 bool admit_parallel(const SchedApp *member, Refusal *refusal);
@@ -42,6 +51,10 @@ bool admit_master(const SchedApp *member, Refusal *refusal);
 /* One more application of `user` in `queue`. */
 bool admit_application(const Engine *engine, const Queue *queue, const char *user, GError **error);
 bool admit_move(const SchedApp *member, const Queue *queue, GError **error);
+
+/* Whether its maximum is below its parent's, or the root's below the partition's size, in any type.
+ */
+bool admission_has_own_maximum(const Share *share);
 
 /* Names the maximum of `share`, whose headroom is too small or is held. */
 Refusal admission_maximum_refusal(Share *share, WaitKind kind);

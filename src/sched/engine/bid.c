@@ -30,11 +30,16 @@ void bid_free(Bid *bid)
     g_free(bid);
 }
 
+bool bid_is_owed(const Bid *bid)
+{
+    return bid->ask->for_master ? bid->claim == bid->ask->member->master_claim : !bid->borrows;
+}
+
 bool bid_is_ready(const Bid *bid)
 {
     const Ask *ask = bid->ask;
     return ask->count > bid->reserved && !bid->parked && ask->member->stage == STAGE_ACTIVE &&
-           (!ask->for_master || bid->claim == ask->member->master_claim);
+           (bid->borrows || bid_is_owed(bid));
 }
 
 void bid_sync(Bid *bid)

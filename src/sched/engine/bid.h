@@ -18,6 +18,7 @@ struct Bid {
     bool borrows; /* it takes only room that nobody who has asked for the partition wants */
     bool parked;
     int32_t reserved;
+    int32_t evictions; /* how many of those are for one */
     Alarm delay;
     HeapItem place;
     Link in_shape;
@@ -28,6 +29,10 @@ void bid_new(Ask *ask, Selector *selector);
 
 /* Cancels its reservations. */
 void bid_free(Bid *bid);
+
+/* Whether the partition owes the ask room: it is neither borrowed, nor one that a master has not
+ * been bound to. */
+bool bid_is_owed(const Bid *bid);
 
 /* Whether it should be in the order; and, when that may have changed, makes it so. */
 bool bid_is_ready(const Bid *bid);

@@ -41,7 +41,7 @@ Offer choice_of_offer(Offer first)
     Offer best = first;
     list_for_each (&first.bid->ask->bids, Bid, in_ask, bid) {
         if (bid == first.bid || bid->borrows || order_first(bid_partition(bid)) != bid ||
-            !admit_container(bid, false, NULL)) {
+            !admit_container(bid, ADMIT_NEW, NULL)) {
             continue;
         }
         Offer other = {bid, placement_find(bid, false)};
@@ -55,7 +55,7 @@ Offer choice_of_offer(Offer first)
 static Offer offer_to_master(Bid *bid)
 {
     RoomQuery query = {.kind = ROOM_NOW, .size = bid->ask->size, .selector = bid->shape->selector};
-    SchedNode *node = admit_container(bid, false, NULL) ? room_find(&query) : NULL;
+    SchedNode *node = admit_container(bid, ADMIT_NEW, NULL) ? room_find(&query) : NULL;
     return (Offer){bid, {.node = node, .locality = OFF_SWITCH}};
 }
 

@@ -30,6 +30,28 @@ Ask *demand_find(const SchedApp *member, int32_t priority, int64_t request_id)
                                &(Ask){.priority = priority, .request_id = request_id});
 }
 
+static int compare_urgency(gconstpointer a, gconstpointer b)
+{
+    const Ask *left = *(Ask *const *)a;
+    const Ask *right = *(Ask *const *)b;
+    if (left->priority != right->priority) {
+        return left->priority < right->priority ? -1 : 1;
+    }
+    return left->request_id < right->request_id ? -1 : 1;
+}
+
+GPtrArray *demand_list_pending(const SchedApp *member)
+{
+    GPtrArray *asks = g_ptr_array_new();
+    list_for_each (&member->asks, Ask, in_member, ask) {
+        if (ask->count > 0) {
+            g_ptr_array_add(asks, ask);
+        }
+    }
+    g_ptr_array_sort(asks, compare_urgency);
+    return asks;
+}
+
 /* A master never borrows: it could not be given back without ending the attempt. */
 static bool is_worth_a_bid(const Ask *ask, const Selector *selector, const Partition *anchor)
 {
@@ -199,6 +221,9 @@ void demand_wake(Ask *ask)
 
 static void count_more(Ask *ask, int64_t more)
 {
+    if (ask->count == 0) {
+        ask->waiting_since = ask->member->engine->now;
+    }
     ask->count = (int32_t)(ask->count + more);
     ledger_count_pending(ask->anchor, ask->size, more);
     if (ask->count == 0) {
@@ -221,6 +246,7 @@ void demand_set_count(Ask *ask, int32_t count)
 void demand_take(Ask *ask, const SchedNode *node)
 {
     ask->undelivered++;
+    ask->waiting_since = ask->member->engine->now;
     reservation_trim(ask, ask->count - 1);
     wish_count_grant(ask, node, +1);
     count_more(ask, -1);

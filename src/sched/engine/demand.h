@@ -16,8 +16,10 @@ struct Ask {
     int32_t count;
     int32_t undelivered;
     int32_t reserved;
-    List granted;      /* of Container.in_ask: the undelivered ones, newest first */
-    List reservations; /* of Reservation.in_ask, newest first */
+    int32_t evictions;     /* how many of those are for one */
+    int64_t waiting_since; /* its last grant, or else when it began to want one */
+    List granted;          /* of Container.in_ask: the undelivered ones, newest first */
+    List reservations;     /* of Reservation.in_ask: plain ones first, and newest first */
 
     GTree *wishes;   /* of Wish, by name; NULL until it has one */
     int host_wishes; /* that are still wanted, as is the next */
@@ -33,6 +35,9 @@ struct Ask {
 GHashTable *demand_table_new(void);
 
 Ask *demand_find(const SchedApp *member, int32_t priority, int64_t request_id);
+
+/* Of Ask: those that want more, the most urgent first. The caller frees the array. */
+GPtrArray *demand_list_pending(const SchedApp *member);
 
 /* These make an ask, with the line's priority and id, for no container yet. */
 Ask *demand_add(SchedApp *member, const AskLine *line, const Resource *size, Route *route);

@@ -20,6 +20,7 @@ void engine_init(Engine *engine, const ClusterConfig *config, QueuePlan *plan, v
         .started = now,
         .alarms = {.context = alarm_context},
         .partitions_by_name = string_table_new(NULL, NULL),
+        .members = g_hash_table_new(app_id_hash, app_id_equal),
         .places = string_table_new(NULL, NULL),
         .routes_by_key = string_table_new(NULL, NULL),
         .runnable_by_user = string_table_new(g_free, NULL),
@@ -49,6 +50,8 @@ void engine_clear(Engine *engine)
     catalogue_clear(&engine->catalogue);
     g_free(engine->partitions);
     g_hash_table_unref(engine->partitions_by_name);
+    g_hash_table_unref(engine->members);
+    heap_clear(&engine->evictions);
     g_hash_table_unref(engine->places);
     g_hash_table_unref(engine->routes_by_key);
     g_hash_table_unref(engine->runnable_by_user);

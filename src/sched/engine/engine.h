@@ -10,7 +10,7 @@
  *   ledger                 what everyone holds
  *   order                  who is next
  *   admission, placement   whether a bid may be served, and where
- *   reservation            nodes that are kept for large asks
+ *   reservation, eviction  nodes that are kept for an ask, and who is to be killed there
  *   grant                  the loop that joins them
  *
  * A change only records itself and wakes what it may have unblocked. Nothing is granted until
@@ -22,6 +22,7 @@
 
 typedef struct Ask Ask;
 typedef struct Bid Bid;
+typedef struct Eviction Eviction;
 typedef struct Policy Policy;
 typedef struct Pool Pool;
 typedef struct Route Route;
@@ -60,6 +61,8 @@ typedef struct Engine {
     Queue *root;
     GHashTable *queues_by_path;
     GHashTable *queues_by_name; /* -> GPtrArray, since a short name need not be unique */
+    GHashTable *members;        /* AppId -> SchedApp */
+    Heap evictions;             /* of Eviction.by_due */
     Resource pending;
     int64_t pending_count;
 

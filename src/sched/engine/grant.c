@@ -3,9 +3,9 @@
 #include "sched/amounts.h"
 #include "sched/engine/activation.h"
 #include "sched/engine/choice.h"
+#include "sched/engine/eviction.h"
 #include "sched/engine/ledger.h"
 #include "sched/engine/order.h"
-#include "sched/engine/reservation.h"
 #include "sched/policy.h"
 
 static void note_master(const Container *container, bool started)
@@ -57,6 +57,11 @@ static Container *grant(Bid *bid, SchedNode *target, Locality locality)
     return container;
 }
 
+Container *engine_grant_to(Bid *bid, SchedNode *node)
+{
+    return grant(bid, node, bid->ask->strict ? LOCAL_TO_HOST : OFF_SWITCH);
+}
+
 void engine_deliver(Container *container)
 {
     Ask *ask = g_steal_pointer(&container->ask);
@@ -69,6 +74,9 @@ void engine_deliver(Container *container)
 void engine_refund(Container *container)
 {
     Node *node = container->node;
+    if (container->eviction != NULL) {
+        eviction_lose_victim(container);
+    }
     link_remove(&container->on_node);
     link_remove(&container->in_app);
     link_remove(&container->in_wait);
@@ -92,20 +100,43 @@ void engine_hear_node(SchedNode *node)
     }
 }
 
-/* Meets the reservation, or cancels it, or leaves it to wait. */
+static bool may_be_met(const Reservation *reservation)
+{
+    const Eviction *eviction = reservation->eviction;
+    return eviction == NULL ? admit_container(reservation->bid, ADMIT_RESERVED, NULL)
+                            : !eviction->is_observed &&
+                                  admit_container(reservation->bid, ADMIT_EVICTION_NOW, NULL);
+}
+
+/* While the whole partition lacks the room, the node is held only against those who are behind in
+ * the present order. So the order is asked again, and the reservation made anew if it says so. */
+static bool is_provisional(const Bid *bid)
+{
+    const Partition *partition = bid_partition(bid);
+    Resource running = resource_remainder(&partition->root->used, &partition->root->reserved);
+    Resource free = resource_remainder(&partition->capacity, &running);
+    return partition->engine->policy->reserves_provisionally &&
+           !amounts_fit(partition->engine->counted, bid->ask->size, &free);
+}
+
+/* Meets the reservation, or cancels it, or leaves it to wait. Evictions have the node's room first.
+ */
 static Container *review_reservation(Reservation *reservation)
 {
     Bid *bid = reservation->bid;
     SchedNode *node = reservation->node;
-    if (!placement_keeps(bid, node) || !admit_container(bid, true, NULL)) {
+    bool is_plain = reservation->eviction == NULL;
+    if (!placement_keeps(bid, node) || (is_plain && is_provisional(bid)) ||
+        !admit_container(bid, is_plain ? ADMIT_RESERVED : ADMIT_EVICTION, NULL)) {
         reservation_cancel(reservation);
         return NULL;
     }
-    if (!room_would_fit(node, bid->ask->size) || link_is_listed(&node->in_spent)) {
+    if (!room_would_fit(node, bid->ask->size) || link_is_listed(&node->in_spent) ||
+        (is_plain && node->evictions > 0) || !may_be_met(reservation)) {
         return NULL;
     }
     reservation_cancel(reservation);
-    return grant(bid, node, bid->ask->strict ? LOCAL_TO_HOST : OFF_SWITCH);
+    return engine_grant_to(bid, node);
 }
 
 /* A reservation that ends puts its node back among the freed ones. */
@@ -135,7 +166,7 @@ static Container *move_reservation_of(Shape *shape)
         }
         Bid *bid = reservation->bid;
         Placement placement = placement_find(bid, false);
-        if (placement.outcome == PLACED_NOW && admit_container(bid, true, NULL)) {
+        if (placement.outcome == PLACED_NOW && may_be_met(reservation)) {
             reservation_cancel(reservation);
             return grant(bid, placement.node, placement.locality);
         }
@@ -189,7 +220,7 @@ static void block(Bid *bid, const Refusal *refusal)
 static Container *serve(Bid *bid)
 {
     Refusal refusal;
-    if (!admit_container(bid, false, &refusal)) {
+    if (!admit_container(bid, ADMIT_NEW, &refusal)) {
         block(bid, &refusal);
         return NULL;
     }
@@ -200,7 +231,7 @@ static Container *serve(Bid *bid)
         offer = choice_of_offer(offer);
         return grant(offer.bid, offer.placement.node, offer.placement.locality);
     case PLACED_LATER:
-        reservation_make(bid, offer.placement.node);
+        reservation_make(bid, offer.placement.node, NULL);
         if (!bid->shape->fits_nowhere) {
             shape_gains_room(bid->shape); /* a strict ask may have room at a later wish */
         }

@@ -9,6 +9,9 @@
  */
 Container *engine_grant(Engine *engine);
 
+/* Grants a container out of turn. The caller has made sure that it is admissible and fits. */
+Container *engine_grant_to(Bid *bid, SchedNode *node);
+
 /* Its master is being told of it, so its ask is met for good. */
 void engine_deliver(Container *container);
 

@@ -44,9 +44,12 @@ static void post(Claim *claim, const Resource *size, Holding holding, int sign)
 {
     UserShare *user = claim->user;
     post_to_app(claim->member->app, size, holding, sign, claim->member->engine->now);
-    if (holding == HELD_BY_CONTAINER) {
-        shift(&claim->used, size, sign);
-    }
+    Resource *detail[] = {
+        [HELD_BY_CONTAINER] = &claim->used,
+        [HELD_BY_RESERVATION] = &user->leaving,
+        [HELD_BY_EVICTION] = &claim->change,
+    };
+    shift(detail[holding], size, sign);
     shift(&user->used, size, sign);
     ledger_weigh_user(user);
     if (user->user->is_asking) {
@@ -59,6 +62,9 @@ static void post(Claim *claim, const Resource *size, Holding holding, int sign)
         } else {
             shift(&share->reserved, size, sign);
             share->reserved_count += sign;
+        }
+        if (holding == HELD_BY_EVICTION) {
+            shift(&share->planned, size, sign);
         }
     }
     order_update_usage(claim);
@@ -74,6 +80,40 @@ void ledger_refund(Claim *claim, const Resource *size, Holding holding)
 {
     post(claim, size, holding, -1);
     activation_review_soon(claim->member->engine);
+}
+
+void ledger_doom(const Container *container, bool doomed)
+{
+    Claim *claim = container->claim;
+    int sign = doomed ? +1 : -1;
+    claim->member->doomed_count += sign;
+    shift(&container->node->sched->promised, container->size, -sign);
+    shift(&claim->change, container->size, -sign);
+    shift(&claim->user->leaving, container->size, sign);
+    for (Share *share = claim->user->share; share != NULL; share = share->parent) {
+        shift(&share->doomed, container->size, sign);
+    }
+}
+
+Resource ledger_outlook_of_share(const Share *share)
+{
+    Resource outlook = share->used;
+    resource_subtract(&outlook, &share->reserved);
+    resource_add(&outlook, &share->planned);
+    resource_subtract(&outlook, &share->doomed);
+    return outlook;
+}
+
+Resource ledger_outlook_of_user(const UserShare *user)
+{
+    return resource_remainder(&user->used, &user->leaving);
+}
+
+Resource ledger_outlook_of_claim(const Claim *claim)
+{
+    Resource outlook = claim->used;
+    resource_add(&outlook, &claim->change);
+    return outlook;
 }
 
 /* The user limit divides a leaf among the users who ask for more. */

@@ -8,11 +8,20 @@
 
 typedef enum {
     HELD_BY_CONTAINER,
-    HELD_BY_RESERVATION,
+    HELD_BY_RESERVATION, /* a plain one */
+    HELD_BY_EVICTION,
 } Holding;
 
 void ledger_charge(Claim *claim, const Resource *size, Holding holding);
 void ledger_refund(Claim *claim, const Resource *size, Holding holding);
+
+/* The container is to be killed for an eviction, or no longer is. */
+void ledger_doom(const Container *container, bool doomed);
+
+/* What containers will hold when every eviction has been carried out. */
+Resource ledger_outlook_of_share(const Share *share);
+Resource ledger_outlook_of_user(const UserShare *user);
+Resource ledger_outlook_of_claim(const Claim *claim);
 
 /* `count` more containers of `size` are asked for, or fewer. The caller updates the order. */
 void ledger_count_pending(Claim *claim, const Resource *size, int64_t count);

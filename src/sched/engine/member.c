@@ -2,7 +2,7 @@
 
 #include "core/hash.h"
 #include "sched/engine/activation.h"
-#include "sched/engine/demand.h"
+#include "sched/engine/eviction.h"
 #include "sched/engine/ledger.h"
 #include "sched/engine/order.h"
 #include "sched/engine/queue_tree.h"
@@ -23,9 +23,10 @@ static double configured_weight(const Queue *leaf, const char *user)
 
 void member_reweigh_users(Queue *leaf)
 {
-    leaf->asking_weight = 0;
+    leaf->users_weight = leaf->asking_weight = 0;
     list_for_each (&leaf->users, User, in_queue, user) {
         user->weight = configured_weight(leaf, user->name);
+        leaf->users_weight += user->weight;
         leaf->asking_weight += user->is_asking ? user->weight : 0;
     }
 }
@@ -42,6 +43,7 @@ static User *acquire_user(Queue *leaf, const char *name)
         list_append(&leaf->users, &user->in_queue);
         g_hash_table_insert(leaf->users_by_name, user->name, user);
         leaf->inactive_users++;
+        leaf->users_weight += user->weight;
     }
     user->app_count++;
     return user;
@@ -64,6 +66,8 @@ static void release_user(User *user)
     }
     user->queue->inactive_users--;
     link_remove(&user->in_queue);
+    user->queue->users_weight =
+        list_is_empty(&user->queue->users) ? 0 : user->queue->users_weight - user->weight;
     g_hash_table_remove(user->queue->users_by_name, user->name);
     g_free(user->name);
     g_free(user);
@@ -183,6 +187,7 @@ SchedApp *member_join(Engine *engine, App *app, Queue *queue, Route *master_rout
     list_init(&member->asks);
     list_init(&member->claims);
     app->sched = member;
+    g_hash_table_insert(engine->members, &app->id, member);
     enter_queue(member, queue);
     member_keep_route(member, master_route);
     member->master_claim = member_claim(member, route_anchor(master_route, queue));
@@ -204,6 +209,7 @@ void member_leave(SchedApp *member)
     g_hash_table_unref(member->asks_by_key);
     g_hash_table_unref(member->avoided);
     g_hash_table_unref(member->master_avoided);
+    g_hash_table_remove(member->engine->members, &member->app->id);
     member->app->sched = NULL;
     g_free(member);
 }
@@ -223,6 +229,7 @@ static void post_all(SchedApp *member, int sign)
 void member_move(SchedApp *member, Queue *queue)
 {
     Stage stage = member->stage;
+    eviction_spare_app(member->app);
     activation_exit(member);
     post_all(member, -1);
     exit_queue(member);

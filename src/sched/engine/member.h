@@ -13,10 +13,11 @@ typedef struct Claim {
     SchedApp *member;
     Partition *partition;
     UserShare *user;
-    Resource used; /* by containers */
-    bool
-        is_asked_for; /* the application has asked for the partition, and not only borrowed there */
-    bool in_headroom; /* an ask has been able to use the partition without borrowing */
+    Resource used;     /* by containers */
+    Resource change;   /* what evictions will add to that, or take from it */
+    Hunger hunger;     /* for its fair share */
+    bool is_asked_for; /* the application has wanted it, and not only borrowed there */
+    bool in_headroom;  /* an ask has been able to use the partition without borrowing */
     Link in_member;
 } Claim;
 
@@ -36,6 +37,7 @@ struct SchedApp {
     bool asking;         /* counted among its user's asking applications */
     bool master_started; /* it has a container */
     bool master_counted; /* against the master limits */
+    int doomed_count;    /* of its containers */
     Link in_queue;
     Link in_wait;
 

@@ -1,18 +1,43 @@
 #include "sched/engine/reservation.h"
 
+#include "sched/engine/eviction.h"
 #include "sched/engine/ledger.h"
 
-Reservation *reservation_make(Bid *bid, SchedNode *node)
+static void post(const Reservation *reservation, int change)
+{
+    Bid *bid = reservation->bid;
+    const Resource *size = bid->ask->size;
+    Holding holding = reservation->eviction != NULL ? HELD_BY_EVICTION : HELD_BY_RESERVATION;
+    bid->reserved += change;
+    bid->ask->reserved += change;
+    if (holding == HELD_BY_EVICTION) {
+        bid->evictions += change;
+        bid->ask->evictions += change;
+        reservation->node->evictions += change;
+        (change > 0 ? resource_add : resource_subtract)(&reservation->node->promised, size);
+    }
+    (change > 0 ? ledger_charge : ledger_refund)(bid->claim, size, holding);
+}
+
+static void insert_in_ask(Reservation *reservation)
+{
+    List *list = &reservation->bid->ask->reservations;
+    Reservation *next = list_first(list, Reservation, in_ask);
+    while (reservation->eviction != NULL && next != NULL && next->eviction == NULL) {
+        next = list_next(list, next, Reservation, in_ask);
+    }
+    link_insert_before(next != NULL ? &next->in_ask : &list->ends, &reservation->in_ask);
+}
+
+Reservation *reservation_make(Bid *bid, SchedNode *node, Eviction *eviction)
 {
     Reservation *reservation = g_new(Reservation, 1);
-    *reservation = (Reservation){.bid = bid, .node = node};
+    *reservation = (Reservation){.bid = bid, .node = node, .eviction = eviction};
     list_append(&node->reservations, &reservation->on_node);
     list_append(&node->partition->reservations, &reservation->in_partition);
     list_append(&bid->shape->reservations, &reservation->in_shape);
-    list_prepend(&bid->ask->reservations, &reservation->in_ask);
-    bid->reserved++;
-    bid->ask->reserved++;
-    ledger_charge(bid->claim, bid->ask->size, HELD_BY_RESERVATION);
+    insert_in_ask(reservation);
+    post(reservation, +1);
     bid_sync(bid);
     room_taken(node);
     return reservation;
@@ -20,15 +45,13 @@ Reservation *reservation_make(Bid *bid, SchedNode *node)
 
 void reservation_cancel(Reservation *reservation)
 {
-    Bid *bid = reservation->bid;
     link_remove(&reservation->on_node);
     link_remove(&reservation->in_partition);
     link_remove(&reservation->in_shape);
     link_remove(&reservation->in_ask);
-    bid->reserved--;
-    bid->ask->reserved--;
-    ledger_refund(bid->claim, bid->ask->size, HELD_BY_RESERVATION);
-    demand_wake(bid->ask);
+    post(reservation, -1);
+    g_clear_pointer(&reservation->eviction, eviction_free);
+    demand_wake(reservation->bid->ask);
     room_freed(reservation->node);
     g_free(reservation);
 }

@@ -10,18 +10,19 @@
 typedef struct {
     Bid *bid;
     SchedNode *node;
+    Eviction *eviction; /* which it owns; NULL for a plain one */
     Link on_node;
     Link in_ask;
     Link in_shape;
     Link in_partition;
 } Reservation;
 
-Reservation *reservation_make(Bid *bid, SchedNode *node);
+Reservation *reservation_make(Bid *bid, SchedNode *node, Eviction *eviction);
 
 /* Frees it. */
 void reservation_cancel(Reservation *reservation);
 
-/* Cancels the ask's newest reservations, until it has at most `count`. */
+/* Cancels the ask's reservations, plain and new ones first, until it has at most `count`. */
 void reservation_trim(Ask *ask, int32_t count);
 
 void reservation_cancel_all(SchedApp *member);

@@ -20,6 +20,8 @@ struct SchedNode {
     Resource room_budget; /* with QueuePlan.budget_is_half_room */
     Link in_spent;
 
+    int evictions;     /* how many of the next are for one */
+    Resource promised; /* what those need, less what their victims hold */
     List reservations; /* of Reservation.on_node; while it has any, it offers nothing */
 };
 

@@ -2,6 +2,7 @@
 #include "sched/fair/fair.h"
 
 #include "sched/amounts.h"
+#include "sched/preempt/rules.h"
 
 static Resource round_size(const Engine *engine, const Resource *size, const Resource *largest)
 {
@@ -42,6 +43,7 @@ static void name_setting(const SchedApp *member, Refusal *refusal)
 }
 
 const Policy FAIR_POLICY = {
+    .preemption = &FAIR_PREEMPTION,
     .keeps_dropped_queues = true,
     .counts_started_masters = true,
     .round_size = round_size,

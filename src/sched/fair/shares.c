@@ -1,6 +1,6 @@
 /* Fair shares: steady ones among all queues, and instantaneous ones among those that are active. */
 #include "sched/amounts.h"
-#include "sched/fair/division.h"
+#include "sched/division.h"
 #include "sched/fair/fair.h"
 
 #include <string.h>
@@ -122,30 +122,46 @@ void fair_follow_activity(Partition *partition)
     divide_beneath(partition->root, INSTANTANEOUS);
 }
 
-/* Under fifo the oldest has it all. */
-static double part_of_leaf(const SchedApp *member)
+static bool is_oldest(const SchedApp *member)
 {
-    const Queue *leaf = member->queue;
-    bool is_fifo = leaf->spec->order == ORDER_FIFO;
-    if (!is_fifo && !member->engine->plan->fair.size_based_weight) {
-        return amount_ratio(1, leaf->runnable_apps);
-    }
-    double weights = 0;
-    list_for_each (&leaf->apps, SchedApp, in_queue, other) {
-        if (other->stage == STAGE_HELD) {
-            continue;
-        }
-        if (is_fifo) {
+    list_for_each (&member->queue->apps, SchedApp, in_queue, other) {
+        if (other->stage != STAGE_HELD) {
             return other == member;
         }
-        weights += fair_weight_of_app(other);
     }
-    return amount_ratio(fair_weight_of_app(member), weights);
+    return false;
+}
+
+/* It is summed once a millisecond at most, or asking for each application would be quadratic. */
+static double sum_of_weights(Share *leaf)
+{
+    int64_t now = leaf->partition->engine->now;
+    if (leaf->weighed_at != now) {
+        leaf->weighed_at = now;
+        leaf->app_weights = 0;
+        list_for_each (&leaf->queue->apps, SchedApp, in_queue, member) {
+            leaf->app_weights += member->stage != STAGE_HELD ? fair_weight_of_app(member) : 0;
+        }
+    }
+    return leaf->app_weights;
+}
+
+static double part_of_leaf(const Claim *claim)
+{
+    const SchedApp *member = claim->member;
+    if (member->queue->spec->order == ORDER_FIFO) {
+        return is_oldest(member);
+    }
+    if (!member->engine->plan->fair.size_based_weight) {
+        return amount_ratio(1, member->queue->runnable_apps);
+    }
+    double weight = fair_weight_of_app(member);
+    double sum = sum_of_weights(claim->user->share);
+    return amount_ratio(weight, MAX(sum, weight));
 }
 
 Resource fair_share_of_app(const Claim *claim)
 {
     const Share *leaf = claim->user->share;
-    return amounts_scale_up(fair_compared_types(leaf), &leaf->guarantee,
-                            part_of_leaf(claim->member));
+    return amounts_scale_up(fair_compared_types(leaf), &leaf->guarantee, part_of_leaf(claim));
 }

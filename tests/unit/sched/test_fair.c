@@ -1,5 +1,5 @@
 #include "sched/chaos.h"
-#include "sched/fair/division.h"
+#include "sched/division.h"
 
 #include <math.h>
 

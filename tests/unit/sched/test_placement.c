@@ -70,6 +70,24 @@ TEST(placement, small_asks_cannot_take_the_room_that_a_large_one_waits_for)
     g_assert_cmpint(large->reserved_count, ==, 0);
 }
 
+TEST(placement, a_node_kept_for_what_nobody_has_free_still_serves_those_ahead)
+{
+    g_autoptr(Rig) rig = rig_new(
+        "yarn.resource-types=gpu root.queues=a,b root.a.capacity=50 root.b.capacity=50 "
+        "root.b.user-limit-factor=-1 maximum-am-resource-percent=1 "
+        "resource-calculator=org.apache.hadoop.yarn.util.resource.DominantResourceCalculator");
+    rig_node_in(rig, "/r", (Resource){{16384, 16, 2}});
+    App *hungry = rig_app(rig, .queue = "b");
+    App *behind = rig_app(rig, .queue = "b");
+    App *ahead = rig_app(rig, .queue = "a");
+    rig_ask_for(rig, hungry, 1, 3, (Resource){{1024, 1, 1}});
+    rig_ask(rig, behind, 1, 1, 1024);
+    rig_ask(rig, ahead, 1, 1, 1024);
+    rig_round(rig);
+    g_assert_cmpint(ahead->container_count, ==, 1);
+    g_assert_cmpint(behind->container_count, ==, 0);
+}
+
 TEST(placement, a_node_that_is_too_small_is_never_reserved)
 {
     g_autoptr(Rig) rig = rig_new("");

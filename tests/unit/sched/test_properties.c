@@ -163,7 +163,7 @@ static void assert_cannot_take(const Rig *rig, const Ask *ask, const Node *node)
                         : borrows || queue_share(member->queue, partition->index)->is_accessible) {
         const Bid *bid = find_bid(ask, partition);
         g_assert_nonnull(bid);
-        g_assert_true(!admit_container(bid, false, NULL) || is_held_back(bid));
+        g_assert_true(!admit_container(bid, ADMIT_NEW, NULL) || is_held_back(bid));
     }
 }
 

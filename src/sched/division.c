@@ -1,4 +1,4 @@
-#include "sched/fair/division.h"
+#include "sched/division.h"
 
 #include <float.h>
 #include <glib.h>

@@ -1,0 +1,151 @@
+/* Whom the Fair Scheduler lets take room from whom: a leaf up to its minimum, and an application up
+ * to a part of its fair share, each after it has been starved for a while. */
+#include "sched/amounts.h"
+#include "sched/engine/ledger.h"
+#include "sched/fair/fair.h"
+#include "sched/preempt/rules.h"
+
+static const Hindrance NOTHING_HINDERS = {.kind = HINDRANCE_NONE};
+static const Hindrance NO_RIGHT = {.kind = HINDRANCE_NO_RIGHT};
+
+/* In every type that the leaf's policy compares and that `target` has; it must have one. */
+static bool stays_within(const Share *leaf, const Resource *held, const Resource *more,
+                         const Resource *target)
+{
+    bool has_any = false;
+    for (int type = 0; type < fair_compared_types(leaf); type++) {
+        if (target->amount[type] > 0 && more->amount[type] > 0) {
+            if (held->amount[type] + more->amount[type] > target->amount[type]) {
+                return false;
+            }
+            has_any = true;
+        }
+    }
+    return has_any;
+}
+
+static Resource threshold_of(const Claim *claim)
+{
+    const Share *leaf = claim->user->share;
+    Resource share = fair_share_of_app(claim);
+    return amounts_scale_down(fair_compared_types(leaf), &share,
+                              leaf->queue->spec->fair->fair_share_threshold);
+}
+
+static void note_hunger(Hunger *hunger, bool is_starved, uint64_t round, int64_t now)
+{
+    if (!is_starved || hunger->round + 1 != round || hunger->since == TIME_NEVER) {
+        hunger->since = is_starved ? now : TIME_NEVER;
+    }
+    hunger->round = round;
+}
+
+static void watch_leaf(Share *leaf, uint64_t round)
+{
+    int64_t now = leaf->partition->engine->now;
+    bool any_asks = false;
+    list_for_each (&leaf->queue->apps, SchedApp, in_queue, member) {
+        list_for_each (&member->claims, Claim, in_member, claim) {
+            if (claim->partition == leaf->partition && member->asking &&
+                member->stage == STAGE_ACTIVE && claim->in_headroom) {
+                Resource threshold = threshold_of(claim);
+                note_hunger(&claim->hunger, fair_is_below(leaf, &claim->used, &threshold), round,
+                            now);
+                any_asks = true;
+            }
+        }
+    }
+    Resource running = resource_remainder(&leaf->used, &leaf->reserved);
+    note_hunger(&leaf->hunger,
+                any_asks && fair_is_below(leaf, &running, &leaf->queue->spec->fair->minimum), round,
+                now);
+}
+
+static void begin_round(Partition *partition, uint64_t round)
+{
+    for (const Queue *queue = partition->root->queue; queue != NULL; queue = queue_next(queue)) {
+        if (!list_is_empty(&queue->apps)) {
+            watch_leaf(queue_share(queue, partition->index), round);
+        }
+    }
+}
+
+static bool is_busy(const Partition *partition)
+{
+    Resource running = resource_remainder(&partition->root->used, &partition->root->reserved);
+    return amounts_dominant_share(RESOURCE_FIRST_CUSTOM, &running, &partition->capacity) >
+           partition->engine->plan->preemption.utilization_threshold;
+}
+
+static Hindrance check_timing(const Suit *suit)
+{
+    const Claim *claim = suit->bid->claim;
+    const Queue *leaf = claim->member->queue;
+    bool for_minimum = suit->rule == RULE_MIN_SHARE;
+    const char *setting = for_minimum ? "minSharePreemptionTimeout" : "fairSharePreemptionTimeout";
+    int64_t timeout_ms = for_minimum ? leaf->spec->fair->min_share_timeout_ms
+                                     : leaf->spec->fair->fair_share_timeout_ms;
+    if (timeout_ms == TIME_NEVER) {
+        return (Hindrance){HINDRANCE_NEVER, leaf, setting, 0};
+    }
+    if (!is_busy(claim->partition)) {
+        return (Hindrance){HINDRANCE_IDLE, NULL,
+                           "yarn.scheduler.fair.preemption.cluster-utilization-threshold", 0};
+    }
+    const Hunger *hunger = for_minimum ? &claim->user->share->hunger : &claim->hunger;
+    int64_t now = claim->member->engine->now;
+    int64_t ripe = time_after(hunger->round > 0 ? MIN(hunger->since, now) : now, timeout_ms);
+    return now < ripe ? (Hindrance){HINDRANCE_TOO_SOON, leaf, setting, ripe} : NOTHING_HINDERS;
+}
+
+static Hindrance claims(const Suit *suit)
+{
+    const Claim *claim = suit->bid->claim;
+    const Share *leaf = claim->user->share;
+    bool for_minimum = suit->rule == RULE_MIN_SHARE;
+    Resource held = for_minimum ? ledger_outlook_of_share(leaf) : ledger_outlook_of_claim(claim);
+    Resource target = for_minimum ? leaf->queue->spec->fair->minimum : threshold_of(claim);
+    if (!stays_within(leaf, &held, suit->bid->ask->size, &target)) {
+        return NO_RIGHT;
+    }
+    return suit->is_due ? NOTHING_HINDERS : check_timing(suit);
+}
+
+/* A leaf's minimum is safe from other leaves, or they would take it from each other in turn. */
+static bool can_spare(const Suit *suit, const Stake *stake)
+{
+    const Share *leaf = stake->claim->user->share;
+    Resource left = ledger_outlook_of_claim(stake->claim);
+    resource_subtract(&left, stake->size);
+    Resource share = fair_share_of_app(stake->claim);
+    if (fair_is_below(leaf, &left, &share)) {
+        return false;
+    }
+    if (leaf == suit->bid->claim->user->share) {
+        return suit->rule == RULE_FAIR_SHARE;
+    }
+    left = ledger_outlook_of_share(leaf);
+    resource_subtract(&left, stake->size);
+    return !fair_is_below(leaf, &left, &leaf->queue->spec->fair->minimum);
+}
+
+static Hindrance yields(const Suit *suit, const Stake *stake)
+{
+    const Queue *leaf = stake->claim->member->queue;
+    if (!can_spare(suit, stake) || (stake->is_master && leaf->spec->fair->spares_masters)) {
+        return NO_RIGHT;
+    }
+    if (leaf->spec->preemption_disabled) {
+        return (Hindrance){HINDRANCE_PROTECTED, leaf, leaf->spec->protection_setting, 0};
+    }
+    return NOTHING_HINDERS;
+}
+
+const PreemptionRules FAIR_PREEMPTION = {
+    .first = RULE_MIN_SHARE,
+    .last = RULE_FAIR_SHARE,
+    .switch_setting = "yarn.scheduler.fair.preemption",
+    .begin_round = begin_round,
+    .claims = claims,
+    .yields = yields,
+};
