@@ -11,6 +11,7 @@ fuzz_targets = [
   'host_files',
   'http',
   'ipc',
+  'label_store',
   'launch',
   'log_cursor',
   'queues',

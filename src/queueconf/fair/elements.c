@@ -51,7 +51,9 @@ static bool parse_text(Field *field, Element id, const char *text, const FileRea
     if (row->type == TYPE_ACL && *text == '\0') {
         return fail(error, ERROR_INVALID, "is empty; one space stands for nobody");
     }
-    if (row->type != TYPE_ACL && text[strspn(text, " \t\r\n")] == '\0') {
+    bool may_be_blank =
+        row->type == TYPE_ACL || id == ELEMENT_LABELS || id == ELEMENT_DEFAULT_LABEL;
+    if (!may_be_blank && text[strspn(text, " \t\r\n")] == '\0') {
         return fail(error, ERROR_INVALID, "is empty");
     }
     if (HOLDS_AMOUNTS[id]) {

@@ -173,7 +173,7 @@ static bool give_labels_to_cluster(ResourceManager *rm, const LabelTable *table,
     }
     const NodeLabel *all = (const NodeLabel *)(void *)labels->data;
     if (!cluster_check_new_labels(rm->cluster, all, labels->len, error)) {
-        g_prefix_error(error, "the stored label ");
+        g_prefix_error(error, "the stored labels do not fit the configuration: ");
         return false;
     }
     cluster_add_labels(rm->cluster, all, labels->len, rm_event_time(rm));

@@ -16,7 +16,7 @@ import struct
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -165,7 +165,7 @@ class Cluster:
     def address(self, name: str) -> str:
         return f"{HOST}:{self.port(name)}"
 
-    def write_queues(self, capacities: Mapping[str, int]) -> None:
+    def write_queues(self, capacities: Mapping[str, int], partitions: Sequence[str] = ()) -> None:
         prefix = "yarn.scheduler.capacity"
         write_xml(
             self.work / "conf/capacity-scheduler.xml",
@@ -173,6 +173,11 @@ class Cluster:
                 f"{prefix}.maximum-am-resource-percent": 0.5,
                 f"{prefix}.root.queues": ",".join(capacities),
                 **{f"{prefix}.root.{queue}.capacity": share for queue, share in capacities.items()},
+                **{
+                    f"{prefix}.root.{queue}.accessible-node-labels.{partition}.capacity": share
+                    for queue, share in capacities.items()
+                    for partition in partitions
+                },
             },
         )
 

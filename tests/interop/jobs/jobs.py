@@ -6,6 +6,7 @@ import functools
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,7 +18,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from cluster import HOST, NODE_MB, USER, Cluster, Failure, installed, live_processes, write_xml
+from cluster import (
+    HOST,
+    NODE_MB,
+    USER,
+    Cluster,
+    Failure,
+    Settings,
+    installed,
+    live_processes,
+    write_xml,
+)
 
 APPLICATION_ID = r"application_\d+_\d{4}"
 CONTAINER_ID = r"container_(?:e\d+_)?(\d+_\d{4})_(\d\d)_\d{6}"
@@ -316,10 +327,14 @@ def expect_final(c: Cluster, client_output: str) -> None:
 
 
 def spark(c: Cluster, mode: str, hdfs: bool = False) -> None:
+    c.start(hdfs=hdfs)
+    spark_count(c, mode, *write_words(c), {})
+
+
+def spark_count(c: Cluster, mode: str, source: str, counts: list[str], more: Settings) -> str:
+    """Counts the words with Spark, and returns the application's id."""
     home = installed("install-spark")
     c.env["SPARK_HOME"] = str(home)
-    c.start(hdfs=hdfs)
-    source, counts = write_words(c)
     (c.work / "separator").write_text(" ")
     with tarfile.open(c.work / "bundle.tar.gz", "w:gz") as bundle:
         bundle.add(c.work / "separator", "nested/separator")
@@ -334,8 +349,9 @@ def spark(c: Cluster, mode: str, hdfs: bool = False) -> None:
         "spark.task.maxFailures": 1,  # a retry would hide a fault
         "spark.yarn.stagingDir": url(c, "staging"),
         "spark.local.dir": c.work / "tmp",
+        **more,
     }
-    if not hdfs:  # with HDFS, Spark ships its jars in one archive of several blocks
+    if c.filesystem == "file://":  # with HDFS, Spark ships its jars in one archive of several blocks
         settings["spark.yarn.jars"] = f"local:{home}/jars/*"
     text = c.run(
         home / "bin/spark-submit",
@@ -358,6 +374,72 @@ def spark(c: Cluster, mode: str, hdfs: bool = False) -> None:
         (c.work / "out/driver").read_text(),
     )
     expect_final(c, text)
+    return find("the application id", APPLICATION_ID, text)[0]
+
+
+def spark_labels(c: Cluster) -> None:
+    """Executors on a merged label, and on two labels at once. Needs Weft's ResourceManager."""
+    c.start(
+        nodes=5,
+        settings={
+            **labels_enabled(c),
+            "weft.node-labels.merge.accel": "gpu,fpga",
+            "weft.node-labels.tags": "ssd",
+        },
+    )
+    c.write_queues({"default": 100}, partitions=["accel"])
+    c.run("yarn", "rmadmin", "-refreshQueues")
+    c.run("yarn", "rmadmin", "-addToClusterNodeLabels", "gpu,fpga,ssd")
+    labels = {"nm1": "gpu&ssd", "nm2": "gpu", "nm3": "fpga", "nm4": "ssd"}
+    mapping = " ".join(f"{c.address(node)}={label}" for node, label in labels.items())
+    c.run("yarn", "rmadmin", "-replaceLabelsOnNode", mapping)
+    source, counts = write_words(c)
+    for expression, executors, memory, nodes in (
+        ("accel", 3, "2g", {"nm1", "nm2", "nm3"}),  # a node holds just one of these
+        ("gpu&ssd", 2, "512m", {"nm1"}),
+    ):
+        more = {
+            "spark.yarn.executor.nodeLabelExpression": expression,
+            "spark.executor.instances": executors,
+            "spark.executor.memory": memory,
+            "spark.scheduler.minRegisteredResourcesRatio": 1,
+            "spark.scheduler.maxRegisteredResourcesWaitingTime": "200s",
+        }
+        application = spark_count(c, "client", source, counts, more)
+        ran = {log.name: log.parents[2].name for log in c.work.glob(f"nm*/logs/{application}/*")}
+        master, *others = (ran[container] for container in sorted(ran))
+        expect("the master is in the default partition", master in ("nm4", "nm5"), True)
+        expect(f"executors for {expression}", (len(others), set(others)), (executors, nodes))
+        shutil.rmtree(c.work / "counts")
+
+
+def labels_enabled(c: Cluster) -> Settings:
+    return {
+        "yarn.node-labels.enabled": "true",
+        "yarn.node-labels.fs-store.root-dir": f"file://{c.work}/labels",
+    }
+
+
+def node_labels(c: Cluster) -> None:
+    """A node reports its own label, and Hadoop's commands show it."""
+    provider = "yarn.nodemanager.node-labels"
+    c.start(
+        settings={
+            **labels_enabled(c),
+            "yarn.node-labels.configuration-type": "distributed",
+            f"{provider}.provider": "config",
+            f"{provider}.provider.configured-node-partition": "gpu",
+            f"{provider}.resync-interval-ms": 500,
+        }
+    )
+    c.run("yarn", "rmadmin", "-addToClusterNodeLabels", "gpu(exclusive=false)")
+    find("the labels", "<gpu:exclusivity=false>", c.run("yarn", "cluster", "--list-node-labels"))
+    c.wait(
+        "the node's label",
+        lambda: http(c, "rm", "GET", "cluster/nodes")["nodes"]["node"][0].get("nodeLabels"),
+        30,
+    )
+    find("its report", r"Node-Labels : gpu$", c.run("yarn", "node", "-status", c.address("nm1")))
 
 
 def http(
@@ -520,6 +602,8 @@ JOBS: dict[str, Callable[[Cluster], None]] = {
     "spark-cluster": lambda c: spark(c, "cluster"),
     "spark-client": lambda c: spark(c, "client"),
     "spark-hdfs": lambda c: spark(c, "cluster", hdfs=True),
+    "spark-labels": spark_labels,
+    "node-labels": node_labels,
     "mapreduce": mapreduce,
     "logs": logs,
     "rm-restart": lambda c: restart(c, "rm"),

@@ -4,6 +4,7 @@ unit_tests += {
     'test_admin.c',
     'test_clients.c',
     'test_host_files.c',
+    'test_label_store.c',
     'test_masters.c',
     'test_nodes.c',
     'test_odd_requests.c',
