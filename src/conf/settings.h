@@ -29,6 +29,10 @@
     "org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler"
 #define FAIR_CLASS "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler"
 
+#define MONITOR_PACKAGE "org.apache.hadoop.yarn.server.resourcemanager."
+#define PREEMPTION_POLICY_CLASS \
+    MONITOR_PACKAGE "monitor.capacity.ProportionalCapacityPreemptionPolicy"
+
 typedef enum {
 #define SETTING(id, ...) SETTING_##id,
 #include "conf/settings/common.def"

@@ -4,6 +4,7 @@ sources += files(
   'capacity/placement.c',
   'capacity/plan.c',
   'capacity/portions.c',
+  'capacity/preemption.c',
   'capacity/queue_limits.c',
   'capacity/queue_reader.c',
   'capacity/rules.c',

@@ -1,5 +1,6 @@
 #include "queueconf/capacity/plan.h"
 
+#include "queueconf/capacity/preemption.h"
 #include "queueconf/capacity/rules.h"
 #include "queueconf/capacity/shares.h"
 #include "queueconf/capacity/strays.h"
@@ -85,6 +86,7 @@ static void read_plan(Source *source, Findings *findings, QueuePlan *plan)
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     const Pass pass = {source, {source->properties, scratch, findings}, used};
     read_cluster_settings(source->conf, plan);
+    plan->preemption = preemption_read_plan(&pass);
     g_autoptr(GPtrArray) all = properties_list(source->properties);
     for (guint i = 0; i < all->len; i++) {
         note_user_limit(&pass, all->pdata[i], plan);

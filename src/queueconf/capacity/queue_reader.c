@@ -1,6 +1,7 @@
 #include "queueconf/capacity/queue_reader.h"
 
 #include "queueconf/capacity/access.h"
+#include "queueconf/capacity/preemption.h"
 #include "queueconf/capacity/queue_limits.h"
 #include "queueconf/capacity/shares.h"
 
@@ -59,28 +60,6 @@ static QueueOrder read_parent_order(const Draft *draft)
                                                                   : ORDER_UTILIZATION;
 }
 
-/* Whether one kind of preemption is off: in the whole cluster, here, or else in the parent. */
-static bool read_opt_out(const Draft *draft, Setting cluster_switch, QueueSetting setting,
-                         bool inherited)
-{
-    Reading own = draft_read(draft, setting);
-    return !conf_bool(draft->pass->source->conf, cluster_switch) ||
-           (own.property != NULL ? own.value.flag : inherited);
-}
-
-static void read_preemption(const Draft *draft)
-{
-    QueueSpec *spec = draft->spec;
-    const QueueSpec *parent = draft->parent;
-    spec->preemption_disabled =
-        read_opt_out(draft, SETTING_PREEMPTION_ENABLED, QUEUE_SETTING_NO_PREEMPTION,
-                     parent != NULL && parent->preemption_disabled);
-    spec->intra_queue_opt_out =
-        read_opt_out(draft, SETTING_INTRA_QUEUE_PREEMPTION, QUEUE_SETTING_NO_INTRA_QUEUE_PREEMPTION,
-                     parent != NULL && parent->intra_queue_opt_out);
-    spec->intra_queue_preemption_disabled = spec->preemption_disabled || spec->intra_queue_opt_out;
-}
-
 static int32_t read_count(const Draft *draft, QueueSetting setting)
 {
     int64_t count = draft_read(draft, setting).value.integer;
@@ -123,7 +102,7 @@ bool queue_reader_fill(const Draft *draft)
     }
     limits_read(draft);
     access_read(draft);
-    read_preemption(draft);
+    preemption_read_protection(draft);
     read_creation(draft);
     return readable;
 }

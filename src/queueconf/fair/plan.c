@@ -118,6 +118,12 @@ QueuePlan *fair_plan_read(Conf *conf, Findings *findings)
         .reservable_nodes = CLAMP(conf_real(conf, SETTING_FAIR_RESERVABLE_NODES), 0, 1),
         .reservation_threshold = fmax(conf_real(conf, SETTING_FAIR_RESERVATION_THRESHOLD), 0),
     };
+    plan->preemption = (PreemptionPlan){
+        .enabled = conf_bool(conf, SETTING_FAIR_PREEMPTION),
+        .interval_ms = conf_int(conf, SETTING_FAIR_UPDATE_INTERVAL_MS),
+        .grace_ms = conf_int(conf, SETTING_FAIR_PREEMPTION_GRACE_MS),
+        .utilization_threshold = conf_real(conf, SETTING_FAIR_PREEMPTION_THRESHOLD),
+    };
     read_delays(conf, &plan->fair);
     read_budget(conf, plan);
     warn_of_idle_settings(conf, findings);

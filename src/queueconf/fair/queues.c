@@ -124,6 +124,19 @@ static bool spares_masters(const Conf *conf, const char *path)
                        : !conf_bool(conf, SETTING_FAIR_MASTER_PREEMPTION);
 }
 
+/* A child cannot lift its parent's protection, so the highest one is what to change. */
+static char *protection_of(const Build *build)
+{
+    if (build->parent != NULL && build->parent->preemption_disabled) {
+        return g_strdup(build->parent->protection_setting);
+    }
+    if (g_ascii_strcasecmp(build->fields[ELEMENT_PREEMPTABLE].value.text, "true") != 0) {
+        return g_strconcat("allowPreemptionFrom of queue ", build->spec->path, NULL);
+    }
+    return build->spec->reservable ? g_strconcat("reservation of queue ", build->spec->path, NULL)
+                                   : NULL;
+}
+
 static void fill_preemption(const Build *build)
 {
     const Field *fields = build->fields;
@@ -139,9 +152,8 @@ static void fill_preemption(const Build *build)
                                                        : above.fair_share_threshold;
     fair->fair_share_threshold = CLAMP(threshold, 0, 1);
     fair->spares_masters = spares_masters(build->allocations->conf, build->spec->path);
-    build->spec->preemption_disabled =
-        build->spec->reservable || (parent != NULL && parent->preemption_disabled) ||
-        g_ascii_strcasecmp(fields[ELEMENT_PREEMPTABLE].value.text, "true") != 0;
+    build->spec->protection_setting = protection_of(build);
+    build->spec->preemption_disabled = build->spec->protection_setting != NULL;
 }
 
 static char *acl_of(const Build *build, Element element)
