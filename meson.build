@@ -53,4 +53,7 @@ node_programs = [
 
 executable('settings-page', 'scripts/settings_page.c', dependencies: weft_dep)
 
+subdir('bench/engine')
+executable('bench-engine', bench_engine_sources, dependencies: weft_dep)
+
 subdir('tests')

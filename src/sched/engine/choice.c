@@ -18,34 +18,37 @@ static bool is_within_guarantee(const Bid *bid)
     return true;
 }
 
-/* The least is the best. `node` may be NULL. */
-static HeapKey merit(const Bid *bid, const SchedNode *node, Locality locality)
+/* The least is the best. An offer to a master may have no node. */
+static HeapKey merit_of(const Offer *offer)
 {
+    const Bid *bid = offer->bid;
+    const SchedNode *node = offer->placement.node;
     if (node == NULL) {
         return (HeapKey){{OFF_SWITCH + 1, !is_within_guarantee(bid)}};
     }
-    return (HeapKey){{locality, !is_within_guarantee(bid),
-                      route_count_unasked(bid->ask->route, node->shelf->pool),
-                      -(double)room_free_on(node).amount[RESOURCE_MEMORY]}};
+    return (HeapKey){{offer->placement.locality, !is_within_guarantee(bid),
+                      selector_count_unasked(bid->shape->selector, node->shelf->pool),
+                      -(double)room_free_memory(node)}};
 }
 
 static bool is_better(const Offer *a, const Offer *b)
 {
-    HeapKey of_a = merit(a->bid, a->placement.node, a->placement.locality);
-    HeapKey of_b = merit(b->bid, b->placement.node, b->placement.locality);
+    HeapKey of_a = merit_of(a);
+    HeapKey of_b = merit_of(b);
     return heap_key_precedes(&of_a, &of_b);
 }
 
+/* The limits cost most to work out, so they come last. */
 Offer choice_of_offer(Offer first)
 {
     Offer best = first;
     list_for_each (&first.bid->ask->bids, Bid, in_ask, bid) {
-        if (bid == first.bid || bid->borrows || order_first(bid_partition(bid)) != bid ||
-            !admit_container(bid, ADMIT_NEW, NULL)) {
+        if (bid == first.bid || bid->borrows || order_first(bid_partition(bid)) != bid) {
             continue;
         }
         Offer other = {bid, placement_find(bid, false)};
-        if (other.placement.outcome == PLACED_NOW && is_better(&other, &best)) {
+        if (other.placement.outcome == PLACED_NOW && is_better(&other, &best) &&
+            admit_container(bid, ADMIT_NEW, NULL)) {
             best = other;
         }
     }

@@ -118,7 +118,7 @@ void room_configure(SchedNode *node, bool open, bool draining)
     room_freed(node);
 }
 
-Resource room_free_on(const SchedNode *node)
+static Resource free_room_of(const SchedNode *node)
 {
     return resource_remainder(&node->node->capacity, &node->node->used);
 }
@@ -143,7 +143,7 @@ void room_refill_budget(SchedNode *node)
     node->budget = plan->heartbeat_budget;
     node->off_switch_budget = plan->off_switch_budget;
     if (plan->budget_is_half_room) {
-        Resource free = room_free_on(node);
+        Resource free = free_room_of(node);
         node->room_budget = amounts_scale_down(type_count(node->partition), &free, 0.5);
     }
     if (link_is_listed(&node->in_spent)) {
@@ -167,7 +167,7 @@ bool room_would_fit(const SchedNode *node, const Resource *size)
 static void add_free_room(Resource *sum, const Partition *partition, const SchedNode *node)
 {
     if (node->partition == partition) {
-        Resource free = room_free_on(node);
+        Resource free = free_room_of(node);
         resource_add(sum, &free);
     }
 }
@@ -225,14 +225,16 @@ static void *visit_shelf(RoomSlot *slot, const void *context)
     return room_tree_find(&shelf_in(slot)->nodes, search->need.component, visit_node, search);
 }
 
-static int64_t free_memory(const SchedNode *node)
+int64_t room_free_memory(const SchedNode *node)
 {
     return node->node->capacity.amount[RESOURCE_MEMORY] - node->node->used.amount[RESOURCE_MEMORY];
 }
 
 static SchedNode *roomier(SchedNode *best, SchedNode *other)
 {
-    return other != NULL && (best == NULL || free_memory(other) > free_memory(best)) ? other : best;
+    return other != NULL && (best == NULL || room_free_memory(other) > room_free_memory(best))
+               ? other
+               : best;
 }
 
 SchedNode *room_find(const RoomQuery *query)
@@ -248,7 +250,7 @@ SchedNode *room_find(const RoomQuery *query)
         if (best != NULL && choice->unasked > choice[-1].unasked) {
             break;
         }
-        if (best == NULL || room_tree_top(shelves)[RESOURCE_MEMORY] > free_memory(best)) {
+        if (best == NULL || room_tree_top(shelves)[RESOURCE_MEMORY] > room_free_memory(best)) {
             best =
                 roomier(best, room_tree_find(shelves, search.need.component, visit_shelf, &search));
         }
@@ -256,13 +258,13 @@ SchedNode *room_find(const RoomQuery *query)
     return best;
 }
 
-static SchedNode *plainer(const Route *route, SchedNode *best, SchedNode *other)
+static SchedNode *plainer(const Selector *selector, SchedNode *best, SchedNode *other)
 {
     if (best == NULL || other == NULL) {
         return best != NULL ? best : other;
     }
-    int more = route_count_unasked(route, other->shelf->pool) -
-               route_count_unasked(route, best->shelf->pool);
+    int more = selector_count_unasked(selector, other->shelf->pool) -
+               selector_count_unasked(selector, best->shelf->pool);
     return more == 0 ? roomier(best, other) : more < 0 ? other : best;
 }
 
@@ -275,13 +277,13 @@ SchedNode *room_find_at(const Place *place, const RoomQuery *query)
     SchedNode *best = NULL;
     list_for_each (&place->shelves, Shelf, in_rack, shelf) {
         if (selector_has(selector, shelf->pool)) {
-            best = plainer(selector->route, best, visit_shelf(&shelf->slot, &search));
+            best = plainer(selector, best, visit_shelf(&shelf->slot, &search));
         }
     }
     list_for_each (&place->nodes, SchedNode, on_host, node) {
         if (selector_has(selector, node->shelf->pool) &&
             room_tree_covers(&node->shelf->nodes, &node->slot, search.need.component)) {
-            best = plainer(selector->route, best, visit_node(&node->slot, &search));
+            best = plainer(selector, best, visit_node(&node->slot, &search));
         }
     }
     return best;

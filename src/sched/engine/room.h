@@ -45,8 +45,9 @@ void room_freed(SchedNode *node);
 void room_spend_budget(SchedNode *node, const Resource *size, bool off_switch);
 void room_refill_budget(SchedNode *node);
 
-/* What the node has free, whoever that is kept for; and whether `size` fits in that. */
-Resource room_free_on(const SchedNode *node);
+/* What memory the node has free, whoever that is kept for; and whether `size` fits in all that it
+ * has free. */
+int64_t room_free_memory(const SchedNode *node);
 bool room_would_fit(const SchedNode *node, const Resource *size);
 
 /* What is free in the partition on the hosts and racks in a set of names. */

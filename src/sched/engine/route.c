@@ -104,7 +104,7 @@ static bool asks_for(const Route *route, const char *label)
            (merge != NULL && g_strv_contains(wanted, merge->name));
 }
 
-int route_count_unasked(const Route *route, const Pool *pool)
+static int count_unasked(const Route *route, const Pool *pool)
 {
     int unasked = 0;
     for (char **label = pool->labels; *label != NULL; label++) {
@@ -119,13 +119,13 @@ static void consider(Route *route, Pool *pool)
         return;
     }
     Selector *selector = route_selector(route, pool->partition);
-    Choice choice = {pool, route_count_unasked(route, pool)};
+    Choice choice = {pool, count_unasked(route, pool)};
     guint at = selector->choices->len;
     while (at > 0 && g_array_index(selector->choices, Choice, at - 1).unasked > choice.unasked) {
         at--;
     }
     g_array_insert_val(selector->choices, at, choice);
-    g_hash_table_add(selector->pools, pool);
+    g_hash_table_insert(selector->pools, pool, GINT_TO_POINTER(choice.unasked));
 }
 
 static void work_out(Route *route)

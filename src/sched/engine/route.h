@@ -16,7 +16,7 @@ struct Selector {
     Route *route;
     Partition *partition;
     GArray *choices;            /* of Choice, the plainest first; may be empty */
-    GHashTable *pools;          /* the same, as a set */
+    GHashTable *pools;          /* the same: Pool -> unasked */
     GHashTable *shapes_by_size; /* see shape.h */
     Link in_route;
 };
@@ -51,8 +51,11 @@ static inline bool selector_has(const Selector *selector, const Pool *pool)
             g_hash_table_contains(selector->pools, pool));
 }
 
-/* How many of the pool's labels the route does not ask for. */
-int route_count_unasked(const Route *route, const Pool *pool);
+/* Choice.unasked, for a pool that the selector has. */
+static inline int selector_count_unasked(const Selector *selector, const Pool *pool)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(selector->pools, pool));
+}
 
 /* The one partition in which the route's demand is shown as pending, for a leaf. */
 Partition *route_anchor(Route *route, const Queue *leaf);

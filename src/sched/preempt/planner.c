@@ -9,7 +9,7 @@
 enum {
     WORK_PER_SLICE = 8000, /* in containers and applications that are looked at */
     WORK_PER_STEP = 20,
-    REST_MS = 2, /* between slices */
+    REST_MS = 3, /* between slices, so that a long round leaves half of the time to others */
 };
 
 struct Round {
@@ -111,10 +111,16 @@ static char *describe_suit(const Suit *suit)
     if (ask->strict || ask->for_master || g_hash_table_size(ask->member->avoided) > 0) {
         return NULL;
     }
-    bool is_within = rule_is_within_leaf(suit->rule);
-    return g_strdup_printf("%d %p %p %d", suit->rule, (void *)suit->bid->shape,
-                           is_within ? (void *)user : (void *)user->share,
-                           is_within ? ask->member->app->priority : 0);
+    void *shape = suit->bid->shape;
+    if (rule_is_within_leaf(suit->rule)) {
+        return g_strdup_printf("%d %p %p %d", suit->rule, shape, (void *)user,
+                               ask->member->app->priority);
+    }
+    /* Sibling leaves have the same victims, unless their own priority or maximum comes into it. */
+    bool is_own =
+        suit->rule == RULE_QUEUE_PRIORITY || !admit_container(suit->bid, ADMIT_NEW_EVICTION, NULL);
+    return g_strdup_printf("%d %p %p", suit->rule, shape,
+                           (void *)(is_own ? user->share : user->share->parent));
 }
 
 static bool has_case(const Round *round, Claimant *claimant, const Suit *suit, int64_t *work)

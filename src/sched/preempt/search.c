@@ -6,7 +6,7 @@
 /* The cheapest of this many tolerable nodes is taken. To find the very cheapest of thousands for
  * each container would cost more than it saves. */
 enum {
-    NODES_COMPARED = 8
+    NODES_COMPARED = 4
 };
 
 void circuit_init(Circuit *circuit, const Engine *engine)

@@ -1,0 +1,14 @@
+#include "stage.h"
+
+int main(int argc, char **argv)
+{
+    if (argc == 2 && g_str_equal(argv[1], "labels")) {
+        bench_labels();
+    } else if (argc == 2 && g_str_equal(argv[1], "preemption")) {
+        bench_preemption();
+    } else {
+        g_printerr("usage: bench-engine labels|preemption\n");
+        return 2;
+    }
+    return 0;
+}

@@ -1,0 +1,1 @@
+bench_engine_sources = files('labels.c', 'main.c', 'preemption.c', 'stage.c')
