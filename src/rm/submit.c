@@ -217,6 +217,15 @@ static bool admit_submission(void *context, const Queue *queue, int32_t *priorit
            access_check_priority(who->rm, who->caller, queue, *priority, error);
 }
 
+/* For reports: a master with no expression has that of its queue, which is NULL if it failed. */
+static void note_default_label(AppRecord *record, const Queue *queue)
+{
+    if (queue != NULL && queue->spec->default_label != NULL) {
+        g_free(record->master_label);
+        record->master_label = g_strdup(queue->spec->default_label);
+    }
+}
+
 static App *submit_new(ResourceManager *rm, const Caller *caller, Arena *arena,
                        const Pb__AppSpec *spec, Blob bytes, AppId id, GError **error)
 {
@@ -247,6 +256,8 @@ static App *submit_new(ResourceManager *rm, const Caller *caller, Arena *arena,
     App *app = cluster_submit(rm->cluster, &submission, rm_event_time(rm), error);
     if (app == NULL) {
         app_record_free(record);
+    } else if (master_label == NULL && !app->unmanaged) {
+        note_default_label(record, cluster_queue_of(rm->cluster, app));
     }
     return app;
 }

@@ -30,8 +30,10 @@ def enabled(weft: Weft, more: Settings | None = None) -> Settings:
 
 
 def labels_of(cluster: Cluster, node: str) -> Any:
-    return cluster.rest("rm", f"cluster/nodes/{cluster.address(node)}").json()["node"].get(
-        "nodeLabels", []
+    return (
+        cluster.rest("rm", f"cluster/nodes/{cluster.address(node)}")
+        .json()["node"]
+        .get("nodeLabels", [])
     )
 
 
@@ -77,12 +79,33 @@ def test_the_listings_show_use_and_waiting(labelled: Cluster, weft: Weft) -> Non
     assert re.search(r"^accel +merge of gpu,fpga +accel +2 +1 GB of 8 GB", text, re.M)
     assert re.search(r"^ssd +tag +- +1 +1 GB of 4 GB", text, re.M)
     assert re.search(r"^accel +2 +1 GB of 8 GB +1 of 16 +1 +1 +no$", text, re.M)
-    assert re.search(rf"^{labelled.address('nm1')} +ssd,gpu +accel ", weft("labels", "nodes").out, re.M)
-    assert re.search(r"Partition accel .*\nroot.default +8 GB +8 GB +1 GB +1 +1$", weft("queues").out, re.S)
+    assert re.search(
+        rf"^{labelled.address('nm1')} +ssd,gpu +accel ", weft("labels", "nodes").out, re.M
+    )
+    assert re.search(
+        r"Partition accel .*\nroot.default +8 GB +8 GB +1 GB +1 +1$", weft("queues").out, re.S
+    )
     assert "label fpga&ssd; partition accel) waits" in weft("why", 2).out
+    app = labelled.rest("rm", f"cluster/apps/{labelled.apps()[0]['id']}").json()["app"]
+    usages = app["resourceInfo"]["resourceUsagesByPartition"]
+    assert {u["partitionName"]: u["used"]["memory"] for u in usages} == {"": 0, "accel": 1024}
     metrics = labelled.rest("rm", "cluster/metrics").json()["clusterMetrics"]
     assert metrics["totalMB"] == 4096
     assert metrics["totalClusterResourcesAcrossPartition"]["memory"] == 3 * 4096
+
+
+@pytest.mark.parametrize("by_queue", [True, False])
+def test_a_master_takes_a_default_label(new_cluster: Cluster, weft: Weft, by_queue: bool) -> None:
+    site = {"yarn.resourcemanager.node-labels.am.default-node-label-expression": "gpu"}
+    queue = {"root.default.default-node-label-expression": "gpu"}
+    cluster = new_cluster.start(
+        1, enabled(weft, MERGED | ({} if by_queue else site)), QUEUES | (queue if by_queue else {})
+    )
+    weft("labels", "add", "gpu")
+    weft("labels", "set", "127.0.0.1", "gpu")
+    app = cluster.submit(f"touch {weft.directory}/ran")
+    wait_for("the master", (weft.directory / "ran").exists)
+    assert cluster.rest("rm", f"cluster/apps/{app}").json()["app"]["amNodeLabelExpression"] == "gpu"
 
 
 def test_an_answered_change_survives_a_crash(labelled: Cluster, weft: Weft) -> None:
@@ -149,12 +172,19 @@ def test_hadoops_rest_calls(new_cluster: Cluster, weft: Weft) -> None:
     assert post(f"nodes/{node}/replace-labels?labels=z") == 400
     assert post(f"nodes/{node}/replace-labels?labels=y&labels=x") == 200
     assert get(f"nodes/{node}/get-labels") == {"nodeLabelInfo": [y, x]}
-    assert post("replace-node-to-labels", {"nodeToLabels": {"nodeId": "127.0.0.1", "labels": "x"}}) == 200
+    assert (
+        post("replace-node-to-labels", {"nodeToLabels": {"nodeId": "127.0.0.1", "labels": "x"}})
+        == 200
+    )
     entries = get("get-node-to-labels")["nodeToLabels"]["entry"]
     assert entries == [{"key": key, "value": {"nodeLabelInfo": x}} for key in ("127.0.0.1:0", node)]
     mapping = get("label-mappings?labels=x")["labelsToNodes"]["entry"]
     assert (mapping["key"], mapping["value"]["nodes"]) == (x, ["127.0.0.1:0", node])
-    assert [each["activeNMs"] for each in get("get-rm-node-labels")["nodeLabelInfo"]] == ["0", "1", "0"]
+    assert [each["activeNMs"] for each in get("get-rm-node-labels")["nodeLabelInfo"]] == [
+        "0",
+        "1",
+        "0",
+    ]
     assert post("remove-node-labels?labels=x") == 200
     assert get(f"nodes/{node}/get-labels") == {}
 
@@ -196,7 +226,9 @@ def test_a_node_reports_what_its_script_prints(new_cluster: Cluster, weft: Weft)
     wait_for("the change", lambda: labels_of(cluster, "nm1") == ["ssd", "gpu"])
 
 
-def test_a_node_cannot_label_itself_unless_that_is_allowed(new_cluster: Cluster, weft: Weft) -> None:
+def test_a_node_cannot_label_itself_unless_that_is_allowed(
+    new_cluster: Cluster, weft: Weft
+) -> None:
     own = {PROVIDER: "config", f"{PROVIDER}.configured-node-partition": "gpu"}
     cluster = new_cluster.start(0, enabled(weft, own))
     weft("labels", "add", "gpu")

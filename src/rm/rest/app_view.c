@@ -128,13 +128,40 @@ static void write_requests(Writer *writer, const AppView *view, const App *app)
     writer_end(writer);
 }
 
+static PartitionUsage *usage_in(GArray *usages, const char *partition)
+{
+    for (guint i = 0; i < usages->len; i++) {
+        if (g_str_equal(g_array_index(usages, PartitionUsage, i).partition, partition)) {
+            return &g_array_index(usages, PartitionUsage, i);
+        }
+    }
+    g_array_append_vals(usages, &(PartitionUsage){.partition = partition}, 1);
+    return &g_array_index(usages, PartitionUsage, usages->len - 1);
+}
+
+/* An ask may suit several partitions, so what is pending or reserved goes under the default one. */
 static void write_usage(Writer *writer, const Cluster *cluster, const App *app)
 {
-    PartitionUsage usage = {"", app->used, app->reserved, app->pending,
-                            .masters = app->master_size};
+    g_autoptr(GArray) usages = g_array_new(FALSE, FALSE, sizeof(PartitionUsage));
+    *usage_in(usages, "") =
+        (PartitionUsage){"", app->used, app->reserved, app->pending, .masters = app->master_size};
+    if (cluster_partition_count(cluster) > 1) {
+        list_for_each (&app->containers, Container, in_app, container) {
+            PartitionUsage *own = usage_in(usages, container->node->partition);
+            PartitionUsage *rest = usage_in(usages, "");
+            resource_add(&own->used, container->size);
+            rest->used = resource_remainder(&rest->used, container->size);
+            if (container->is_master && own != rest) {
+                own->masters = rest->masters;
+                rest->masters = (Resource){0};
+            }
+        }
+    }
     writer_object(writer, "resourceInfo");
     writer_list(writer, "resourceUsagesByPartition");
-    write_partition_usage(writer, cluster, &usage);
+    for (guint i = 0; i < usages->len; i++) {
+        write_partition_usage(writer, cluster, &g_array_index(usages, PartitionUsage, i));
+    }
     writer_end(writer);
     writer_end(writer);
 }

@@ -351,7 +351,9 @@ def spark_count(c: Cluster, mode: str, source: str, counts: list[str], more: Set
         "spark.local.dir": c.work / "tmp",
         **more,
     }
-    if c.filesystem == "file://":  # with HDFS, Spark ships its jars in one archive of several blocks
+    if (
+        c.filesystem == "file://"
+    ):  # with HDFS, Spark ships its jars in one archive of several blocks
         settings["spark.yarn.jars"] = f"local:{home}/jars/*"
     text = c.run(
         home / "bin/spark-submit",
