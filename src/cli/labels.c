@@ -199,12 +199,12 @@ const Subcommand SUBCOMMAND_LABELS = {
                "  remove LABEL...       forget labels, and take them off their nodes\n"
                "  set NODES [LABEL]...  replace the labels of nodes\n"
                "\n"
-               "The default is list. NODES is HOST or HOST:PORT, or several with commas. A node's\n"
+               "The default is list. NODES is HOST or HOST:PORT, or a list of them. A node's\n"
                "first label that is not a tag decides its partition. An EXPRESSION is names with\n"
                "& | ! and parentheses; quote it, as in 'gpu & !spot'.",
     .options =
         (const Option[]){
-            {"queue", 0, "QUEUE", "for select: the queue that asks (root, which may use all)"},
+            {"queue", 0, "QUEUE", "for select: the queue that asks (root)"},
             {"shared", 0, NULL, "for add: lend idle room to asks that have no label"},
             OPTION_JSON,
             OPTION_CONFIG,

@@ -11,7 +11,10 @@ from harness import PATIENCE, PROGRAM, ROOT, Cluster, Settings, Weft, http, wait
 
 PROVIDER = "yarn.nodemanager.node-labels.provider"
 DISTRIBUTED = {"yarn.node-labels.configuration-type": "distributed"}
-MERGED = {"weft.node-labels.merge.accel": "gpu,fpga", "weft.node-labels.tags": "ssd"}
+MERGED: dict[str, object] = {
+    "weft.node-labels.merge.accel": "gpu,fpga",
+    "weft.node-labels.tags": "ssd",
+}
 QUEUES = {
     "root.queues": "default,plain",
     "root.default.capacity": 50,
@@ -96,10 +99,10 @@ def test_the_listings_show_use_and_waiting(labelled: Cluster, weft: Weft) -> Non
 
 @pytest.mark.parametrize("by_queue", [True, False])
 def test_a_master_takes_a_default_label(new_cluster: Cluster, weft: Weft, by_queue: bool) -> None:
-    site = {"yarn.resourcemanager.node-labels.am.default-node-label-expression": "gpu"}
+    site = {**MERGED, "yarn.resourcemanager.node-labels.am.default-node-label-expression": "gpu"}
     queue = {"root.default.default-node-label-expression": "gpu"}
     cluster = new_cluster.start(
-        1, enabled(weft, MERGED | ({} if by_queue else site)), QUEUES | (queue if by_queue else {})
+        1, enabled(weft, MERGED if by_queue else site), {**QUEUES, **(queue if by_queue else {})}
     )
     weft("labels", "add", "gpu")
     weft("labels", "set", "127.0.0.1", "gpu")
@@ -222,7 +225,7 @@ def test_a_node_reports_what_its_script_prints(new_cluster: Cluster, weft: Weft)
     output.unlink()
     cluster.daemons["nm1"].wait_for_text("labels stay as they are")
     assert labels_of(cluster, "nm1") == ["gpu"]
-    output.write_text("NODE_PARTITION:ssd&gpu\n")
+    output.write_text("NODE_PARTITION:ssd&gpu", encoding="utf-8-sig")
     wait_for("the change", lambda: labels_of(cluster, "nm1") == ["ssd", "gpu"])
 
 
