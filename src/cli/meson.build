@@ -18,6 +18,7 @@ sources += files(
   'message.c',
   'nodemanager.c',
   'nodes.c',
+  'preemption.c',
   'queues.c',
   'remote.c',
   'report.c',

@@ -143,6 +143,40 @@ static void print_table(const Layout *layout, const json_t *queues)
     fputs(text, stdout);
 }
 
+static void add_protection(Table *table, const json_t *protection)
+{
+    static const char PREFIX[] = "yarn.scheduler.capacity.";
+    const char *setting = member_text(protection, "setting");
+    table_add(table,
+              json_is_true(json_object_get(protection, "protected")) ? "protected" : "preemptable");
+    table_add(table, *setting == '\0'
+                         ? "default"
+                         : setting + (g_str_has_prefix(setting, PREFIX) ? strlen(PREFIX) : 0));
+}
+
+static void print_protections(const json_t *preemption)
+{
+    if (!json_is_true(json_object_get(preemption, "enabled"))) {
+        return;
+    }
+    const json_t *queues = json_object_get(preemption, "queues");
+    bool has_inner = json_object_get(json_array_get(queues, 0), "fromItself") != NULL;
+    const Column columns[] = {{"QUEUE", false},  {"BETWEEN QUEUES", false},
+                              {"SET BY", false}, {has_inner ? "WITHIN ITSELF" : NULL, false},
+                              {"SET BY", false}, {0}};
+    g_autoptr(Table) table = table_new(columns);
+    for (size_t row = 0; row < json_array_size(queues); row++) {
+        const json_t *queue = json_array_get(queues, row);
+        table_add(table, member_text(queue, "queuePath"));
+        add_protection(table, json_object_get(queue, "fromOthers"));
+        if (has_inner) {
+            add_protection(table, json_object_get(queue, "fromItself"));
+        }
+    }
+    g_autofree char *text = table_text(table);
+    printf("\nPreemption:\n%s", text);
+}
+
 static int run(const Arguments *arguments, GError **error)
 {
     g_autoptr(Remote) remote = remote_open(arguments, error);
@@ -156,14 +190,19 @@ static int run(const Arguments *arguments, GError **error)
     json_auto_t *queues = json_array();
     flatten(layout, layout->root != NULL ? json_object_get(report, layout->root) : report, 0,
             queues);
-    json_auto_t *labelled = rest_get(remote, "weft/partitions", NULL); /* Hadoop's has none */
+    /* Hadoop's ResourceManager has neither of these. */
+    json_auto_t *labelled = rest_get(remote, "weft/partitions", NULL);
+    json_auto_t *protections = rest_get(remote, "weft/preemption/queues", NULL);
     json_t *partitions = json_object_get(labelled, "partitions");
+    json_t *preemption = json_object_get(protections, "preemption");
     if (arguments_flag(arguments, "json")) {
-        json_auto_t *document = json_pack("{sOsO*}", "queues", queues, "partitions", partitions);
+        json_auto_t *document = json_pack("{sOsO*sO*}", "queues", queues, "partitions", partitions,
+                                          "preemption", preemption);
         rest_print_json(document);
     } else {
         print_table(layout, queues);
         view_partition_queues(partitions);
+        print_protections(preemption);
     }
     return STATUS_OK;
 }
@@ -172,7 +211,8 @@ const Subcommand SUBCOMMAND_QUEUES = {
     .name = "queues",
     .summary = "show the queue tree",
     .details = "Shows each queue's shares, maximum and use of memory, and how many containers it\n"
-               "runs and waits for: in the default partition, and then in each other.",
+               "runs and waits for: in the default partition, and then in each other. With\n"
+               "preemption on, it also shows which queues are protected, and by which setting.",
     .options = (const Option[]){OPTION_JSON, OPTION_CONFIG, {0}},
     .run = run,
 };

@@ -1,7 +1,9 @@
 #include "cli/rest.h"
 
+#include "cli/units.h"
 #include "http/client.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -53,4 +55,17 @@ void rest_print_json(const json_t *json)
 {
     json_dumpf(json, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(FLOAT_DIGITS));
     putchar('\n');
+}
+
+void rest_append_size(GString *text, const json_t *size)
+{
+    int64_t vcores = member_int(size, "vCores");
+    g_string_append_printf(text, "%s, %" PRId64 " vcore%s",
+                           memory_text(member_int(size, "memory")).text, vcores, plural(vcores));
+    const json_t *others = json_object_get(size, "others");
+    for (size_t i = 0; i < json_array_size(others); i++) {
+        const json_t *other = json_array_get(others, i);
+        g_string_append_printf(text, ", %" PRId64 "%s %s", member_int(other, "value"),
+                               member_text(other, "units"), member_text(other, "name"));
+    }
 }

@@ -13,5 +13,8 @@ json_t *rest_get(const Remote *remote, const char *path, GError **error);
 const char *member_text(const json_t *object, const char *name);
 int64_t member_int(const json_t *object, const char *name);
 
+/* A size from one of Weft's own routes, as "1 GB, 2 vcores". */
+void rest_append_size(GString *text, const json_t *size);
+
 /* Prints one line of ASCII. */
 void rest_print_json(const json_t *json);

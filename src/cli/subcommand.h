@@ -39,6 +39,7 @@ extern const Subcommand SUBCOMMAND_LABELS;
 extern const Subcommand SUBCOMMAND_LOCAL;
 extern const Subcommand SUBCOMMAND_NODEMANAGER;
 extern const Subcommand SUBCOMMAND_NODES;
+extern const Subcommand SUBCOMMAND_PREEMPTION;
 extern const Subcommand SUBCOMMAND_QUEUES;
 extern const Subcommand SUBCOMMAND_RESOURCEMANAGER;
 extern const Subcommand SUBCOMMAND_RUN;

@@ -27,19 +27,6 @@ static void print_heading(const GString *text)
     puts(safe->str);
 }
 
-static void append_size(GString *text, const json_t *size)
-{
-    int64_t vcores = member_int(size, "vCores");
-    g_string_append_printf(text, "%s, %" PRId64 " vcore%s",
-                           memory_text(member_int(size, "memory")).text, vcores, plural(vcores));
-    const json_t *others = json_object_get(size, "others");
-    for (size_t i = 0; i < json_array_size(others); i++) {
-        const json_t *other = json_array_get(others, i);
-        g_string_append_printf(text, ", %" PRId64 "%s %s", member_int(other, "value"),
-                               member_text(other, "units"), member_text(other, "name"));
-    }
-}
-
 static void print_wait(const json_t *wait)
 {
     bool is_master = json_is_true(json_object_get(wait, "master"));
@@ -49,7 +36,7 @@ static void print_wait(const json_t *wait)
         g_string_printf(heading, "%" PRId64 " container%s at priority %" PRId64 " (", count,
                         plural(count), member_int(wait, "priority"));
     }
-    append_size(heading, json_object_get(wait, "size"));
+    rest_append_size(heading, json_object_get(wait, "size"));
     const char *label = member_text(wait, "label");
     const char *partition = member_text(wait, "partition");
     if (*label != '\0') {

@@ -1,5 +1,6 @@
 #include "conf/conf.h"
 
+#include "conf/file.h"
 #include "conf/gaps.h"
 #include "conf/resources.h"
 #include "conf/unread.h"
@@ -9,6 +10,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define SCHEDULER_FILE "capacity-scheduler.xml"
+
 struct Conf {
     Arena *arena;
     Findings *findings;
@@ -17,6 +20,7 @@ struct Conf {
     Properties *site;      /* over `defaults` */
     Properties *scheduler; /* over `site` */
     const char *scheduler_file;
+    const char *scheduler_stamp;
     bool loopback_only;
     Reading table[SETTING_COUNT];
     Resources resources;
@@ -121,8 +125,9 @@ static void read_files(Conf *conf, const char *directory, Role roles)
         warn_of_node_sizes(conf, directory);
     }
     if (roles & ROLE_RESOURCEMANAGER && !chooses_fair(conf)) {
-        conf->scheduler_file =
-            read_file(conf, directory, "capacity-scheduler.xml", conf->scheduler);
+        g_autofree char *stamp = conf_stamp_scheduler_file(conf);
+        conf->scheduler_stamp = stamp != NULL ? arena_strdup(conf->arena, stamp) : NULL;
+        conf->scheduler_file = read_file(conf, directory, SCHEDULER_FILE, conf->scheduler);
     }
     if (!has_site && conf->scheduler_file == NULL) {
         findings_add(conf->findings, FINDING_ADVICE, (Origin){directory, 0},
@@ -329,4 +334,18 @@ const Properties *conf_scheduler_properties(const Conf *conf)
 const char *conf_scheduler_file(const Conf *conf)
 {
     return conf->scheduler_file;
+}
+
+const char *conf_scheduler_stamp(const Conf *conf)
+{
+    return conf->scheduler_stamp;
+}
+
+char *conf_stamp_scheduler_file(const Conf *conf)
+{
+    if (conf->directory == NULL) {
+        return NULL;
+    }
+    g_autofree char *path = g_build_filename(conf->directory, SCHEDULER_FILE, NULL);
+    return file_stamp(path);
 }

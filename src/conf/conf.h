@@ -94,3 +94,7 @@ const Properties *conf_scheduler_properties(const Conf *conf);
 
 /* The path of capacity-scheduler.xml, or NULL if there is none or it was not asked for. */
 const char *conf_scheduler_file(const Conf *conf);
+
+/* The file_stamp() of capacity-scheduler.xml: from just before it was read, and, blocking, now. */
+const char *conf_scheduler_stamp(const Conf *conf);
+char *conf_stamp_scheduler_file(const Conf *conf);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,4 +37,14 @@ GString *file_read_whole(const char *path, size_t limit, GError **error)
     bool complete = read_all(fd, limit, content, error);
     close(fd);
     return complete ? g_steal_pointer(&content) : NULL;
+}
+
+char *file_stamp(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        return NULL;
+    }
+    return g_strdup_printf("%ju %jd %jd.%ld", (uintmax_t)status.st_ino, (intmax_t)status.st_size,
+                           (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }

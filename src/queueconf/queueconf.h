@@ -16,3 +16,16 @@
  * error, this fails with ERROR_CONFIG and a line "FILE:LINE: SETTING: cause" for each.
  */
 QueuePlan *queueconf_load(Conf *conf, Findings *findings, GError **error);
+
+/* What a plan was built from. It lives as long as the plan. */
+typedef struct {
+    Conf *conf;
+    const char *stamp; /* of the queues' file, as it was read; NULL if there was none */
+    bool follows_file; /* the queues are to be loaded again whenever that file changes */
+} PlanOrigin;
+
+PlanOrigin queueconf_origin(const QueuePlan *plan);
+
+/* A text that changes when the queues' file does; NULL if there is none. It blocks. The caller
+ * frees it. */
+char *queueconf_stamp(const Conf *conf);

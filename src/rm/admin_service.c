@@ -6,13 +6,11 @@
 #include "proto/build.h"
 #include "proto/convert.h"
 #include "rm/bounds.h"
-#include "rm/labels/keeper.h"
 #include "rm/labels/service.h"
 #include "rm/membership.h"
 #include "rm/proxy_users.h"
+#include "rm/queues.h"
 #include "rm/refresh.h"
-
-#include <string.h>
 
 bool admin_service_is_admin(const RpcCaller *caller, void *rm)
 {
@@ -23,7 +21,7 @@ bool admin_service_is_admin(const RpcCaller *caller, void *rm)
 
 static void *load_plan(Conf *conf, GError **error)
 {
-    return refresh_load_queues(conf, error);
+    return queues_load(conf, error);
 }
 
 static void free_plan(void *plan)
@@ -31,31 +29,10 @@ static void free_plan(void *plan)
     queue_plan_free(plan);
 }
 
-/* A plan's amounts are by place, so it means nothing to a cluster whose places differ. */
-static bool check_same_types(const ResourceTypes *old, const ResourceTypes *new, GError **error)
+static bool apply_plan(const RpcCall *call, G_GNUC_UNUSED const Conf *conf, void *plan,
+                       GError **error)
 {
-    bool same = old->count == new->count;
-    for (int i = 0; same && i < old->count; i++) {
-        same = strcmp(old->type[i].name, new->type[i].name) == 0 &&
-               strcmp(old->type[i].unit, new->type[i].unit) == 0;
-    }
-    return same || fail(error, ERROR_CONFIG, "a change to %s or to their units needs a restart",
-                        setting_name(SETTING_RESOURCE_TYPES));
-}
-
-static bool apply_plan(const RpcCall *call, const Conf *conf, void *part, GError **error)
-{
-    ResourceManager *rm = call->data;
-    g_autoptr(QueuePlan) plan = part;
-    Resource largest = conf_maximum_allocation(conf);
-    if (!check_same_types(rm->types, conf_resource_types(conf), error) ||
-        !label_keeper_check_plan(rm->labels, &plan->labels, error) ||
-        !cluster_refresh(rm->cluster, g_steal_pointer(&plan), &largest,
-                         cluster_config(rm->cluster)->max_priority, rm_event_time(rm), error)) {
-        return false;
-    }
-    label_keeper_follow_plan(rm->labels);
-    return true;
+    return queues_replace(call->data, plan, error);
 }
 
 static bool refresh_queues(RpcCall *call, GError **error)

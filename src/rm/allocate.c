@@ -7,6 +7,7 @@
 #include "rm/grants.h"
 #include "rm/records.h"
 #include "rm/reports.h"
+#include "rm/warnings.h"
 
 static bool read_releases(const Pb__AllocateRequest *request, Arena *arena, MasterCall *master_call,
                           GError **error)
@@ -106,6 +107,7 @@ static GBytes *encode_reply(RpcCall *call, Attempt *attempt, const MasterNews *n
     for (size_t i = 0; i < news->changed_node_count; i++) {
         proto_append(arena, reply, updated_nodes, node_update(rm, news->changed_nodes[i], arena));
     }
+    reply->preemption = warnings_to_proto(rm, news, arena);
     refuse_updates(call->request, reply, arena);
     renew_master_token(rm, attempt, reply, arena);
     grants_add_news(rm, attempt, news, reply, arena);

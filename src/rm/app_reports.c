@@ -6,6 +6,7 @@
 #include "proto/convert.h"
 #include "rm/describe.h"
 #include "rm/records.h"
+#include "sched/amounts.h"
 
 #include <string.h>
 
@@ -59,6 +60,21 @@ static Pb__AppUsage *holdings_of(ResourceManager *rm, const App *app, Arena *are
     return usage;
 }
 
+static void add_losses(const ResourceManager *rm, const Preempted *lost, Pb__AppUsage *usage,
+                       Arena *arena)
+{
+    for (int type = 0; type < RESOURCE_FIRST_CUSTOM; type++) {
+        Pb__NumberEntry *entry = proto_new(arena, number_entry);
+        entry->key = rm->types->type[type].name;
+        entry->value = amount_floor(lost->amount_seconds[type]);
+        proto_append(arena, usage, preempted_resource_seconds, entry);
+    }
+    proto_set(usage, preempted_memory_seconds,
+              usage->preempted_resource_seconds[RESOURCE_MEMORY]->value);
+    proto_set(usage, preempted_vcore_seconds,
+              usage->preempted_resource_seconds[RESOURCE_VCORES]->value);
+}
+
 /* As in Hadoop, what an application holds reads -1 once it has ended. */
 static Pb__AppUsage *usage_of(ResourceManager *rm, const App *app, Arena *arena)
 {
@@ -73,6 +89,7 @@ static Pb__AppUsage *usage_of(ResourceManager *rm, const App *app, Arena *arena)
     }
     proto_set(usage, memory_seconds, usage->resource_seconds[RESOURCE_MEMORY]->value);
     proto_set(usage, vcore_seconds, usage->resource_seconds[RESOURCE_VCORES]->value);
+    add_losses(rm, &app->preempted, usage, arena);
     return usage;
 }
 

@@ -162,7 +162,8 @@ static void add_capacities(const ResourceManager *rm, const Share *share, Pb__Qu
     proto_set(report, weight, weight_of(share->spec));
     proto_set(report, max_parallel_apps, spec->max_parallel_apps);
     proto_set(report, preemption_disabled, spec->preemption_disabled);
-    proto_set(report, intra_queue_preemption_disabled, spec->intra_queue_preemption_disabled);
+    proto_set(report, intra_queue_preemption_disabled,
+              queue_spec_inner_protection(spec).is_protected);
     for (int partition = 0; partition < cluster_partition_count(rm->cluster); partition++) {
         if (partition == DEFAULT_PARTITION || queue_share(share->queue, partition)->spec != NULL) {
             proto_append(arena, report, shares, share_entry(rm, share->queue, partition, arena));

@@ -57,6 +57,14 @@ static void node_changed(G_GNUC_UNUSED void *rm, Node *node)
     }
 }
 
+static void container_preempted(G_GNUC_UNUSED void *rm, const Container *container,
+                                const App *claimant, PreemptionRule rule)
+{
+    log_info("preempting %s of %s on %s, for %s of %s (rule %s)",
+             container_id_text(container->id).text, container->app->queue, container->node->name,
+             app_id_text(claimant->id).text, claimant->queue, preemption_rule_name(rule));
+}
+
 static void app_forgotten(G_GNUC_UNUSED void *rm, App *app)
 {
     app_record_free(g_steal_pointer(&app->edge));
@@ -74,6 +82,7 @@ ClusterListener listener_of(ResourceManager *rm)
         .attempt_ended = attempt_ended,
         .app_changed = app_changed,
         .node_changed = node_changed,
+        .container_preempted = container_preempted,
         .app_forgotten = app_forgotten,
         .node_forgotten = node_forgotten,
         .context = rm,

@@ -21,6 +21,7 @@ sources += files(
   'membership.c',
   'ports.c',
   'proxy_users.c',
+  'queues.c',
   'rack_table.c',
   'records.c',
   'refresh.c',
@@ -29,6 +30,7 @@ sources += files(
   'submit.c',
   'topology.c',
   'tracker_service.c',
+  'warnings.c',
 )
 
 subdir('labels')

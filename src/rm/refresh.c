@@ -2,7 +2,6 @@
 
 #include "os/log.h"
 #include "os/worker.h"
-#include "queueconf/queueconf.h"
 
 struct Refresher {
     Conf *first; /* which names the directory */
@@ -83,17 +82,4 @@ bool refresh_serve(RpcCall *call, const RefreshSteps *steps, GError **error)
     worker_submit(refresher->worker, &(JobSteps){load, apply, answer_and_free}, refresh);
     rpc_call_defer(call);
     return true;
-}
-
-QueuePlan *refresh_load_queues(Conf *conf, GError **error)
-{
-    g_autoptr(Findings) findings = findings_new();
-    QueuePlan *plan = queueconf_load(conf, findings, error);
-    for (size_t i = findings_count(conf_findings(conf)); i < findings_count(findings); i++) {
-        const Finding *finding = findings_at(findings, i);
-        if (finding->severity == FINDING_WARNING) {
-            log_warn("%s", finding->text);
-        }
-    }
-    return plan;
 }

@@ -29,6 +29,3 @@ void refresher_free(Refresher *refresher);
 
 /* For a handler to return: it defers the call, and answers it when the refresh is over. */
 bool refresh_serve(RpcCall *call, const RefreshSteps *steps, GError **error);
-
-/* As queueconf_load(), and logs the warnings that are about queues. It may run on any thread. */
-QueuePlan *refresh_load_queues(Conf *conf, GError **error);

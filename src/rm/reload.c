@@ -2,12 +2,11 @@
 
 #include "os/log.h"
 #include "os/worker.h"
-#include "queueconf/fair/allocations.h"
 #include "queueconf/queueconf.h"
-#include "rm/refresh.h"
+#include "rm/queues.h"
 
 enum {
-    POLL_MS = 2000,
+    FAIR_POLL_MS = 2000,
 };
 
 struct Reloader {
@@ -29,19 +28,25 @@ typedef struct {
     GError *error;
 } Poll;
 
-static const Allocations *in_force(const Reloader *reloader)
+static PlanOrigin in_force(const Reloader *reloader)
 {
-    return cluster_plan(reloader->rm->cluster)->source;
+    return queueconf_origin(cluster_plan(reloader->rm->cluster));
 }
 
 static void look(void *data)
 {
     Poll *poll = data;
-    poll->stamp = allocations_stamp(poll->conf);
+    poll->stamp = queueconf_stamp(poll->conf);
+    if (poll->stamp == NULL || g_strcmp0(poll->stamp, poll->loaded_stamp) == 0) {
+        return;
+    }
     poll->is_retry = g_strcmp0(poll->stamp, poll->refused_stamp) == 0;
-    if (poll->stamp != NULL && g_strcmp0(poll->stamp, poll->loaded_stamp) != 0) {
-        poll->plan = poll->is_retry ? queueconf_load(poll->conf, NULL, &poll->error)
-                                    : refresh_load_queues(poll->conf, &poll->error);
+    g_autoptr(Conf) conf = conf_is_fair(poll->conf) ? conf_ref(poll->conf)
+                                                    : conf_load(conf_directory(poll->conf),
+                                                                ROLE_RESOURCEMANAGER, &poll->error);
+    if (conf != NULL) {
+        poll->plan = poll->is_retry ? queueconf_load(conf, NULL, &poll->error)
+                                    : queues_load(conf, &poll->error);
     }
 }
 
@@ -49,18 +54,15 @@ static void apply(void *data)
 {
     Poll *poll = data;
     Reloader *reloader = poll->reloader;
-    ResourceManager *rm = reloader->rm;
-    if (in_force(reloader)->conf != poll->conf) {
+    if (in_force(reloader).conf != poll->conf) {
         return; /* a refresh has come between */
     }
-    const ClusterConfig config = *cluster_config(rm->cluster);
+    const char *file = conf_is_fair(poll->conf) ? "the allocation file" : "capacity-scheduler.xml";
     if (poll->plan != NULL &&
-        cluster_refresh(rm->cluster, g_steal_pointer(&poll->plan), &config.largest_container,
-                        config.max_priority, rm_event_time(rm), &poll->error)) {
-        log_info("reloaded the allocation file");
+        queues_replace(reloader->rm, g_steal_pointer(&poll->plan), &poll->error)) {
+        log_info("reloaded %s", file);
     } else if (poll->error != NULL && !poll->is_retry) {
-        log_warn("cannot reload the allocation file, and nothing has changed: %s",
-                 poll->error->message);
+        log_warn("cannot reload %s, and nothing has changed: %s", file, poll->error->message);
         g_free(reloader->refused_stamp);
         reloader->refused_stamp = g_steal_pointer(&poll->stamp);
     }
@@ -78,17 +80,28 @@ static void poll_free(void *data)
     g_free(poll);
 }
 
+/* The timer runs even while no file is followed, since a refresh may change that. */
+static void arrange_poll(Reloader *reloader)
+{
+    const Conf *conf = in_force(reloader).conf;
+    timer_start(reloader->timer, conf_is_fair(conf)
+                                     ? FAIR_POLL_MS
+                                     : conf_int(conf, SETTING_AUTO_REFRESH_INTERVAL_MS));
+}
+
 static void begin_poll(void *data)
 {
     Reloader *reloader = data;
-    if (worker_pool_backlog(reloader->worker) > 0) {
+    PlanOrigin origin = in_force(reloader);
+    arrange_poll(reloader);
+    if (!origin.follows_file || worker_pool_backlog(reloader->worker) > 0) {
         return;
     }
     Poll *poll = g_new(Poll, 1);
     *poll = (Poll){
         .reloader = reloader,
-        .conf = conf_ref(in_force(reloader)->conf),
-        .loaded_stamp = g_strdup(in_force(reloader)->stamp),
+        .conf = conf_ref(origin.conf),
+        .loaded_stamp = g_strdup(origin.stamp),
         .refused_stamp = g_strdup(reloader->refused_stamp),
     };
     worker_submit(reloader->worker, &(JobSteps){look, apply, poll_free}, poll);
@@ -99,7 +112,7 @@ Reloader *reloader_new(ResourceManager *rm)
     Reloader *reloader = g_new(Reloader, 1);
     *reloader = (Reloader){rm, worker_pool_new(rm->loop, 1),
                            timer_new(rm->loop, begin_poll, reloader), NULL};
-    timer_repeat(reloader->timer, POLL_MS);
+    arrange_poll(reloader);
     return reloader;
 }
 

@@ -8,6 +8,7 @@
 #include "rm/membership.h"
 #include "rm/ports.h"
 #include "rm/proxy_users.h"
+#include "rm/queues.h"
 #include "rm/refresh.h"
 #include "rm/reload.h"
 #include "rm/topology.h"
@@ -77,7 +78,7 @@ ClusterConfig rm_cluster_config(const Conf *conf)
 
 static bool start_cluster(ResourceManager *rm, GError **error)
 {
-    QueuePlan *plan = refresh_load_queues(rm->conf, error);
+    QueuePlan *plan = queues_load(rm->conf, error);
     if (plan == NULL) {
         return false;
     }
@@ -114,7 +115,7 @@ static bool start(ResourceManager *rm, GError **error)
     rm->proxy_users = proxy_users_load(conf);
     rm->topology = topology_new(rm->loop, rm->resolver, conf);
     rm->refresher = refresher_new(rm);
-    rm->reloader = conf_is_fair(conf) ? reloader_new(rm) : NULL;
+    rm->reloader = reloader_new(rm);
     timer_repeat(rm->node_sweep,
                  MAX(conf_int(conf, SETTING_UNTRACKED_NODE_TIMEOUT_MS) / 2, MIN_SWEEP_INTERVAL_MS));
     return ports_open(rm, error);

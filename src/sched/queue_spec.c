@@ -71,7 +71,7 @@ void queue_spec_free(QueueSpec *spec)
     g_strfreev(spec->accessible_labels);
     g_free(spec->default_label);
     g_free(spec->protection_setting);
-    g_free(spec->intra_queue_protection_setting);
+    g_free(spec->intra_queue_opt_out_setting);
     g_free(spec);
 }
 
@@ -138,4 +138,12 @@ void queue_plan_free(QueuePlan *plan)
         plan->free_source(plan->source);
     }
     g_free(plan);
+}
+
+Protection queue_spec_inner_protection(const QueueSpec *spec)
+{
+    if (spec->preemption_disabled && !spec->intra_queue_opt_out) {
+        return (Protection){true, spec->protection_setting};
+    }
+    return (Protection){spec->intra_queue_opt_out, spec->intra_queue_opt_out_setting};
 }

@@ -104,11 +104,12 @@ typedef struct QueueSpec {
     Resource largest_container;
     char **accessible_labels; /* the names of partitions; may be NULL; "*" stands for all */
     char *default_label;      /* an expression; may be NULL */
+    /* Each comes with the full name of the setting that decides it, here or on an ancestor, or with
+     * NULL if none does. For the second, see queue_spec_inner_protection(). */
     bool preemption_disabled;
-    bool intra_queue_preemption_disabled;
-    /* The full names of the settings that make those two true, here or on an ancestor; or NULL. */
     char *protection_setting;
-    char *intra_queue_protection_setting;
+    bool intra_queue_opt_out;
+    char *intra_queue_opt_out_setting;
     FairQueueSpec *fair; /* NULL under Capacity */
 
     /* For a leaf. */
@@ -137,7 +138,6 @@ typedef struct QueueSpec {
 
     /* What the builder needs to know for the queue's children. */
     bool has_default_lifetime; /* it or an ancestor sets one */
-    bool intra_queue_opt_out;  /* intra_queue_preemption_disabled, apart from preemption_disabled */
 } QueueSpec;
 
 typedef enum {
@@ -209,6 +209,14 @@ ShareSpec *queue_spec_add_share(QueueSpec *spec, const char *partition);
 /* Gives the spec its `fair`: weight 1, no minimum, a maximum of RESOURCE_MAX_AMOUNT, no master
  * limit, and no preemption. The names of its settings are left NULL. */
 FairQueueSpec *queue_spec_add_fair(QueueSpec *spec);
+
+typedef struct {
+    bool is_protected;
+    const char *setting; /* that decides it, or NULL */
+} Protection;
+
+/* From preemption among its own applications. As in Hadoop, either of its switches gives it. */
+Protection queue_spec_inner_protection(const QueueSpec *spec);
 
 /* NULL if the queue has none in that partition. */
 const ShareSpec *queue_spec_find_share(const QueueSpec *spec, const char *partition);

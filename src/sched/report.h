@@ -131,8 +131,12 @@ typedef struct {
 
 void eviction_report_unref(EvictionReport *report);
 
-/* Of EvictionReport, the soonest first. The caller frees the array, which no event disturbs. */
-GPtrArray *cluster_list_evictions(const Cluster *cluster);
+/* Of EvictionReport: the soonest, up to `limit` of the *total. Under observe_only they are those of
+ * the last whole round. The caller frees the array, which no event disturbs. */
+GPtrArray *cluster_list_evictions(const Cluster *cluster, size_t limit, size_t *total);
+
+/* The setting that turns preemption on under the cluster's policy. */
+const char *cluster_preemption_switch(const Cluster *cluster);
 
 /* ---- Reasons ---- */
 

@@ -102,10 +102,14 @@ static char *why_idle(const Conf *conf, Setting cluster_switch)
     return NULL;
 }
 
-/* The name of what turns one kind of preemption off: in the whole cluster, here, or else in the
- * parent. NULL if it is on. */
-static const char *read_opt_out(const Draft *draft, Setting cluster_switch, QueueSetting setting,
-                                const char *inherited)
+typedef struct {
+    bool is_set;
+    const char
+        *setting; /* that decides it: the cluster's switch, or the nearest queue's; or NULL */
+} OptOut;
+
+static OptOut read_opt_out(const Draft *draft, Setting cluster_switch, QueueSetting setting,
+                           OptOut inherited)
 {
     const Conf *conf = draft->pass->source->conf;
     Reading own = draft_read(draft, setting);
@@ -114,27 +118,22 @@ static const char *read_opt_out(const Draft *draft, Setting cluster_switch, Queu
         draft_report(draft, FINDING_WARNING, own.property, "has no effect until %s", condition);
     }
     if (!conf_bool(conf, cluster_switch)) {
-        return setting_name(cluster_switch);
+        return (OptOut){true, setting_name(cluster_switch)};
     }
-    if (own.property == NULL) {
-        return inherited;
-    }
-    return own.value.flag ? own.property->name : NULL;
+    return own.property != NULL ? (OptOut){own.value.flag, own.property->name} : inherited;
 }
 
 void preemption_read_protection(const Draft *draft)
 {
     QueueSpec *spec = draft->spec;
-    const QueueSpec *parent = draft->parent;
-    const char *between = read_opt_out(draft, SETTING_MONITORS_ENABLED, QUEUE_SETTING_NO_PREEMPTION,
-                                       parent != NULL ? parent->protection_setting : NULL);
-    const char *within = read_opt_out(
-        draft, SETTING_INTRA_QUEUE_PREEMPTION, QUEUE_SETTING_NO_INTRA_QUEUE_PREEMPTION,
-        parent != NULL && parent->intra_queue_opt_out ? parent->intra_queue_protection_setting
-                                                      : NULL);
-    spec->preemption_disabled = between != NULL;
-    spec->protection_setting = g_strdup(between);
-    spec->intra_queue_opt_out = within != NULL;
-    spec->intra_queue_preemption_disabled = between != NULL || within != NULL;
-    spec->intra_queue_protection_setting = g_strdup(within != NULL ? within : between);
+    const QueueSpec *above = draft->parent != NULL ? draft->parent : &(QueueSpec){0};
+    OptOut between = read_opt_out(draft, SETTING_MONITORS_ENABLED, QUEUE_SETTING_NO_PREEMPTION,
+                                  (OptOut){above->preemption_disabled, above->protection_setting});
+    OptOut within =
+        read_opt_out(draft, SETTING_INTRA_QUEUE_PREEMPTION, QUEUE_SETTING_NO_INTRA_QUEUE_PREEMPTION,
+                     (OptOut){above->intra_queue_opt_out, above->intra_queue_opt_out_setting});
+    spec->preemption_disabled = between.is_set;
+    spec->protection_setting = g_strdup(between.setting);
+    spec->intra_queue_opt_out = within.is_set;
+    spec->intra_queue_opt_out_setting = g_strdup(within.setting);
 }

@@ -1,11 +1,11 @@
 #include "queueconf/fair/allocations.h"
 
+#include "conf/file.h"
 #include "core/hash.h"
 #include "queueconf/fair/rules.h"
 #include "queueconf/names.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct {
     Allocations *allocations;
@@ -174,12 +174,7 @@ static char *allocations_path(const Conf *conf)
 char *allocations_stamp(const Conf *conf)
 {
     g_autofree char *path = allocations_path(conf);
-    struct stat status;
-    if (path == NULL || stat(path, &status) != 0) {
-        return NULL;
-    }
-    return g_strdup_printf("%ju %jd %jd.%ld", (uintmax_t)status.st_ino, (intmax_t)status.st_size,
-                           (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+    return path != NULL ? file_stamp(path) : NULL;
 }
 
 /* Hadoop does without a file that it looks for on its class path, but not without another. */

@@ -3,6 +3,7 @@
 #include "rm/describe.h"
 #include "rm/records.h"
 #include "rm/rest/amounts.h"
+#include "sched/amounts.h"
 
 #include <inttypes.h>
 
@@ -79,34 +80,41 @@ static void write_holdings(Writer *writer, Cluster *cluster, const App *app)
     writer_float(writer, "clusterUsagePercentage", 100 * cluster_app_cluster_usage(cluster, app));
 }
 
+/* Hadoop repeats the key in place of a list, and typed clients are made for that. */
+static void write_entry(Writer *writer, const char *key, int64_t value)
+{
+    writer_object(writer, "entry");
+    writer_string(writer, "key", key);
+    writer_printf(writer, "value", "%" PRId64, value);
+    writer_end(writer);
+}
+
 static void write_seconds(Writer *writer, const ResourceTypes *types, const App *app, int64_t now)
 {
     writer_int(writer, "memorySeconds", app_resource_seconds(app, RESOURCE_MEMORY, now));
     writer_int(writer, "vcoreSeconds", app_resource_seconds(app, RESOURCE_VCORES, now));
-    /* Hadoop repeats the key in place of a list, and typed clients are made for that. */
     writer_object(writer, "resourceSecondsMap");
     for (int type = 0; type < types->count; type++) {
-        writer_object(writer, "entry");
-        writer_string(writer, "key", types->type[type].name);
-        writer_printf(writer, "value", "%" PRId64, app_resource_seconds(app, type, now));
-        writer_end(writer);
+        write_entry(writer, types->type[type].name, app_resource_seconds(app, type, now));
     }
     writer_end(writer);
 }
 
-/* Weft preempts nothing and aggregates no logs, but scripts add these up. */
-static void write_absent_features(Writer *writer)
+static void write_losses(Writer *writer, const ResourceTypes *types, const Preempted *lost)
 {
-    static const char *const counters[] = {
-        "preemptedResourceMB",     "preemptedResourceVCores", "numNonAMContainerPreempted",
-        "numAMContainerPreempted", "preemptedMemorySeconds",  "preemptedVcoreSeconds",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(counters); i++) {
-        writer_int(writer, counters[i], 0);
-    }
+    writer_int(writer, "preemptedResourceMB", amount_floor(lost->amount[RESOURCE_MEMORY]));
+    writer_int(writer, "preemptedResourceVCores", amount_floor(lost->amount[RESOURCE_VCORES]));
+    writer_int(writer, "numNonAMContainerPreempted", lost->tasks);
+    writer_int(writer, "numAMContainerPreempted", lost->masters);
+    writer_int(writer, "preemptedMemorySeconds",
+               amount_floor(lost->amount_seconds[RESOURCE_MEMORY]));
+    writer_int(writer, "preemptedVcoreSeconds",
+               amount_floor(lost->amount_seconds[RESOURCE_VCORES]));
     writer_object(writer, "preemptedResourceSecondsMap");
+    for (int type = 0; type < RESOURCE_FIRST_CUSTOM && lost->tasks + lost->masters > 0; type++) {
+        write_entry(writer, types->type[type].name, amount_floor(lost->amount_seconds[type]));
+    }
     writer_end(writer);
-    writer_string(writer, "logAggregationStatus", "DISABLED");
 }
 
 static void write_requests(Writer *writer, const AppView *view, const App *app)
@@ -187,7 +195,8 @@ void write_app_details(Writer *writer, const AppView *view, const App *app)
     write_master(writer, app, view->arena);
     write_holdings(writer, view->rm->cluster, app);
     write_seconds(writer, view->rm->types, app, now);
-    write_absent_features(writer);
+    write_losses(writer, view->rm->types, &app->preempted);
+    writer_string(writer, "logAggregationStatus", "DISABLED");
     writer_bool(writer, "unmanagedApplication", app->unmanaged);
     if (!view->omits[PART_REQUESTS]) {
         write_requests(writer, view, app);

@@ -54,5 +54,9 @@ bool rest_get_labelled_nodes(HttpRequest *request, void *context, GError **error
 bool rest_get_selection(HttpRequest *request, void *context, GError **error);
 bool rest_get_partitions(HttpRequest *request, void *context, GError **error);
 
+/* preemption.c */
+bool rest_get_preemption(HttpRequest *request, void *context, GError **error);
+bool rest_get_protections(HttpRequest *request, void *context, GError **error);
+
 /* why.c */
 bool rest_get_why(HttpRequest *request, void *context, GError **error);

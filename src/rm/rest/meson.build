@@ -10,6 +10,7 @@ sources += files(
   'nodes.c',
   'overview.c',
   'partitions.c',
+  'preemption.c',
   'queue_view.c',
   'rest.c',
   'scheduler.c',

@@ -248,7 +248,8 @@ static void write_leaf(Writer *writer, const Cluster *cluster, const Queue *queu
     write_resource(writer, cluster, "userAMResourceLimit",
                    queue->app_count > 0 ? &limits.user_masters : &limits.masters);
     writer_bool(writer, "preemptionDisabled", spec->preemption_disabled);
-    writer_bool(writer, "intraQueuePreemptionDisabled", spec->intra_queue_preemption_disabled);
+    writer_bool(writer, "intraQueuePreemptionDisabled",
+                queue_spec_inner_protection(spec).is_protected);
     writer_int(writer, "defaultPriority", spec->default_priority);
     writer_bool(writer, "isAutoCreatedLeafQueue", is_managed(queue));
     writer_int(writer, "maxApplicationLifetime", spec->max_lifetime_s);

@@ -93,6 +93,8 @@ static const HttpRoute routes[] = {
     {METHOD_GET, "/ws/v1/weft/labels/nodes", http_anyone, rest_get_labelled_nodes},
     {METHOD_GET, "/ws/v1/weft/labels/select", http_anyone, rest_get_selection},
     {METHOD_GET, "/ws/v1/weft/partitions", http_anyone, rest_get_partitions},
+    {METHOD_GET, "/ws/v1/weft/preemption", http_anyone, rest_get_preemption},
+    {METHOD_GET, "/ws/v1/weft/preemption/queues", http_anyone, rest_get_protections},
     {METHOD_GET, "/ws/v1/weft/apps/{app}/why", may_view, rest_get_why},
 
     UNSUPPORTED(METHOD_GET, CLUSTER "/userinfo"),

@@ -295,9 +295,9 @@ static Hindrance yields_within_leaf(const Suit *suit, const Stake *stake)
     if (!has_right_within_leaf(suit, stake)) {
         return NO_RIGHT;
     }
-    if (leaf->spec->intra_queue_preemption_disabled) {
-        return (Hindrance){HINDRANCE_PROTECTED, leaf, leaf->spec->intra_queue_protection_setting,
-                           0};
+    Protection protection = queue_spec_inner_protection(leaf->spec);
+    if (protection.is_protected) {
+        return (Hindrance){HINDRANCE_PROTECTED, leaf, protection.setting, 0};
     }
     return NOTHING_HINDERS;
 }

@@ -132,28 +132,36 @@ void preemption_warn(const App *app, Arena *arena, MasterNews *news)
     }
 }
 
-static int compare_reports(gconstpointer a, gconstpointer b)
+static int compare_by_due(gconstpointer a, gconstpointer b)
 {
-    int64_t left = (*(EvictionReport *const *)a)->due;
-    int64_t right = (*(EvictionReport *const *)b)->due;
-    return (left > right) - (left < right);
+    const HeapKey *left = &(*(Eviction *const *)a)->by_due.key;
+    const HeapKey *right = &(*(Eviction *const *)b)->by_due.key;
+    return heap_key_precedes(right, left) - heap_key_precedes(left, right);
 }
 
-GPtrArray *cluster_list_evictions(const Cluster *cluster)
+GPtrArray *cluster_list_evictions(const Cluster *cluster, size_t limit, size_t *total)
 {
     GPtrArray *reports = g_ptr_array_new_with_free_func((GDestroyNotify)eviction_report_unref);
-    const GPtrArray *observed = cluster->planner.observed;
-    for (guint i = 0; i < observed->len; i++) {
-        g_ptr_array_add(reports, g_rc_box_acquire(observed->pdata[i]));
+    if (cluster->engine.plan->preemption.observe_only) {
+        const GPtrArray *observed = cluster->planner.observed;
+        *total = observed->len;
+        for (guint i = 0; i < MIN(observed->len, limit); i++) {
+            g_ptr_array_add(reports, g_rc_box_acquire(observed->pdata[i]));
+        }
+        return reports;
     }
-    const Heap *evictions = &cluster->engine.evictions;
-    for (size_t i = 0; i < evictions->count; i++) {
-        const char *item = (const char *)evictions->items[i];
-        g_ptr_array_add(reports,
-                        planner_report((const Eviction *)(item - offsetof(Eviction, by_due))));
+    g_autoptr(GPtrArray) evictions = eviction_list(&cluster->engine);
+    g_ptr_array_sort(evictions, compare_by_due);
+    *total = evictions->len;
+    for (guint i = 0; i < MIN(evictions->len, limit); i++) {
+        g_ptr_array_add(reports, planner_report(evictions->pdata[i]));
     }
-    g_ptr_array_sort(reports, compare_reports);
     return reports;
+}
+
+const char *cluster_preemption_switch(const Cluster *cluster)
+{
+    return cluster->engine.policy->preemption->switch_setting;
 }
 
 /* ---- Explanations ---- */

@@ -52,11 +52,13 @@ void eviction_lose_victim(Container *container)
     spare(container);
 }
 
-void eviction_cancel_all(Engine *engine)
+GPtrArray *eviction_list(const Engine *engine)
 {
-    while (engine->evictions.count > 0) {
-        reservation_cancel(heap_first(&engine->evictions, Eviction, by_due)->reservation);
+    GPtrArray *evictions = g_ptr_array_sized_new((guint)engine->evictions.count);
+    for (size_t i = 0; i < engine->evictions.count; i++) {
+        g_ptr_array_add(evictions, (char *)engine->evictions.items[i] - offsetof(Eviction, by_due));
     }
+    return evictions;
 }
 
 void eviction_spare_app(const App *app)

@@ -26,7 +26,8 @@ void eviction_free(Eviction *eviction);
 /* The container is about to end. Its room goes first to the eviction that was waiting for it. */
 void eviction_lose_victim(Container *container);
 
-void eviction_cancel_all(Engine *engine);
+/* All of them, in no order. The caller frees the array. */
+GPtrArray *eviction_list(const Engine *engine);
 
 /* Cancels those that have a victim in the application. */
 void eviction_spare_app(const App *app);

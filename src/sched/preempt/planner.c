@@ -47,11 +47,30 @@ void planner_clear(Planner *planner)
     g_ptr_array_unref(planner->observed);
 }
 
+static bool is_forbidden(const Eviction *eviction, const PreemptionPlan *plan)
+{
+    bool has_protected = false;
+    for (guint i = 0; i < eviction->victims->len; i++) {
+        const Container *victim = eviction->victims->pdata[i];
+        const QueueSpec *leaf = victim->app->sched->queue->spec;
+        has_protected |= rule_is_within_leaf(eviction->rule)
+                             ? queue_spec_inner_protection(leaf).is_protected
+                             : leaf->preemption_disabled;
+    }
+    return has_protected || !plan->enabled || plan->observe_only || eviction->is_observed;
+}
+
 void planner_restart(Planner *planner)
 {
     g_clear_pointer(&planner->round, round_free);
     g_ptr_array_set_size(planner->observed, 0);
-    eviction_cancel_all(planner->engine);
+    g_autoptr(GPtrArray) evictions = eviction_list(planner->engine);
+    for (guint i = 0; i < evictions->len; i++) {
+        const Eviction *eviction = evictions->pdata[i];
+        if (is_forbidden(eviction, &planner->engine->plan->preemption)) {
+            reservation_cancel(eviction->reservation);
+        }
+    }
     planner->next_round = planner->engine->now;
 }
 
@@ -74,7 +93,6 @@ static void begin_round(Planner *planner)
     planner->rounds += engine->now - planner->next_round > interval_ms ? 2 : 1;
     planner->round = g_new0(Round, 1);
     planner->round->hopeless = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_ptr_array_set_size(planner->observed, 0);
     for (int i = 0; i < engine->partition_count; i++) {
         engine->policy->preemption->begin_round(engine->partitions[i], planner->rounds);
     }
@@ -86,6 +104,7 @@ static void end_round(Planner *planner)
     Engine *engine = planner->engine;
     g_clear_pointer(&planner->round, round_free);
     planner->next_round = time_after(engine->now, engine->plan->preemption.interval_ms);
+    g_ptr_array_set_size(planner->observed, 0);
     while (engine->plan->preemption.observe_only && engine->evictions.count > 0) {
         const Eviction *eviction = heap_first(&engine->evictions, Eviction, by_due);
         g_ptr_array_add(planner->observed, planner_report(eviction));

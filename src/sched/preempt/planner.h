@@ -20,8 +20,8 @@ typedef struct {
 void planner_init(Planner *planner, Engine *engine);
 void planner_clear(Planner *planner);
 
-/* The settings have changed: every eviction is dropped, and whatever is still due is planned anew.
- */
+/* The settings have changed. Evictions stand, so that frequent refreshes cannot put them off for
+ * ever, unless preemption has stopped or a victim is now protected. */
 void planner_restart(Planner *planner);
 
 /* When planner_work() is next needed, or TIME_NEVER. */
