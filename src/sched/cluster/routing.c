@@ -7,7 +7,7 @@
 
 static bool is_blank(const char *label)
 {
-    return label == NULL || label[strspn(label, " \t\r\n")] == '\0';
+    return label != NULL && label[strspn(label, " \t\r\n")] == '\0';
 }
 
 static bool is_enforced(const Engine *engine, const char *label)
@@ -15,45 +15,27 @@ static bool is_enforced(const Engine *engine, const char *label)
     return label != NULL && g_hash_table_contains(engine->plan->labels.enforced, label);
 }
 
-/* The first of the fallbacks that says which partition an ask would be in. */
-static const char *find_home(Engine *engine, const char *const *fallbacks, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (fallbacks[i] == NULL) {
-            continue;
-        }
-        if (is_blank(fallbacks[i])) {
-            break;
-        }
-        Route *route = route_acquire(engine, fallbacks[i], "", NULL);
-        bool decides = route != NULL && route_names_partition(route);
-        g_clear_pointer(&route, route_release);
-        if (decides) {
-            return fallbacks[i];
-        }
-    }
-    return "";
-}
-
 Route *routing_resolve(Engine *engine, const Queue *leaf, const char *app_label,
                        const char *ask_label, GError **error)
 {
     bool is_overruled = is_enforced(engine, app_label) || is_enforced(engine, ask_label);
-    const char *const labels[] = {
+    const char *const given[] = {
         is_overruled ? NULL : ask_label,
         app_label,
         leaf != NULL ? leaf->spec->default_label : NULL,
     };
-    size_t first = 0;
-    while (first + 1 < G_N_ELEMENTS(labels) && labels[first] == NULL) {
-        first++;
+    /* One that is blank stands for the default partition, and so hides those after it. */
+    const char *labels[G_N_ELEMENTS(given) + 1] = {NULL};
+    size_t count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(given) && !is_blank(given[i]); i++) {
+        labels[count] = given[i];
+        count += given[i] != NULL;
     }
-    if (is_blank(labels[first])) {
+    if (count == 0) {
         engine->plain_route->references++;
         return engine->plain_route;
     }
-    const char *home = find_home(engine, labels + first + 1, G_N_ELEMENTS(labels) - first - 1);
-    Route *route = route_acquire(engine, labels[first], home, error);
+    Route *route = route_acquire(engine, labels[0], labels + 1, error);
     if (route == NULL || !route_check(route, leaf, error)) {
         g_clear_pointer(&route, route_release);
         g_prefix_error(error, "Invalid label resource request: ");

@@ -35,7 +35,7 @@ void engine_init(Engine *engine, const ClusterConfig *config, QueuePlan *plan, v
     catalogue_init(&engine->catalogue, &plan->labels);
     queue_tree_init(engine);
     partition_add(engine, "");
-    engine->plain_route = route_acquire(engine, "", "", NULL);
+    engine->plain_route = route_acquire(engine, "", (const char *[]){NULL}, NULL);
     relabel_begin(engine);
     relabel_end(engine);
 }

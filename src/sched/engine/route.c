@@ -68,12 +68,41 @@ static LabelMatch test_name(const char *name, const void *context)
     return kind == NAME_TAG ? LABEL_MATCH_NARROWS : LABEL_MATCH_NAMES;
 }
 
+static bool may_use(const Queue *leaf, const Partition *partition)
+{
+    return partition != NULL && !partition->is_obsolete &&
+           (leaf == NULL || queue_share(leaf, partition->index)->is_accessible);
+}
+
+static Partition *first_named(const Engine *engine, const Expression *expression, const Queue *leaf)
+{
+    for (const char *const *name = expression_wanted_names(expression); *name != NULL; name++) {
+        Partition *partition = partition_named(engine, *name);
+        if (may_use(leaf, partition)) {
+            return partition;
+        }
+    }
+    return NULL;
+}
+
+/* NULL stands for the default partition. */
+static const Expression *home_of(const Route *route)
+{
+    for (guint i = 0; i < route->fallbacks->len; i++) {
+        if (first_named(route->engine, route->fallbacks->pdata[i], NULL) != NULL) {
+            return route->fallbacks->pdata[i];
+        }
+    }
+    return NULL;
+}
+
 static bool is_home(const Route *route, const Partition *partition)
 {
-    if (route->home == NULL) {
+    const Expression *home = home_of(route);
+    if (home == NULL) {
         return partition->index == DEFAULT_PARTITION;
     }
-    for (const char *const *name = expression_wanted_names(route->home); *name != NULL; name++) {
+    for (const char *const *name = expression_wanted_names(home); *name != NULL; name++) {
         if (partition_named(route->engine, *name) == partition) {
             return true;
         }
@@ -139,22 +168,36 @@ static void work_out(Route *route)
     }
 }
 
-static bool parse_unless_empty(const char *text, Expression **expression, GError **error)
+/* Each text has its length in front, so that no two lists of them make the same key. */
+static char *key_of(const char *text, const char *const *fallbacks)
 {
-    return text[0] == '\0' || (*expression = expression_parse(text, error)) != NULL;
+    GString *key = g_string_new(NULL);
+    for (; text != NULL; text = *fallbacks++) {
+        g_string_append_printf(key, "%zu:%s", strlen(text), text);
+    }
+    return g_string_free(key, FALSE);
 }
 
-Route *route_acquire(Engine *engine, const char *text, const char *home, GError **error)
+/* One with bad syntax is refused only when an ask has no other. */
+static GPtrArray *parse_fallbacks(const char *const *texts)
 {
-    /* The length comes first, so that no two pairs of texts make the same key. */
-    g_autofree char *key =
-        g_strdup_printf("%zu:%s%s", strlen(text), text, text[0] != '\0' ? home : "");
+    GPtrArray *fallbacks = g_ptr_array_new_with_free_func((GDestroyNotify)expression_free);
+    for (; *texts != NULL; texts++) {
+        Expression *expression = expression_parse(*texts, NULL);
+        if (expression != NULL) {
+            g_ptr_array_add(fallbacks, expression);
+        }
+    }
+    return fallbacks;
+}
+
+Route *route_acquire(Engine *engine, const char *text, const char *const *fallbacks, GError **error)
+{
+    g_autofree char *key = key_of(text, fallbacks);
     Route *route = g_hash_table_lookup(engine->routes_by_key, key);
     if (route == NULL) {
-        g_autoptr(Expression) expression = NULL;
-        g_autoptr(Expression) of_home = NULL;
-        if (!parse_unless_empty(text, &expression, error) ||
-            !parse_unless_empty(home, &of_home, error)) {
+        Expression *expression = NULL;
+        if (text[0] != '\0' && (expression = expression_parse(text, error)) == NULL) {
             return NULL;
         }
         route = g_new(Route, 1);
@@ -162,8 +205,8 @@ Route *route_acquire(Engine *engine, const char *text, const char *home, GError 
             .engine = engine,
             .key = g_steal_pointer(&key),
             .text = g_strdup(text),
-            .expression = g_steal_pointer(&expression),
-            .home = g_steal_pointer(&of_home),
+            .expression = expression,
+            .fallbacks = parse_fallbacks(fallbacks),
         };
         list_init(&route->selectors);
         list_append(&engine->routes, &route->in_engine);
@@ -185,32 +228,10 @@ void route_release(Route *route)
     link_remove(&route->in_engine);
     g_hash_table_remove(route->engine->routes_by_key, route->key);
     g_clear_pointer(&route->expression, expression_free);
-    g_clear_pointer(&route->home, expression_free);
+    g_ptr_array_unref(route->fallbacks);
     g_free(route->key);
     g_free(route->text);
     g_free(route);
-}
-
-static bool may_use(const Queue *leaf, const Partition *partition)
-{
-    return partition != NULL && !partition->is_obsolete &&
-           (leaf == NULL || queue_share(leaf, partition->index)->is_accessible);
-}
-
-static Partition *first_named(const Engine *engine, const Expression *expression, const Queue *leaf)
-{
-    for (const char *const *name = expression_wanted_names(expression); *name != NULL; name++) {
-        Partition *partition = partition_named(engine, *name);
-        if (may_use(leaf, partition)) {
-            return partition;
-        }
-    }
-    return NULL;
-}
-
-bool route_names_partition(const Route *route)
-{
-    return route->expression == NULL || first_named(route->engine, route->expression, NULL) != NULL;
 }
 
 Partition *route_anchor(Route *route, const Queue *leaf)
@@ -225,8 +246,9 @@ Partition *route_anchor(Route *route, const Queue *leaf)
         }
     }
     Partition *named = first_named(engine, route->expression, leaf);
-    if (named == NULL && route->home != NULL) {
-        named = first_named(engine, route->home, leaf);
+    const Expression *home = named == NULL ? home_of(route) : NULL;
+    if (home != NULL) {
+        named = first_named(engine, home, leaf);
     }
     return named != NULL ? named : engine->partitions[DEFAULT_PARTITION];
 }

@@ -27,15 +27,17 @@ struct Route {
     char *text;
     /* NULL for the plain route, which has the default partition and those that lend. */
     Expression *expression;
-    /* Names the partitions in which tags and negations narrow; NULL for the default one. */
-    Expression *home;
+    /* Of Expression: what the ask would have without its own. The first that names a partition, as
+     * labels stand at present, says where tags and negations narrow. */
+    GPtrArray *fallbacks;
     int references;
     List selectors; /* of Selector.in_route */
     Link in_engine;
 };
 
-/* "" is no expression. It fails only on bad syntax. */
-Route *route_acquire(Engine *engine, const char *text, const char *home, GError **error);
+/* "" is no expression. `fallbacks` ends with NULL. It fails only on bad syntax in `text`. */
+Route *route_acquire(Engine *engine, const char *text, const char *const *fallbacks,
+                     GError **error);
 void route_release(Route *route);
 
 /* Makes an empty one if there is none. */
@@ -62,9 +64,6 @@ Partition *route_anchor(Route *route, const Queue *leaf);
 
 /* Whether the leaf may ask for every name. Fails with ERROR_BAD_LABEL. */
 bool route_check(const Route *route, const Queue *leaf, GError **error);
-
-/* Whether an expression chooses partitions itself, and does not only narrow. */
-bool route_names_partition(const Route *route);
 
 /* These tell every route of a change. The last is for a change of what names mean. */
 void route_learn_pool(Pool *pool);

@@ -156,3 +156,21 @@ TEST(labels, under_fair_they_cut_nothing_until_they_are_switched_on)
     g_assert_cmpint(app->container_count, ==, 3);
     g_assert_cmpint(memory_of(rig_share(rig, "a")->used), ==, 0);
 }
+
+TEST(labels, an_ask_follows_its_applications_label_when_that_becomes_a_tag_and_back)
+{
+    g_autoptr(Rig) rig = labelled_rig(TWO_QUEUES NO_USER_LIMIT SHARES("ssd", 100, 0));
+    App *app = rig_app(rig, .queue = "a", .label = "ssd");
+    ask_with(rig, app, 1, 1, "ssd");
+    g_assert_true(rig_refresh(rig, "weft.node-labels.tags=ssd"));
+    node_with(rig, "ssd");
+    g_assert_cmpint(app->container_count, ==, 1);
+
+    ask_with(rig, app, 2, 4, "!gpu");
+    g_assert_cmpint(app->container_count, ==, 4);
+    g_assert_true(rig_refresh(rig, "weft.node-labels.tags="));
+    Node *plain = node_with(rig, "");
+    Node *fast = node_with(rig, "ssd");
+    g_assert_cmpint(rig_count_on(app, plain), ==, 0);
+    g_assert_cmpint(rig_count_on(app, fast), ==, 1);
+}
