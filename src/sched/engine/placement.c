@@ -13,9 +13,10 @@ static bool is_allowed(const SchedNode *node, const void *context)
     const Ask *ask = context;
     const SchedApp *member = ask->member;
     if (ask->for_master) {
-        double limit = member->engine->config.master_avoidance_limit * node->partition->node_count;
-        return g_hash_table_size(member->master_avoided) >= limit ||
-               !g_hash_table_contains(member->master_avoided, node->host->name);
+        return !g_hash_table_contains(member->master_avoided, node->host->name) ||
+               g_hash_table_size(member->master_avoided) >=
+                   member->engine->config.master_avoidance_limit *
+                       route_count_nodes(ask->route, node->partition);
     }
     return g_hash_table_size(member->avoided) == 0 ||
            !(g_hash_table_contains(member->avoided, node->host->name) ||

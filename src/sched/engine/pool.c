@@ -66,6 +66,7 @@ Shelf *shelf_add(Partition *partition, const char *const *labels, Place *rack, R
 {
     Shelf *shelf = find_or_add_shelf(find_or_add_pool(partition, labels), rack);
     room_tree_add(&shelf->nodes, slot);
+    shelf->pool->node_count++;
     return shelf;
 }
 
@@ -77,6 +78,7 @@ static void publish_maxima(Shelf *shelf)
 void shelf_remove(Shelf *shelf, RoomSlot *slot)
 {
     room_tree_remove(&shelf->nodes, slot);
+    shelf->pool->node_count--;
     if (shelf->nodes.count > 0) {
         publish_maxima(shelf);
         return;

@@ -17,6 +17,7 @@ struct Pool {
     char *key;
     char **labels;    /* sorted */
     RoomTree shelves; /* of Shelf.slot */
+    int node_count;
     Link in_engine;
 };
 

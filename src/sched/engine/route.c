@@ -234,6 +234,16 @@ void route_release(Route *route)
     g_free(route);
 }
 
+int route_count_nodes(const Route *route, const Partition *partition)
+{
+    const Selector *selector = find_selector(route, partition);
+    int count = 0;
+    for (guint i = 0; selector != NULL && i < selector->choices->len; i++) {
+        count += g_array_index(selector->choices, Choice, i).pool->node_count;
+    }
+    return count;
+}
+
 Partition *route_anchor(Route *route, const Queue *leaf)
 {
     const Engine *engine = route->engine;

@@ -62,6 +62,9 @@ static inline int selector_count_unasked(const Selector *selector, const Pool *p
 /* The one partition in which the route's demand is shown as pending, for a leaf. */
 Partition *route_anchor(Route *route, const Queue *leaf);
 
+/* How many of the partition's nodes it has. */
+int route_count_nodes(const Route *route, const Partition *partition);
+
 /* Whether the leaf may ask for every name. Fails with ERROR_BAD_LABEL. */
 bool route_check(const Route *route, const Queue *leaf, GError **error);
 

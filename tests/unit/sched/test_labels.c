@@ -174,3 +174,17 @@ TEST(labels, an_ask_follows_its_applications_label_when_that_becomes_a_tag_and_b
     g_assert_cmpint(rig_count_on(app, plain), ==, 0);
     g_assert_cmpint(rig_count_on(app, fast), ==, 1);
 }
+
+TEST(labels, a_master_does_not_avoid_the_only_node_that_its_expression_selects)
+{
+    g_autoptr(Rig) rig = labelled_rig(TWO_QUEUES "weft.node-labels.tags=ssd");
+    for (int i = 0; i < 9; i++) {
+        node_with(rig, "");
+    }
+    Node *only = node_with(rig, "ssd");
+    App *app = rig_app(rig, .queue = "a", .master_mb = 1024, .label = "ssd", .attempts = 2);
+    rig_finish(rig, rig_master(rig, app), 1);
+    rig_round(rig);
+    g_assert_cmpint(app_attempt(app)->id.number, ==, 2);
+    g_assert_true(app_attempt(app)->master_node == only);
+}
