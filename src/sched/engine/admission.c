@@ -180,6 +180,19 @@ bool admit_application(const Engine *engine, const Queue *queue, const char *use
             engine->policy->admit_application(engine, queue, user, error));
 }
 
+/* An expression that the queue would refuse fails the application when it is next restated. */
+static bool check_expressions(const SchedApp *member, const Queue *queue, GError **error)
+{
+    GHashTableIter walk;
+    g_hash_table_iter_init(&walk, member->routes);
+    for (void *route; g_hash_table_iter_next(&walk, &route, NULL);) {
+        if (!route_check_access(route, queue, error)) {
+            return false;
+        }
+    }
+    return member->app->unmanaged || route_check_access(member->master_route, queue, error);
+}
+
 static bool check_access(const SchedApp *member, const Queue *queue, GError **error)
 {
     list_for_each (&member->claims, Claim, in_member, claim) {
@@ -189,7 +202,7 @@ static bool check_access(const SchedApp *member, const Queue *queue, GError **er
                         queue->spec->path, claim->partition->name);
         }
     }
-    return true;
+    return check_expressions(member, queue, error);
 }
 
 bool admit_move(const SchedApp *member, const Queue *queue, GError **error)

@@ -179,6 +179,7 @@ SchedApp *member_join(Engine *engine, App *app, Queue *queue, Route *master_rout
     member->serial = engine->serial++;
     member->routes = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)route_release, NULL);
     member->master_route = master_route;
+    master_route->references++;
     member->master_lines = g_array_new(FALSE, FALSE, sizeof(AskLine));
     g_array_set_clear_func(member->master_lines, clear_line);
     member->asks_by_key = demand_table_new();
@@ -189,7 +190,6 @@ SchedApp *member_join(Engine *engine, App *app, Queue *queue, Route *master_rout
     app->sched = member;
     g_hash_table_insert(engine->members, &app->id, member);
     enter_queue(member, queue);
-    member_keep_route(member, master_route);
     member->master_claim = member_claim(member, route_anchor(master_route, queue));
     activation_enter(member, STAGE_HELD);
     return member;
@@ -205,6 +205,7 @@ void member_leave(SchedApp *member)
     }
     g_free(member->label);
     g_hash_table_unref(member->routes);
+    route_release(member->master_route);
     g_array_unref(member->master_lines);
     g_hash_table_unref(member->asks_by_key);
     g_hash_table_unref(member->avoided);

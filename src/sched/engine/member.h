@@ -42,7 +42,7 @@ struct SchedApp {
     Link in_wait;
 
     char *label;          /* for asks that have none; may be NULL */
-    GHashTable *routes;   /* a set: it keeps all that it has used */
+    GHashTable *routes;   /* a set: it keeps all that its master has asked for */
     Route *master_route;  /* for an unmanaged one, where its master counts */
     Claim *master_claim;  /* where its master runs, or is to; it counts against the limits there */
     Ask *master_ask;      /* until that has been met */

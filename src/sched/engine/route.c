@@ -278,13 +278,11 @@ static bool is_in_reach(const Engine *engine, const char *name, const Queue *lea
     return false;
 }
 
-static bool check_names(const Route *route, const Queue *leaf, GError **error)
+bool route_check_access(const Route *route, const Queue *leaf, GError **error)
 {
     const Engine *engine = route->engine;
-    for (const char *const *name = expression_names(route->expression); *name != NULL; name++) {
-        if (catalogue_kind_of(&engine->catalogue, *name) == NAME_UNKNOWN) {
-            return fail(error, ERROR_BAD_LABEL, "the cluster has no label %s", *name);
-        }
+    if (route->expression == NULL) {
+        return true;
     }
     for (const char *const *name = expression_wanted_names(route->expression); *name != NULL;
          name++) {
@@ -300,14 +298,23 @@ static bool check_names(const Route *route, const Queue *leaf, GError **error)
 
 bool route_check(const Route *route, const Queue *leaf, GError **error)
 {
+    if (route->expression == NULL) {
+        return true;
+    }
+    const Catalogue *catalogue = &route->engine->catalogue;
     LabelMode mode = route->engine->plan->labels.mode;
-    if (route->expression != NULL && mode != LABELS_ON) {
+    if (mode != LABELS_ON) {
         return fail(error, ERROR_BAD_LABEL, "the label expression '%s' cannot be used: %s is false",
                     route->text,
                     mode == LABELS_OFF ? "yarn.node-labels.enabled"
                                        : "weft.fair.node-labels.enabled");
     }
-    return route->expression == NULL || check_names(route, leaf, error);
+    for (const char *const *name = expression_names(route->expression); *name != NULL; name++) {
+        if (catalogue_kind_of(catalogue, *name) == NAME_UNKNOWN) {
+            return fail(error, ERROR_BAD_LABEL, "the cluster has no label %s", *name);
+        }
+    }
+    return route_check_access(route, leaf, error);
 }
 
 void route_learn_pool(Pool *pool)

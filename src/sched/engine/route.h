@@ -65,8 +65,10 @@ Partition *route_anchor(Route *route, const Queue *leaf);
 /* How many of the partition's nodes it has. */
 int route_count_nodes(const Route *route, const Partition *partition);
 
-/* Whether the leaf may ask for every name. Fails with ERROR_BAD_LABEL. */
+/* Whether every name exists, and the leaf may ask for it; or the latter alone. They fail with
+ * ERROR_BAD_LABEL. */
 bool route_check(const Route *route, const Queue *leaf, GError **error);
+bool route_check_access(const Route *route, const Queue *leaf, GError **error);
 
 /* These tell every route of a change. The last is for a change of what names mean. */
 void route_learn_pool(Pool *pool);

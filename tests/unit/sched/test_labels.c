@@ -188,3 +188,18 @@ TEST(labels, a_master_does_not_avoid_the_only_node_that_its_expression_selects)
     g_assert_cmpint(app_attempt(app)->id.number, ==, 2);
     g_assert_true(app_attempt(app)->master_node == only);
 }
+
+TEST(labels, a_move_needs_access_to_every_alternative)
+{
+    g_autoptr(Rig) rig =
+        labelled_rig(TWO_QUEUES SHARES("gpu", 50, 50) "root.b.accessible-node-labels=gpu");
+    node_with(rig, "gpu");
+    App *app = rig_app(rig, .queue = "a");
+    ask_with(rig, app, 1, 1, "gpu|fpga");
+    const QueueChoice target = {.name = "b"};
+    g_autoptr(GError) error = NULL;
+    g_assert_false(cluster_move_app(rig->cluster, app, &target, rig->now, &error));
+    assert_contains(error->message, "root.b may not use label fpga");
+    g_assert_true(rig_refresh(rig, "root.b.accessible-node-labels=gpu,fpga"));
+    g_assert_true(cluster_move_app(rig->cluster, app, &target, rig->now, NULL));
+}
