@@ -80,6 +80,18 @@ static void tell_ends(App *app, Arena *arena, MasterNews *news)
     }
 }
 
+/* As in Hadoop, a queue whose default is one label counts only the nodes of that partition. */
+static int count_nodes(const Cluster *cluster, const Queue *queue)
+{
+    const char *label = queue->spec->default_label;
+    const char *partition =
+        label != NULL ? catalogue_partition_of(&cluster->engine.catalogue, label) : NULL;
+    if (partition != NULL && partition[0] != '\0') {
+        return partition_find(&cluster->engine, partition)->node_count;
+    }
+    return cluster->nodes_in_state[NODE_RUNNING] + cluster->nodes_in_state[NODE_DECOMMISSIONING];
+}
+
 static void tell_of_nodes(const Cluster *cluster, Attempt *attempt, Arena *arena, MasterNews *news)
 {
     const List *changed = &cluster->changed_nodes;
@@ -92,8 +104,7 @@ static void tell_of_nodes(const Cluster *cluster, Attempt *attempt, Arena *arena
         news->changed_nodes[news->changed_node_count++] = node;
     }
     attempt->nodes_known = cluster->change_serial;
-    news->node_count =
-        cluster->nodes_in_state[NODE_RUNNING] + cluster->nodes_in_state[NODE_DECOMMISSIONING];
+    news->node_count = count_nodes(cluster, attempt->app->sched->queue);
 }
 
 bool cluster_allocate(Cluster *cluster, Attempt *attempt, const MasterCall *call, int64_t now,

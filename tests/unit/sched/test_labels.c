@@ -203,3 +203,21 @@ TEST(labels, a_move_needs_access_to_every_alternative)
     g_assert_true(rig_refresh(rig, "root.b.accessible-node-labels=gpu,fpga"));
     g_assert_true(cluster_move_app(rig->cluster, app, &target, rig->now, NULL));
 }
+
+static int nodes_told_to(Rig *rig, App *app)
+{
+    MasterNews news;
+    g_assert_true(cluster_allocate(rig->cluster, app_attempt(app), &(MasterCall){0}, rig->now,
+                                   rig->arena, &news, NULL));
+    return news.node_count;
+}
+
+TEST(labels, a_master_is_told_how_many_nodes_have_its_queues_default_label)
+{
+    g_autoptr(Rig) rig = labelled_rig(TWO_QUEUES "root.a.default-node-label-expression=gpu");
+    node_with(rig, "gpu");
+    node_with(rig, "");
+    node_with(rig, "");
+    g_assert_cmpint(nodes_told_to(rig, rig_app(rig, .queue = "a")), ==, 1);
+    g_assert_cmpint(nodes_told_to(rig, rig_app(rig, .queue = "b")), ==, 3);
+}
