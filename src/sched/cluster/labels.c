@@ -115,8 +115,13 @@ static bool names_label(const QueueSpec *spec, const char *name)
 
 static bool check_unused(const Engine *engine, const char *name, GError **error)
 {
+    if (label_plan_find_merge(&engine->plan->labels, name) != NULL) {
+        return fail(error, ERROR_BAD_LABEL,
+                    "%s is a merge: remove weft.node-labels.merge.%s, and refresh the queues", name,
+                    name);
+    }
     if (catalogue_find(&engine->catalogue, name) == NULL) {
-        return fail(error, ERROR_BAD_LABEL, "the cluster has no label %s", name);
+        return catalogue_refuse_unknown(&engine->catalogue, name, error);
     }
     const LabelMerge *merge = g_hash_table_lookup(engine->plan->labels.merges_by_member, name);
     if (merge != NULL) {
@@ -160,9 +165,8 @@ static bool check_node_label(const Cluster *cluster, const char *name, GError **
         return fail(error, ERROR_BAD_LABEL, "%s is a merge: a node carries one of its members",
                     name);
     }
-    return check_enabled(cluster, error) &&
-           (catalogue_find(catalogue, name) != NULL ||
-            fail(error, ERROR_BAD_LABEL, "the cluster has no label %s", name));
+    return check_enabled(cluster, error) && (catalogue_find(catalogue, name) != NULL ||
+                                             catalogue_refuse_unknown(catalogue, name, error));
 }
 
 char **cluster_read_node_labels(const Cluster *cluster, const char *const *given, GError **error)

@@ -311,7 +311,7 @@ bool route_check(const Route *route, const Queue *leaf, GError **error)
     }
     for (const char *const *name = expression_names(route->expression); *name != NULL; name++) {
         if (catalogue_kind_of(catalogue, *name) == NAME_UNKNOWN) {
-            return fail(error, ERROR_BAD_LABEL, "the cluster has no label %s", *name);
+            return catalogue_refuse_unknown(catalogue, *name, error);
         }
     }
     return route_check_access(route, leaf, error);

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+enum {
+    MAX_LABELS_LISTED = 10,
+};
+
 static int compare_names(gconstpointer a, gconstpointer b, void *unused G_GNUC_UNUSED)
 {
     return strcmp(a, b);
@@ -45,6 +49,18 @@ NameKind catalogue_kind_of(const Catalogue *catalogue, const char *name)
         return NAME_MERGE;
     }
     return strcmp(name, DEFAULT_PARTITION_NAME) == 0 ? NAME_DEFAULT : NAME_UNKNOWN;
+}
+
+bool catalogue_refuse_unknown(const Catalogue *catalogue, const char *name, GError **error)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+    GTreeNode *entry = g_tree_node_first(catalogue->labels);
+    for (int i = 0; i < MAX_LABELS_LISTED && entry != NULL; i++, entry = g_tree_node_next(entry)) {
+        g_string_append_printf(known, "%s%s", i == 0 ? "; it has " : ", ",
+                               (const char *)g_tree_node_key(entry));
+    }
+    return fail(error, ERROR_BAD_LABEL, "the cluster has no label %s%s%s", name, known->str,
+                entry != NULL ? " and more" : "");
 }
 
 const char *catalogue_partition_of(const Catalogue *catalogue, const char *name)

@@ -221,3 +221,26 @@ TEST(labels, a_master_is_told_how_many_nodes_have_its_queues_default_label)
     g_assert_cmpint(nodes_told_to(rig, rig_app(rig, .queue = "a")), ==, 1);
     g_assert_cmpint(nodes_told_to(rig, rig_app(rig, .queue = "b")), ==, 3);
 }
+
+TEST(labels, an_unknown_name_is_refused_with_those_that_exist)
+{
+    g_autoptr(Rig) rig = labelled_rig(TWO_QUEUES "weft.node-labels.merge.accel=gpu,fpga");
+    g_assert_false(ask_with(rig, rig_app(rig, .queue = "a"), 1, 1, "GPU"));
+    assert_contains(rig->error->message, "no label GPU; it has fpga, gpu, lent, ssd");
+    g_autoptr(GError) error = NULL;
+    cluster_check_label_removal(rig->cluster, (const char *[]){"accel", NULL}, &error);
+    assert_contains(error->message, "accel is a merge: remove weft.node-labels.merge.accel");
+}
+
+TEST(labels, an_ask_gets_nothing_more_once_its_queue_loses_access)
+{
+    g_autoptr(Rig) rig = labelled_rig(TWO_QUEUES SHARES("gpu", 100, 0));
+    node_with(rig, "gpu");
+    App *app = rig_app(rig, .queue = "a");
+    ask_with(rig, app, 1, 5, "gpu");
+    g_assert_true(rig_refresh(rig, "root.a.accessible-node-labels=fpga"));
+    node_with(rig, "gpu");
+    node_with(rig, "");
+    g_assert_cmpint(app->container_count, ==, 4);
+    assert_contains(rig_wait(rig, app)->text, "that its queue may use");
+}
