@@ -25,6 +25,10 @@ static const Subcommand *const SUBCOMMANDS[] = {
     NULL,
 };
 
+enum {
+    HELP_COLUMN = 24,
+};
+
 static const Option HELP = {"help", 'h', NULL, "print this help"};
 
 static void print_overview(FILE *out)
@@ -40,11 +44,17 @@ static void print_overview(FILE *out)
           out);
 }
 
+/* A form that is too wide for its column has a line of its own. */
 static void print_option(const Option *option)
 {
     const char letter[] = {'-', option->letter, ',', '\0'};
     g_autofree char *form = g_strjoin(" ", option->name, option->value, NULL);
-    printf("  %-4s--%-16s%s\n", option->letter != 0 ? letter : "", form, option->help);
+    int width = printf("  %-4s--%s", option->letter != 0 ? letter : "", form);
+    if (width + 2 > HELP_COLUMN) {
+        putchar('\n');
+        width = 0;
+    }
+    printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
 }
 
 static void print_help(const Subcommand *subcommand, const Option *options)

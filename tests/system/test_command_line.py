@@ -21,6 +21,8 @@ def test_each_command_has_help_that_fits_a_terminal(weft: Weft) -> None:
         assert text.startswith(f"Usage: weft {name} ")
         assert text == weft("help", name).out
         assert max(map(len, (overview + text).splitlines())) <= 80
+        for line in text.partition("\nOptions:\n")[2].splitlines():
+            assert re.fullmatch(r"  (-\w,|   ) --[\w-]+( [^a-z ]+)?(  +\S.*)?| {24}\S.*", line)
 
 
 @pytest.mark.parametrize(
