@@ -53,14 +53,21 @@ NameKind catalogue_kind_of(const Catalogue *catalogue, const char *name)
 
 bool catalogue_refuse_unknown(const Catalogue *catalogue, const char *name, GError **error)
 {
-    g_autoptr(GString) known = g_string_new(NULL);
-    GTreeNode *entry = g_tree_node_first(catalogue->labels);
-    for (int i = 0; i < MAX_LABELS_LISTED && entry != NULL; i++, entry = g_tree_node_next(entry)) {
-        g_string_append_printf(known, "%s%s", i == 0 ? "; it has " : ", ",
-                               (const char *)g_tree_node_key(entry));
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    for (guint i = 0; i < catalogue->plan->merges->len; i++) {
+        g_ptr_array_add(known, ((const LabelMerge *)catalogue->plan->merges->pdata[i])->name);
     }
-    return fail(error, ERROR_BAD_LABEL, "the cluster has no label %s%s%s", name, known->str,
-                entry != NULL ? " and more" : "");
+    for (GTreeNode *entry = g_tree_node_first(catalogue->labels); entry != NULL;
+         entry = g_tree_node_next(entry)) {
+        g_ptr_array_add(known, g_tree_node_key(entry));
+    }
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < MIN(known->len, MAX_LABELS_LISTED); i++) {
+        g_string_append_printf(list, "%s%s", i == 0 ? "; it has " : ", ",
+                               (const char *)known->pdata[i]);
+    }
+    return fail(error, ERROR_BAD_LABEL, "the cluster has no label %s%s%s", name, list->str,
+                known->len > MAX_LABELS_LISTED ? " and more" : "");
 }
 
 const char *catalogue_partition_of(const Catalogue *catalogue, const char *name)

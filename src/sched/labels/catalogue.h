@@ -36,7 +36,7 @@ void catalogue_remove(Catalogue *catalogue, const char *name);
 const NodeLabel *catalogue_find(const Catalogue *catalogue, const char *name);
 NameKind catalogue_kind_of(const Catalogue *catalogue, const char *name);
 
-/* Fails with ERROR_BAD_LABEL, and says which labels there are. */
+/* Fails with ERROR_BAD_LABEL, and says which merges and labels there are. */
 bool catalogue_refuse_unknown(const Catalogue *catalogue, const char *name, GError **error);
 
 /* The name of the partition that a name stands for; "" for the default one. NULL for a tag and for

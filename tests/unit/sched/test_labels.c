@@ -226,7 +226,7 @@ TEST(labels, an_unknown_name_is_refused_with_those_that_exist)
 {
     g_autoptr(Rig) rig = labelled_rig(TWO_QUEUES "weft.node-labels.merge.accel=gpu,fpga");
     g_assert_false(ask_with(rig, rig_app(rig, .queue = "a"), 1, 1, "GPU"));
-    assert_contains(rig->error->message, "no label GPU; it has fpga, gpu, lent, ssd");
+    assert_contains(rig->error->message, "no label GPU; it has accel, fpga, gpu, lent, ssd");
     g_autoptr(GError) error = NULL;
     cluster_check_label_removal(rig->cluster, (const char *[]){"accel", NULL}, &error);
     assert_contains(error->message, "accel is a merge: remove weft.node-labels.merge.accel");
