@@ -67,9 +67,10 @@ typedef struct {
 } SelectedNode;
 
 /* Of SelectedNode, by name: the nodes that satisfy an AskLine.label in a queue. Fails as that ask
- * would. The caller frees the array. */
+ * would. *wider is NULL, or an expression for nodes that are left out because tags and negations
+ * only narrow. The caller frees both. */
 GArray *cluster_select_nodes(Cluster *cluster, const Queue *queue, const char *expression,
-                             GError **error);
+                             char **wider, GError **error);
 
 /* ---- Queues ---- */
 

@@ -70,6 +70,8 @@ def test_containers_run_where_the_expression_holds(labelled: Cluster, weft: Weft
         run = weft("run", "--label", expression, "sh", "-c", "echo $NM_PORT")
         assert int(run.out) == labelled.port(node)
         assert selected(weft, expression, "--queue", "default") == {labelled.address(node)}
+    assert "try 'accel&ssd'" in weft("labels", "select", "ssd", "--queue", "default").out
+    assert "narrow" not in weft("labels", "select", "ssd", "--queue", "plain").out
     assert "no label gpx" in weft("run", "--label", "gpx", "true", status=125).err
     assert "root.plain" in weft("labels", "select", "gpu", "--queue", "plain", status=1).err
     assert "is expected" in weft("labels", "select", "gpu &", status=1).err

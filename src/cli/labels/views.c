@@ -226,7 +226,7 @@ static const char *verdict_on(const json_t *node)
     return is_true(node, "hasShare") ? "yes" : "no: no share";
 }
 
-void view_selection(const json_t *selection)
+static void print_selected(const json_t *nodes, const json_t *shares)
 {
     static const Column COLUMNS[] = {{"NODE", false},
                                      {"LABELS", false},
@@ -235,16 +235,6 @@ void view_selection(const json_t *selection)
                                      {"VCORES", true},
                                      {"USABLE", false},
                                      {0}};
-    const json_t *nodes = json_object_get(selection, "nodes");
-    const json_t *shares = json_object_get(selection, "shares");
-    const char *expression = member_text(selection, "expression");
-    int64_t count = (int64_t)json_array_size(nodes);
-    print_line("In %s, %s selects %" PRId64 " node%s%s", member_text(selection, "queue"),
-               *expression != '\0' ? expression : "an ask with no expression", count, plural(count),
-               count > 0 ? ":" : ". An ask would wait for one.");
-    if (count == 0) {
-        return;
-    }
     g_autoptr(Table) of_nodes = table_new(COLUMNS);
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         add_node(of_nodes, json_array_get(nodes, i));
@@ -257,6 +247,25 @@ void view_selection(const json_t *selection)
         add_share(of_shares, json_array_get(shares, i));
     }
     print("\nWhat it gets there counts against the queue's share of:\n\n", of_shares);
+}
+
+void view_selection(const json_t *selection)
+{
+    const json_t *nodes = json_object_get(selection, "nodes");
+    const char *expression = member_text(selection, "expression");
+    int64_t count = (int64_t)json_array_size(nodes);
+    print_line("In %s, %s selects %" PRId64 " node%s%s", member_text(selection, "queue"),
+               *expression != '\0' ? expression : "an ask with no expression", count, plural(count),
+               count > 0 ? ":" : ". An ask would wait for one.");
+    if (count > 0) {
+        print_selected(nodes, json_object_get(selection, "shares"));
+    }
+    const char *wider = member_text(selection, "wider");
+    if (*wider != '\0') {
+        putchar('\n');
+        print_line("Tags and negations only narrow. For nodes in another partition, try '%s'.",
+                   wider);
+    }
 }
 
 void view_partition_queues(const json_t *partitions)

@@ -220,7 +220,9 @@ bool rest_get_selection(HttpRequest *request, void *context, GError **error)
     if (queue == NULL) {
         return fail(error, ERROR_INVALID, "%s", cause->message);
     }
-    g_autoptr(GArray) selected = cluster_select_nodes(rm->cluster, queue, expression, error);
+    g_autofree char *wider = NULL;
+    g_autoptr(GArray) selected =
+        cluster_select_nodes(rm->cluster, queue, expression, &wider, error);
     if (selected == NULL) {
         return false;
     }
@@ -229,6 +231,7 @@ bool rest_get_selection(HttpRequest *request, void *context, GError **error)
     writer_string(writer, "queue", queue->spec->path);
     writer_string(writer, "expression",
                   expression != NULL ? expression : queue->spec->default_label);
+    writer_string(writer, "wider", wider);
     write_selection(writer, rm->cluster, queue, selected);
     http_reply(request, STATUS_OK);
     return true;

@@ -14,6 +14,7 @@ static bool lacks_nodes(const Cluster *cluster, const Selector *selector, Refusa
     *refusal = (Refusal){.kind = WAIT_NO_USABLE_NODES, .count = partition->node_count};
     if (selector->choices->len == 0 && !list_is_empty(&cluster->engine.pools)) {
         refusal->kind = WAIT_NO_MATCHING_NODE;
+        refusal->route = selector->route;
     } else if (partition->node_count == 0 && nodes[NODE_UNHEALTHY] == 0) {
         refusal->kind = WAIT_NO_NODES;
     }

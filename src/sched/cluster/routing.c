@@ -82,7 +82,7 @@ static int compare_selected(gconstpointer a, gconstpointer b)
 }
 
 GArray *cluster_select_nodes(Cluster *cluster, const Queue *queue, const char *expression,
-                             GError **error)
+                             char **wider, GError **error)
 {
     Route *route = routing_resolve(&cluster->engine, queue, NULL, expression, error);
     if (route == NULL) {
@@ -94,6 +94,7 @@ GArray *cluster_select_nodes(Cluster *cluster, const Queue *queue, const char *e
             list_pool(g_array_index(selector->choices, Choice, i).pool, selector, queue, selected);
         }
     }
+    *wider = route_widen(route, queue);
     route_release(route);
     g_array_sort(selected, compare_selected);
     return selected;

@@ -19,9 +19,8 @@ static const Phrase PHRASES[WAIT_KIND_COUNT] = {
                               "There is no usable node: {unhealthy} unhealthy, and {count} silent "
                               "or being decommissioned.",
                               NULL},
-    [WAIT_NO_MATCHING_NODE] =
-        {"no-matching-node", "There is no node that satisfies {label} and that its queue may use.",
-         NULL},
+    [WAIT_NO_MATCHING_NODE] = {"no-matching-node",
+                               "There is no node that satisfies {label}{wider}.", NULL},
     [WAIT_PARALLEL_APPS] = {"parallel-apps",
                             "Queue {queue} runs as many applications at once as it may ({count}).",
                             RAISE},
@@ -80,6 +79,14 @@ static const Phrase PHRASES[WAIT_KIND_COUNT] = {
                         "Its earlier masters failed there; set {setting} to false to use them."},
 };
 
+/* Causes for an ask that may use only some of its partition's nodes. */
+static const Phrase NARROWED[WAIT_KIND_COUNT] = {
+    [WAIT_NO_LARGE_NODE] = {.cause = "There is no node that satisfies {label} and could hold this "
+                                     "size, even when empty: the largest has {limit}."},
+    [WAIT_NO_ROOM] = {.cause = "There is no node with room for this size among those that satisfy "
+                               "{label} ({count}).{kept}"},
+};
+
 const char *wait_kind_name(WaitKind kind)
 {
     return PHRASES[kind].name;
@@ -104,6 +111,19 @@ static void append_amount(GString *text, const Engine *engine, const Resource *a
     }
 }
 
+static void append_wider(GString *text, const Facts *facts)
+{
+    g_autofree char *wider = route_widen(facts->refusal->route, facts->app->sched->queue);
+    if (wider == NULL) {
+        g_string_append(text, " and that its queue may use");
+    } else {
+        g_string_append_printf(text,
+                               " in its partition, and tags and negations only narrow. To reach "
+                               "those in another, ask for %s",
+                               wider);
+    }
+}
+
 static void append_field(GString *text, const char *field, const Facts *facts)
 {
     const Refusal *refusal = facts->refusal;
@@ -113,6 +133,8 @@ static void append_field(GString *text, const char *field, const Facts *facts)
         g_string_append(text, facts->setting);
     } else if (strcmp(field, "label") == 0) {
         g_string_append(text, facts->label[0] != '\0' ? facts->label : DEFAULT_PARTITION_NAME);
+    } else if (strcmp(field, "wider") == 0) {
+        append_wider(text, facts);
     } else if (strcmp(field, "user") == 0) {
         g_string_append(text, facts->app->user);
     } else if (strcmp(field, "used") == 0) {
@@ -194,7 +216,8 @@ void wording_add(const Cluster *cluster, const Claim *claim, const Refusal *refu
         g_string_append_c(text, ' ');
     }
     append_partition(text, claim->partition, &facts);
-    append_phrase(text, PHRASES[refusal->kind].cause, &facts);
+    const char *narrowed = refusal->route != NULL ? NARROWED[refusal->kind].cause : NULL;
+    append_phrase(text, narrowed != NULL ? narrowed : PHRASES[refusal->kind].cause, &facts);
     if (facts.setting != NULL) {
         g_string_append_c(text, ' ');
         append_phrase(text, PHRASES[refusal->kind].remedy, &facts);

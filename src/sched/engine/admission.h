@@ -25,6 +25,7 @@ typedef struct {
     int64_t count; /* for a limit on a number, or the number of nodes that the reason is about */
     const App *other;
     const Node *node;
+    const Route *route; /* set where it is this, and not the partition, that leaves no node */
 } Refusal;
 
 /* Each of these fills in *refusal when it returns false, unless that is NULL. */

@@ -173,6 +173,12 @@ void placement_note_grant(Ask *ask, Locality locality)
     }
 }
 
+static void note_narrowing(const Selector *selector, Refusal *refusal)
+{
+    refusal->count = route_count_nodes(selector->route, selector->partition);
+    refusal->route = refusal->count < selector->partition->node_count ? selector->route : NULL;
+}
+
 static Refusal refusal_for_size(const Selector *selector)
 {
     Refusal refusal = {.kind = WAIT_NO_LARGE_NODE, .has_amounts = true};
@@ -180,6 +186,7 @@ static Refusal refusal_for_size(const Selector *selector)
         Resource largest = pool_largest_node(g_array_index(selector->choices, Choice, i).pool);
         refusal.limit = resource_max(&refusal.limit, &largest);
     }
+    note_narrowing(selector, &refusal);
     return refusal;
 }
 
@@ -188,10 +195,11 @@ static Refusal refusal_for_room(const Bid *bid)
     const Partition *partition = bid_partition(bid);
     Refusal refusal = {
         .kind = WAIT_NO_ROOM,
-        .has_amounts = true,
         .used = resource_remainder(&partition->root->used, &partition->root->reserved),
         .limit = partition->capacity,
     };
+    note_narrowing(bid->shape->selector, &refusal);
+    refusal.has_amounts = refusal.route == NULL;
     list_for_each (&bid->ask->reservations, Reservation, in_ask, reservation) {
         if (reservation->bid == bid) {
             refusal.node = reservation->node->node;

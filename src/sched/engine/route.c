@@ -244,6 +244,22 @@ int route_count_nodes(const Route *route, const Partition *partition)
     return count;
 }
 
+char *route_widen(const Route *route, const Queue *leaf)
+{
+    if (route->expression == NULL) {
+        return NULL;
+    }
+    list_for_each (&route->engine->pools, Pool, in_engine, pool) {
+        if (may_use(leaf, pool->partition) && !is_home(route, pool->partition) &&
+            expression_match(route->expression, test_name, pool) == LABEL_MATCH_NARROWS) {
+            const char *name = pool->partition->name;
+            return g_strdup_printf(strchr(route->text, '|') != NULL ? "%s&(%s)" : "%s&%s",
+                                   name[0] != '\0' ? name : DEFAULT_PARTITION_NAME, route->text);
+        }
+    }
+    return NULL;
+}
+
 Partition *route_anchor(Route *route, const Queue *leaf)
 {
     const Engine *engine = route->engine;

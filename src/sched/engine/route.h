@@ -65,6 +65,10 @@ Partition *route_anchor(Route *route, const Queue *leaf);
 /* How many of the partition's nodes it has. */
 int route_count_nodes(const Route *route, const Partition *partition);
 
+/* Where the route passes over nodes that the leaf may use, just because tags and negations only
+ * narrow: an expression that reaches some of them. Otherwise NULL. */
+char *route_widen(const Route *route, const Queue *leaf);
+
 /* Whether every name exists, and the leaf may ask for it; or the latter alone. They fail with
  * ERROR_BAD_LABEL. */
 bool route_check(const Route *route, const Queue *leaf, GError **error);

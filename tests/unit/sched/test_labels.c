@@ -244,3 +244,37 @@ TEST(labels, an_ask_gets_nothing_more_once_its_queue_loses_access)
     g_assert_cmpint(app->container_count, ==, 4);
     assert_contains(rig_wait(rig, app)->text, "that its queue may use");
 }
+
+TEST(labels, an_ask_that_only_narrows_is_told_how_to_reach_the_nodes_that_it_misses)
+{
+    g_autoptr(Rig) rig = labelled_rig(TWO_QUEUES SHARES(
+        "gpu", 100, 0) "weft.node-labels.tags=ssd,lent root.b.accessible-node-labels=fpga");
+    node_with(rig, "");
+    Node *fast = node_with(rig, "gpu&ssd");
+    App *outsider = rig_app(rig, .queue = "b");
+    ask_with(rig, outsider, 1, 1, "ssd");
+    assert_contains(rig_wait(rig, outsider)->text, "satisfies ssd and that its queue may use.");
+    App *app = rig_app(rig, .queue = "a");
+    ask_with(rig, app, 1, 1, "ssd|lent");
+    g_assert_cmpint(rig_wait(rig, app)->kind, ==, WAIT_NO_MATCHING_NODE);
+    assert_contains(rig_wait(rig, app)->text, "ask for gpu&(ssd|lent).");
+    ask_with(rig, app, 2, 1, "gpu&(ssd|lent)");
+    g_assert_cmpint(rig_count_on(app, fast), ==, 1);
+}
+
+TEST(labels, a_lack_of_room_is_told_of_the_nodes_that_the_ask_selects)
+{
+    g_autoptr(Rig) rig = labelled_rig(TWO_QUEUES NO_USER_LIMIT "weft.node-labels.tags=ssd");
+    rig_node(rig, 8192, 8);
+    node_with(rig, "ssd");
+    App *app = rig_app(rig, .queue = "a");
+    ask_with(rig, app, 1, 5, "ssd");
+    g_assert_cmpint(rig_wait(rig, app)->kind, ==, WAIT_NO_ROOM);
+    g_assert_false(rig_wait(rig, app)->has_amounts);
+    assert_contains(rig_wait(rig, app)->text, "among those that satisfy ssd (1).");
+
+    App *large = rig_app(rig, .queue = "b");
+    const AskLine line = {1, 0, "*", resource_of(5120, 1), 1, true, "ssd"};
+    g_assert_true(rig_call(rig, large, &(MasterCall){.asks = &line, .ask_count = 1}));
+    assert_contains(rig_wait(rig, large)->text, "satisfies ssd and could hold this size");
+}
