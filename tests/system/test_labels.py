@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -120,6 +121,27 @@ def test_an_answered_change_survives_a_crash(labelled: Cluster, weft: Weft) -> N
     wait_for("the node", lambda: labelled.node_state("nm1") == "RUNNING")
     assert labels_of(labelled, "nm1") == ["ssd", "gpu"]
     assert re.search(r"^later +gpu .* not registered$", weft("labels", "nodes").out, re.M)
+
+
+def test_a_store_of_version_1_is_read(new_cluster: Cluster, weft: Weft) -> None:
+    """The fixture is never written again: a new version of the format gets one beside it."""
+    shutil.copytree(ROOT / "tests/fixtures/label-store-1", weft.directory / "labels")
+    new_cluster.start(0, enabled(weft))
+    labels = json.loads(weft("labels", "--json").out)["labels"]
+    assert {each["name"]: each["exclusive"] for each in labels} == {
+        "fpga": True,
+        "gpu": True,
+        "logged": False,
+        "spot": False,
+        "ssd": True,
+    }
+    assignments = json.loads(weft("labels", "nodes", "--json").out)["assignments"]
+    assert {each["id"]: each["labels"] for each in assignments} == {
+        "node1": ["ssd", "gpu"],
+        "node1:8041": [],
+        "node2": ["fpga"],
+        "node3:8041": ["gpu", "spot"],
+    }
 
 
 def test_a_refused_change_changes_nothing(labelled: Cluster, weft: Weft) -> None:

@@ -6,7 +6,9 @@
 
 #include <string.h>
 
-#define SUPPLEMENT_HEADER "weft node labels, version 1\n"
+#define SUPPLEMENT_TITLE "weft node labels, version "
+#define SUPPLEMENT_VERSION "1"
+#define SUPPLEMENT_HEADER SUPPLEMENT_TITLE SUPPLEMENT_VERSION "\n"
 
 static bool normalize_labels(Pb__AddLabelsRequest *request, Arena *arena, GError **error)
 {
@@ -130,13 +132,35 @@ bool label_log_read(Blob bytes, LabelTable *table, size_t *torn, GError **error)
     return true;
 }
 
+static bool take_header(Blob *rest, GError **error)
+{
+    char start[2 * sizeof SUPPLEMENT_HEADER] = "";
+    if (rest->len > 0) {
+        memcpy(start, rest->data, MIN(rest->len, sizeof start - 1));
+    }
+    if (g_str_has_prefix(start, SUPPLEMENT_HEADER)) {
+        size_t length = strlen(SUPPLEMENT_HEADER);
+        *rest = blob_of(rest->data + length, rest->len - length);
+        return true;
+    }
+    const char *version =
+        g_str_has_prefix(start, SUPPLEMENT_TITLE) ? start + strlen(SUPPLEMENT_TITLE) : "";
+    int digits = (int)strspn(version, "0123456789");
+    if (digits == 0 || version[digits] != '\n') {
+        return fail(error, ERROR_CONFIG, "it is damaged: its first line gives no version");
+    }
+    return fail(error, ERROR_CONFIG,
+                "it has version %.*s, and this Weft reads version " SUPPLEMENT_VERSION
+                ": run a later Weft, or remove the file to keep one label of each node",
+                digits, version);
+}
+
 bool label_supplement_read(Blob bytes, const LabelTable *plain, LabelTable *table, GError **error)
 {
-    size_t header = strlen(SUPPLEMENT_HEADER);
-    if (bytes.len < header || memcmp(bytes.data, SUPPLEMENT_HEADER, header) != 0) {
-        return fail(error, ERROR_CONFIG, "it is damaged, or from a later version of Weft");
+    Blob rest = bytes;
+    if (!take_header(&rest, error)) {
+        return false;
     }
-    Blob rest = blob_of(bytes.data + header, bytes.len - header);
     g_autoptr(LabelTable) whole = label_table_new();
     if (!take_message(LABELS_ADD, &rest, whole, error)) {
         return false;

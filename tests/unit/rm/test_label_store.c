@@ -165,7 +165,10 @@ TEST(label_store, damage_is_refused_by_name_and_left_as_it_is)
         {"printf '\\0\\0\\0\\11\\0\\0\\0\\0\\1\\0' >>store/nodelabel.editlog",
          "nodelabel.editlog: the record at byte 12 is damaged: there is no kind 9"},
         {"printf '\\177ab' >store/nodelabel.mirror", "nodelabel.mirror: it is damaged"},
-        {"sed -i 's/version 1/version 2/' store/nodelabel.weft", "from a later version of Weft"},
+        {"sed -i 's/version 1/version 12/' store/nodelabel.weft",
+         "nodelabel.weft: it has version 12, and this Weft reads version 1"},
+        {"truncate -s 27 store/nodelabel.weft", "nodelabel.weft: it is damaged"},
+        {"truncate -s 0 store/nodelabel.weft", "nodelabel.weft: it is damaged"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autoptr(Scratch) scratch = scratch_new();
