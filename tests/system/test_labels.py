@@ -152,7 +152,7 @@ def test_a_refused_change_changes_nothing(labelled: Cluster, weft: Weft) -> None
         (["add", "--shared", "gpu"], "cannot be changed"),
         (["remove", "ssd", "gpu"], "cannot be removed"),
         (["set", labelled.address("nm3"), "gpu", "nosuch"], "no label nosuch"),
-        (["set", labelled.address("nm3"), "accel"], "is a merge"),
+        (["set", labelled.address("nm3"), "accel"], f"{labelled.address('nm3')}: accel is a merge"),
     ):
         assert cause in weft("labels", *words, status=1).err
     (weft.directory / "labels").rename(weft.directory / "away")
@@ -290,6 +290,7 @@ def test_check_finds_the_traps(new_cluster: Cluster, weft: Weft) -> None:
 
 def test_check_and_the_start_refuse_alike(labelled: Cluster, weft: Weft) -> None:
     labelled.stop("rm")
+    assert "(nodes or hosts with several: 1)" in weft("check").out
     for wrong, cause in (
         ({"weft.node-labels.merge.ssd": "x"}, "weft.node-labels.merge.ssd"),
         ({"yarn.node-labels.fs-store.root-dir": "hdfs:///labels"}, "only in a local directory"),

@@ -97,8 +97,8 @@ static void review_going_back(const Review *review)
     }
     if (review->stored != NULL && review->stored->plural_count > 0) {
         reader_report(&review->reader, FINDING_ADVICE, general_place(review),
-                      GOING_BACK "note that it sees only the first label that is not a tag; %d "
-                                 "nodes or hosts have several",
+                      GOING_BACK "note that it sees only the first label that is not a tag "
+                                 "(nodes or hosts with several: %d)",
                       review->stored->plural_count);
     }
 }

@@ -39,6 +39,12 @@ const char **node_labels_read(const Cluster *cluster, const char *const *given, 
     return labels;
 }
 
+static char *name_of(const Pb__NodeId *id)
+{
+    return id->port == WHOLE_HOST ? g_strdup(id->host)
+                                  : g_strdup_printf("%s:%d", id->host, id->port);
+}
+
 static bool check_known(const Cluster *cluster, const Pb__RelabelRequest *request, GError **error)
 {
     g_autoptr(GPtrArray) nodes = cluster_list_nodes(cluster);
@@ -70,7 +76,8 @@ static bool check_assignments(const ResourceManager *rm, Pb__RelabelRequest *req
         Pb__LabelledNode *each = request->nodes[i];
         each->labels = node_labels_read(rm->cluster, each->labels, each->n_labels, arena, error);
         if (each->labels == NULL) {
-            g_prefix_error(error, "cannot label %s: ", each->node->host);
+            g_autofree char *name = name_of(each->node);
+            g_prefix_error(error, "cannot label %s: ", name);
             return false;
         }
         each->n_labels = g_strv_length((char **)each->labels);
@@ -127,11 +134,8 @@ static void append_assignments(GString *text, const Pb__RelabelRequest *request)
     for (size_t i = 0; i < MIN(request->n_nodes, MAX_NODES_LOGGED); i++) {
         const Pb__LabelledNode *each = request->nodes[i];
         g_autofree char *labels = g_strjoinv("&", (char **)each->labels);
-        g_string_append_printf(text, " %s", each->node->host);
-        if (each->node->port != WHOLE_HOST) {
-            g_string_append_printf(text, ":%d", each->node->port);
-        }
-        g_string_append_printf(text, "=%s", labels);
+        g_autofree char *name = name_of(each->node);
+        g_string_append_printf(text, " %s=%s", name, labels);
     }
     if (request->n_nodes > MAX_NODES_LOGGED) {
         g_string_append_printf(text, " and %zu more", request->n_nodes - MAX_NODES_LOGGED);
