@@ -72,10 +72,8 @@ static Resource entitlement(const Share *share, PreemptionRule rule)
                                 : share->guarantee;
 }
 
-static bool may_grow(const Share *share, const Suit *suit)
+static bool is_entitled(const Share *share, const Suit *suit, bool may_pass)
 {
-    bool may_pass = suit->rule == RULE_QUEUE_PRIORITY ||
-                    (suit->rule == RULE_GUARANTEE && plan_of(share)->for_large_containers);
     const Resource *size = suit->bid->ask->size;
     Resource held = ledger_outlook_of_share(share);
     Resource entitled = entitlement(share, suit->rule);
@@ -86,6 +84,13 @@ static bool may_grow(const Share *share, const Suit *suit)
         }
     }
     return true;
+}
+
+static bool may_grow(const Share *share, const Suit *suit)
+{
+    return is_entitled(share, suit,
+                       suit->rule == RULE_QUEUE_PRIORITY ||
+                           (suit->rule == RULE_GUARANTEE && plan_of(share)->for_large_containers));
 }
 
 /* In a type that the suit lacks, what is left must reach the floor; if conservative, in memory and
@@ -218,8 +223,15 @@ static Hindrance claims_from_queues(const Suit *suit)
     const Share *leaf = suit->bid->claim->user->share;
     const PreemptionPlan *plan = plan_of(leaf);
     if ((suit->rule == RULE_BALANCE && !plan->balances) ||
-        (suit->rule == RULE_QUEUE_PRIORITY && !plan->by_queue_priority) || !may_grow(leaf, suit)) {
+        (suit->rule == RULE_QUEUE_PRIORITY && !plan->by_queue_priority) ||
+        !is_entitled(leaf, suit, true)) {
         return NO_RIGHT;
+    }
+    if (!may_grow(leaf, suit)) {
+        return suit->rule == RULE_BALANCE
+                   ? NO_RIGHT
+                   : (Hindrance){HINDRANCE_OVERSHOOT, leaf->queue,
+                                 PREEMPTION "select_based_on_reserved_containers", 0};
     }
     if (suit->is_due) {
         return NOTHING_HINDERS;

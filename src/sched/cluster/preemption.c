@@ -201,6 +201,12 @@ static const char *describe_hindrance(const Engine *engine, const Hindrance *hin
                      "anyone below their own share.";
     case HINDRANCE_NO_RIGHT:
         return "Preemption cannot help: nobody holds more than their share.";
+    case HINDRANCE_OVERSHOOT:
+        return arena_printf(
+            arena,
+            "Nothing is preempted for it: it is short of its share of queue %s, but "
+            "one more container is more than it may claim (%s).",
+            queue, hindrance->setting);
     case HINDRANCE_NEVER:
         return arena_printf(arena, "Nothing is preempted for it: queue %s has no %s.", queue,
                             hindrance->setting);
@@ -233,6 +239,9 @@ static bool find_hindrance(const Suit *suit, Hindrance *hindrance)
     if (hindrance->kind == HINDRANCE_NO_RIGHT || !victims_could_admit(suit)) {
         return false;
     }
+    if (hindrance->kind == HINDRANCE_OVERSHOOT) {
+        return true;
+    }
     /* Within a leaf nearly anyone could claim; the right shows only in there being a victim. */
     Hindrance of_victims = victims_survey(suit);
     if (hindrance->kind == HINDRANCE_NONE || of_victims.kind != HINDRANCE_NONE) {
@@ -263,7 +272,7 @@ const char *preemption_explain(const Cluster *cluster, Bid *bid, Arena *arena)
         }
     }
     if (!engine->plan->preemption.enabled) {
-        return best.kind == HINDRANCE_NO_RIGHT
+        return best.kind == HINDRANCE_NO_RIGHT || best.kind == HINDRANCE_OVERSHOOT
                    ? NULL
                    : arena_printf(arena,
                                   "Others hold more than their share, but preemption is off (%s).",

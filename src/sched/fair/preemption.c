@@ -105,10 +105,14 @@ static Hindrance claims(const Suit *suit)
     bool for_minimum = suit->rule == RULE_MIN_SHARE;
     Resource held = for_minimum ? ledger_outlook_of_share(leaf) : ledger_outlook_of_claim(claim);
     Resource target = for_minimum ? leaf->queue->spec->fair->minimum : threshold_of(claim);
-    if (!stays_within(leaf, &held, suit->bid->ask->size, &target)) {
-        return NO_RIGHT;
+    if (stays_within(leaf, &held, suit->bid->ask->size, &target)) {
+        return suit->is_due ? NOTHING_HINDERS : check_timing(suit);
     }
-    return suit->is_due ? NOTHING_HINDERS : check_timing(suit);
+    Resource share = fair_share_of_app(claim);
+    if (!for_minimum && stays_within(leaf, &held, suit->bid->ask->size, &share)) {
+        return (Hindrance){HINDRANCE_OVERSHOOT, leaf->queue, "fairSharePreemptionThreshold", 0};
+    }
+    return NO_RIGHT;
 }
 
 /* A leaf's minimum is safe from other leaves, or they would take it from each other in turn. */

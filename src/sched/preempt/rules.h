@@ -26,9 +26,10 @@ typedef struct {
 typedef struct {
     enum {
         HINDRANCE_NONE,
-        HINDRANCE_NO_RIGHT, /* the claimant has its due, or the victim no more than its own */
-        HINDRANCE_NEVER,    /* no timeout is set */
-        HINDRANCE_IDLE,     /* too little of the cluster or the queue is in use */
+        HINDRANCE_NO_RIGHT,  /* the claimant has its due, or the victim no more than its own */
+        HINDRANCE_OVERSHOOT, /* the claimant lacks its due, but may not claim this much of it */
+        HINDRANCE_NEVER,     /* no timeout is set */
+        HINDRANCE_IDLE,      /* too little of the cluster or the queue is in use */
         HINDRANCE_TOO_SOON,
         HINDRANCE_PACE, /* as much is under way as may be at once */
         HINDRANCE_DEAD_ZONE,

@@ -58,13 +58,18 @@ static int any_expression(Chaos *chaos)
                        chaos->has_labels && chaos_below(chaos, 4) > 0 ? CHAOS_EXPRESSION_COUNT : 3);
 }
 
-void chaos_run(void (*story)(Chaos *chaos))
+static void run_seeds(void (*story)(Chaos *chaos), bool all_preempt)
 {
     guint32 last = number_from("WEFT_SEED", number_from("WEFT_SEEDS", DEFAULT_SEEDS));
     for (guint32 seed = number_from("WEFT_SEED", 1); seed <= last; seed++) {
         g_test_message("WEFT_SEED=%u", seed);
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        Chaos chaos = {random, seed % 2 == 0 ? &CHAOS_FAIR : &CHAOS_CAPACITY, seed % 4 >= 2, NULL};
+        Chaos chaos = {
+            .random = random,
+            .policy = seed % 2 == 0 ? &CHAOS_FAIR : &CHAOS_CAPACITY,
+            .has_labels = seed % 4 >= 2,
+            .preempts = all_preempt || seed % 8 >= 4,
+        };
         g_autofree char *settings = first_settings(&chaos);
         g_autoptr(Rig) rig = rig_new(settings);
         chaos.rig = rig;
@@ -73,6 +78,16 @@ void chaos_run(void (*story)(Chaos *chaos))
         }
         story(&chaos);
     }
+}
+
+void chaos_run(void (*story)(Chaos *chaos))
+{
+    run_seeds(story, false);
+}
+
+void chaos_run_preempting(void (*story)(Chaos *chaos))
+{
+    run_seeds(story, true);
 }
 
 GPtrArray *chaos_live_apps(const Chaos *chaos)
@@ -288,6 +303,22 @@ void chaos_step(Chaos *chaos)
         call_as_master(chaos, app, node);
     }
     rig_audit(chaos->rig);
+}
+
+void chaos_crowd(Chaos *chaos)
+{
+    g_autoptr(GPtrArray) apps = chaos_live_apps(chaos);
+    int choice = chaos_below(chaos, 10);
+    if (chaos->rig->nodes->len < MAX_NODES / 2) {
+        add_node(chaos);
+    } else if (choice < 1 && apps->len < MAX_LIVE_APPS) {
+        submit(chaos);
+    } else if (choice < 4 && apps->len > 0) {
+        rig_ask(chaos->rig, any_of(chaos, apps), 1, chaos_below(chaos, 30),
+                INT64_C(1024) << chaos_below(chaos, 2));
+    } else {
+        chaos_step(chaos);
+    }
 }
 
 /* It grows with each grant, and with each end of a container, an application, a node or a queue. */

@@ -3,24 +3,35 @@
 
 #include "sched/rig.h"
 
+enum {
+    CHAOS_GRACE_MS = 1000 /* of preemption, at least */
+};
+
 typedef struct ChaosPolicy ChaosPolicy;
 
 typedef struct {
     GRand *random;
     const ChaosPolicy *policy;
     bool has_labels;
+    bool preempts;
     Rig *rig;
 } Chaos;
 
-/* Runs `story` on a new cluster for each seed: under both policies, with labels and without.
- * WEFT_SEEDS sets how many, and WEFT_SEED picks one. */
+/* Runs `story` on a new cluster for each seed: under both policies, with labels and preemption
+ * and without. WEFT_SEEDS sets how many, and WEFT_SEED picks one. */
 void chaos_run(void (*story)(Chaos *chaos));
+
+/* The same, with preemption on in each. */
+void chaos_run_preempting(void (*story)(Chaos *chaos));
 
 /* From 0 to `bound` - 1. */
 int chaos_below(Chaos *chaos, int bound);
 
 /* One event of a node, a master, a client or an operator. */
 void chaos_step(Chaos *chaos);
+
+/* The same, but more often an ask or a submission, so that applications come to contend. */
+void chaos_crowd(Chaos *chaos);
 
 /* Settings that give the queues new shares and limits. Some are not valid. */
 char *chaos_new_limits(Chaos *chaos);

@@ -17,6 +17,11 @@ static void add_limits(Chaos *chaos, GString *words, const char *path, bool is_l
     static const char *const WEIGHTS[] = {"", "", "", "0", "0.5"};
     set(words, path, "maximum-capacity", chaos_pick(chaos, MAXIMA));
     set(words, path, "max-parallel-apps", chaos_pick(chaos, PARALLEL));
+    if (chaos->preempts) {
+        static const char *const SWITCHES[] = {"", "", "", "", "true", "false"};
+        set(words, path, "disable_preemption", chaos_pick(chaos, SWITCHES));
+        set(words, path, "intra-queue-preemption.disable_preemption", chaos_pick(chaos, SWITCHES));
+    }
     if (is_leaf) {
         set(words, path, "user-limit-factor", chaos_pick(chaos, FACTORS));
         set(words, path, "minimum-user-limit-percent", chaos_pick(chaos, USER_PERCENTS));
@@ -67,6 +72,32 @@ static void add_tree(Chaos *chaos, GString *words)
     add_children(chaos, words, "root", 1);
 }
 
+static void add_preemption(Chaos *chaos, GString *words)
+{
+    static const char *const EXTRAS[] = {
+        "preemption.total_preemption_per_round=1 preemption.natural_termination_factor=1",
+        "preemption.max_ignored_over_capacity=0",
+        "preemption.conservative-drf=true",
+        "preemption.select_based_on_reserved_containers=true",
+        "preemption.preemption-to-balance-queue-after-satisfied.enabled=true "
+        "preemption.preemption-to-balance-queue-after-satisfied.max-wait-before-kill=1500",
+        "preemption.intra-queue-preemption.enabled=true",
+        "preemption.intra-queue-preemption.preemption-order-policy=priority_first",
+        "ordering-policy.priority-utilization.underutilized-preemption.enabled=true "
+        "ordering-policy.priority-utilization.underutilized-preemption."
+        "reserved-container-delay-ms=500",
+    };
+    g_string_append_printf(words,
+                           "yarn.resourcemanager.scheduler.monitor.enable=true "
+                           "preemption.monitoring_interval=400 preemption.max_wait_before_kill=%d ",
+                           CHAOS_GRACE_MS);
+    for (size_t i = 0; i < G_N_ELEMENTS(EXTRAS); i++) {
+        if (chaos_below(chaos, 2) == 0) {
+            g_string_append_printf(words, "%s ", EXTRAS[i]);
+        }
+    }
+}
+
 static void add_settings(Chaos *chaos, GString *words)
 {
     static const char *const EXTRAS[] = {
@@ -81,6 +112,9 @@ static void add_settings(Chaos *chaos, GString *words)
         if (chaos_below(chaos, i == 0 ? 2 : 4) == 0) {
             g_string_append_printf(words, "%s ", EXTRAS[i]);
         }
+    }
+    if (chaos->preempts) {
+        add_preemption(chaos, words);
     }
     add_tree(chaos, words);
 }

@@ -26,6 +26,12 @@ static void add_limits(Chaos *chaos, GString *words, const char *path, bool is_l
     set(words, path, "maxResources", chaos_pick(chaos, MAXIMA));
     set(words, path, "maxRunningApps", chaos_pick(chaos, RUNNING));
     set(words, path, "maxAMShare", is_leaf ? chaos_pick(chaos, MASTER_PARTS) : "");
+    if (chaos->preempts) {
+        static const char *const SWITCHES[] = {"", "", "", "", "", "", "true", "false"};
+        static const char *const THRESHOLDS[] = {"", "0.2", "1", "1"};
+        set(words, path, "allowPreemptionFrom", chaos_pick(chaos, SWITCHES));
+        set(words, path, "fairSharePreemptionThreshold", chaos_pick(chaos, THRESHOLDS));
+    }
 }
 
 static void add_children(Chaos *chaos, GString *words, const char *path, int depth)
@@ -74,6 +80,14 @@ static void add_settings(Chaos *chaos, GString *words)
         }
     }
     g_string_append(words, chaos->has_labels ? "weft.fair.node-labels.enabled=true " : "");
+    if (chaos->preempts) {
+        g_string_append_printf(
+            words,
+            "yarn.scheduler.fair.preemption=true yarn.scheduler.fair.waitTimeBeforeKill=%d "
+            "yarn.scheduler.fair.preemption.cluster-utilization-threshold=0.3 "
+            "fair.defaultMinSharePreemptionTimeout=0 fair.defaultFairSharePreemptionTimeout=1 ",
+            CHAOS_GRACE_MS);
+    }
     add_tree(chaos, words);
 }
 

@@ -14,6 +14,8 @@ unit_tests += {
     'test_labels.c',
     'test_nodes.c',
     'test_placement.c',
+    'test_preemption.c',
+    'test_preemption_properties.c',
     'test_properties.c',
   ),
 }

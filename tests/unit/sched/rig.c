@@ -17,6 +17,15 @@ static void launch_master(void *context G_GNUC_UNUSED, Attempt *attempt G_GNUC_U
     start_container(container);
 }
 
+static void show_kill(void *context, const Container *container, const App *claimant,
+                      PreemptionRule rule)
+{
+    const Rig *rig = context;
+    if (rig->inspect_kill != NULL) {
+        rig->inspect_kill(rig->watcher, &(Kill){container, claimant, rule});
+    }
+}
+
 static void free_master(void *context G_GNUC_UNUSED, App *app)
 {
     g_free(app->edge);
@@ -51,12 +60,14 @@ static Rig *rig_of(GHashTable *settings)
         .master_avoidance_limit = 0.8,
         .max_ended_apps = (int)conf_int(conf, SETTING_MAX_COMPLETED_APPS),
     };
+    Rig *rig = g_new0(Rig, 1);
     const ClusterListener listener = {
         .launch_master = launch_master,
+        .container_preempted = show_kill,
         .app_forgotten = free_master,
         .node_forgotten = free_node,
+        .context = rig,
     };
-    Rig *rig = g_new(Rig, 1);
     *rig = (Rig){
         .cluster = cluster_new(&config, plan, &listener, START),
         .now = START,
@@ -106,6 +117,9 @@ void rig_audit(Rig *rig)
         list_for_each (cluster_apps(rig->cluster), App, in_cluster, app) {
             inspect_new_grants(rig, app);
         }
+    }
+    if (rig->inspect_event != NULL) {
+        rig->inspect_event(rig->watcher);
     }
     g_autoptr(GError) error = NULL;
     cluster_audit(rig->cluster, &error);
@@ -301,7 +315,11 @@ bool rig_call(Rig *rig, App *app, const MasterCall *call)
         }
         for (size_t i = 0; i < news.ended_count; i++) {
             fake->last_exit_status = news.ended[i]->exit_status;
+            fake->last_diagnostics =
+                arena_printf(rig->arena, "%s",
+                             news.ended[i]->diagnostics != NULL ? news.ended[i]->diagnostics : "");
         }
+        fake->warned = news.warned_count;
         fake->granted += (int)news.granted_count;
         fake->ended += (int)news.ended_count;
         fake->node_changes += news.changed_node_count;

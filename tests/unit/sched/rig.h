@@ -12,6 +12,13 @@ enum {
     RIG_EXPIRY_MS = 60000, /* of nodes, masters and containers alike */
 };
 
+/* A container that preemption is about to kill. */
+typedef struct {
+    const Container *victim;
+    const App *claimant;
+    PreemptionRule rule;
+} Kill;
+
 typedef struct Rig {
     Cluster *cluster;
     int64_t now;
@@ -22,6 +29,10 @@ typedef struct Rig {
     GError *error; /* why the last call that may be refused was refused, or NULL */
     /* If set, is shown each container right after the event that granted it. */
     void (*inspect_grant)(const struct Rig *rig, const Container *container);
+    /* If set, are called with `watcher` just before each kill, and after each event. */
+    void (*inspect_kill)(void *watcher, const Kill *kill);
+    void (*inspect_event)(void *watcher);
+    void *watcher;
 } Rig;
 
 /* In Node.edge. */
@@ -41,6 +52,8 @@ typedef struct {
     int granted;         /* these two count what it has been told */
     int ended;
     int32_t last_exit_status;
+    const char *last_diagnostics;
+    size_t warned; /* the containers in the last reply's preemption message */
     size_t node_changes;
     Resource headroom;
     ContainerId inspected; /* the last that the rig has looked at */
@@ -49,8 +62,8 @@ typedef struct {
 /*
  * `settings` is words of the form NAME=VALUE. A name that begins with "yarn." or "weft." is as it
  * is. "fair.root.a.weight" is an element of the allocation file, and "fair.root.queues" lists
- * children and chooses the Fair Scheduler. Any other is the Capacity Scheduler's. With none there
- * is one queue, root.default.
+ * children and chooses the Fair Scheduler. Any other is the Capacity Scheduler's, or after
+ * "preemption." its monitor's. With none there is one queue, root.default.
  */
 Rig *rig_new(const char *settings);
 void rig_free(Rig *rig);

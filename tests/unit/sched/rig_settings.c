@@ -10,7 +10,10 @@ static void apply_word(GHashTable *settings, const char *word)
     g_auto(GStrv) pair = g_strsplit(word, "=", 2);
     bool is_full = g_str_has_prefix(word, "yarn.") || g_str_has_prefix(word, "weft.") ||
                    g_str_has_prefix(word, "fair.");
-    g_autofree char *name = g_strconcat(is_full ? "" : "yarn.scheduler.capacity.", pair[0], NULL);
+    const char *prefix = g_str_has_prefix(word, "preemption.")
+                             ? "yarn.resourcemanager.monitor.capacity."
+                             : "yarn.scheduler.capacity.";
+    g_autofree char *name = g_strconcat(is_full ? "" : prefix, pair[0], NULL);
     if (pair[1][0] == '\0') {
         g_hash_table_remove(settings, name);
     } else {
