@@ -22,6 +22,7 @@ test_env = {'G_SLICE': 'always-malloc', 'G_DEBUG': 'gc-friendly'}
 foreach name, test_sources : unit_tests
   program = executable('test-' + name, test_sources, 'main.c', 'scratch.c',
     include_directories: '.',
+    c_args: '-DDOCS_DIRECTORY="@0@/docs"'.format(meson.project_source_root()),
     dependencies: weft_dep,
   )
   test(name, program, protocol: 'tap', env: test_env, suite: 'unit', timeout: 600,

@@ -171,6 +171,7 @@ class Cluster:
             self.work / "conf/capacity-scheduler.xml",
             {
                 f"{prefix}.maximum-am-resource-percent": 0.5,
+                f"{prefix}.user-limit-factor": 100,
                 f"{prefix}.root.queues": ",".join(capacities),
                 **{f"{prefix}.root.{queue}.capacity": share for queue, share in capacities.items()},
                 **{

@@ -333,6 +333,10 @@ def spark(c: Cluster, mode: str, hdfs: bool = False) -> None:
 
 def spark_count(c: Cluster, mode: str, source: str, counts: list[str], more: Settings) -> str:
     """Counts the words with Spark, and returns the application's id."""
+    return finish_spark(c, start_spark(c, mode, source, more), mode, counts)
+
+
+def start_spark(c: Cluster, mode: str, source: str, more: Settings) -> subprocess.Popen[bytes]:
     home = installed("install-spark")
     c.env["SPARK_HOME"] = str(home)
     (c.work / "separator").write_text(" ")
@@ -355,7 +359,7 @@ def spark_count(c: Cluster, mode: str, source: str, counts: list[str], more: Set
         c.filesystem == "file://"
     ):  # with HDFS, Spark ships its jars in one archive of several blocks
         settings["spark.yarn.jars"] = f"local:{home}/jars/*"
-    text = c.run(
+    return c.launch(
         home / "bin/spark-submit",
         "--master",
         "yarn",
@@ -369,6 +373,10 @@ def spark_count(c: Cluster, mode: str, source: str, counts: list[str], more: Set
         url(c, "counts"),
         c.work / "out/driver",
     )
+
+
+def finish_spark(c: Cluster, client: subprocess.Popen[bytes], mode: str, counts: list[str]) -> str:
+    text = c.finish(client)
     expect_counts(c, counts)
     find(
         "where the driver ran",
@@ -413,6 +421,43 @@ def spark_labels(c: Cluster) -> None:
         expect("the master is in the default partition", master in ("nm4", "nm5"), True)
         expect(f"executors for {expression}", (len(others), set(others)), (executors, nodes))
         shutil.rmtree(c.work / "counts")
+
+
+def spark_preempted(c: Cluster) -> None:
+    """Another queue takes back its room from an executor in the middle of a task."""
+    preemption = "yarn.resourcemanager.monitor.capacity.preemption"
+    c.start(
+        settings={
+            "yarn.resourcemanager.scheduler.monitor.enable": "true",
+            f"{preemption}.monitoring_interval": 500,
+            f"{preemption}.max_wait_before_kill": 2000,
+            f"{preemption}.natural_termination_factor": 1,
+            f"{preemption}.total_preemption_per_round": 1,
+        }
+    )
+    c.write_queues({"default": 50, "urgent": 50})
+    c.run("yarn", "rmadmin", "-refreshQueues")
+    source, counts = write_words(c)
+    gate = c.work / "out/gate"
+    gate.mkdir()
+    more = {"spark.executor.instances": 3, "spark.executorEnv.GATE": gate}  # which fill the node
+    client = start_spark(c, "client", source, more)
+    c.wait("a task in each executor", lambda: len(list(gate.iterdir())) == 3 or client.poll())
+
+    rm = functools.partial(http, c, "rm")
+    claimant = rm("POST", "cluster/apps/new-application")["application-id"]
+    submission = {
+        "application-id": claimant,
+        "queue": "urgent",
+        "resource": {"memory": NODE_MB // 2, "vCores": 1},
+        "am-container-spec": {"commands": {"command": f"touch {gate}/open; sleep 600"}},
+    }
+    rm("POST", "cluster/apps", 202, submission)
+    c.wait("the claimant's master", (gate / "open").exists, 60)
+    application = finish_spark(c, client, "client", counts)
+    report = rm("GET", f"cluster/apps/{application}")["app"]
+    lost = (report["numNonAMContainerPreempted"], report["numAMContainerPreempted"])
+    expect("executors and masters preempted", lost, (2, 0))
 
 
 def labels_enabled(c: Cluster) -> Settings:
@@ -605,6 +650,7 @@ JOBS: dict[str, Callable[[Cluster], None]] = {
     "spark-client": lambda c: spark(c, "client"),
     "spark-hdfs": lambda c: spark(c, "cluster", hdfs=True),
     "spark-labels": spark_labels,
+    "spark-preempted": spark_preempted,
     "node-labels": node_labels,
     "mapreduce": mapreduce,
     "logs": logs,

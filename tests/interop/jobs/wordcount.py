@@ -2,14 +2,24 @@
 
 import os
 import sys
+import time
 from operator import add
 from pathlib import Path
 
 from pyspark import SparkContext
 
 
+def pass_gate(gate: Path) -> None:
+    """Shows that this executor is at work, and keeps it so until the job's test lets it go on."""
+    (gate / os.environ["CONTAINER_ID"]).touch()
+    while not (gate / "open").exists():
+        time.sleep(0.2)
+
+
 def pairs(line: str) -> list[tuple[str, int]]:
     assert os.environ["CONTAINER_ID"].startswith("container_"), "the task runs outside YARN"
+    if "GATE" in os.environ:
+        pass_gate(Path(os.environ["GATE"]))
     separator = Path(
         "bundle/nested/separator"
     ).read_text()  # from --archives, unpacked by the NodeManager

@@ -15,6 +15,7 @@ unit_tests += {
     'test_nodes.c',
     'test_placement.c',
     'test_preemption.c',
+    'test_preemption_manual.c',
     'test_preemption_properties.c',
     'test_properties.c',
   ),
