@@ -486,7 +486,8 @@ def node_labels(c: Cluster) -> None:
         lambda: http(c, "rm", "GET", "cluster/nodes")["nodes"]["node"][0].get("nodeLabels"),
         30,
     )
-    find("its report", r"Node-Labels : gpu$", c.run("yarn", "node", "-status", c.address("nm1")))
+    node = http(c, "rm", "GET", "cluster/nodes")["nodes"]["node"][0]["id"]
+    find("its report", r"Node-Labels : gpu$", c.run("yarn", "node", "-status", node))
 
 
 def http(
