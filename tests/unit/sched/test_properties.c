@@ -76,6 +76,30 @@ static void assert_within_user_limit(const Rig *rig, const App *app, const Share
     }
 }
 
+static bool is_charged_to(const Container *container, const Share *share)
+{
+    const Share *at = container->claim->user->share;
+    while (at != NULL && at != share) {
+        at = at->parent;
+    }
+    return at != NULL;
+}
+
+/* Idle room is lent without limit, and may have been just after the grant. */
+static Resource running_at_grant(const Rig *rig, const Share *share, const Container *granted)
+{
+    Resource running = resource_remainder(&share->used, &share->reserved);
+    list_for_each (cluster_apps(rig->cluster), App, in_cluster, app) {
+        list_for_each (&app->containers, Container, in_app, other) {
+            if (other->is_borrowed && other->created == granted->created && other->claim != NULL &&
+                is_charged_to(other, share)) {
+                resource_subtract(&running, other->size);
+            }
+        }
+    }
+    return running;
+}
+
 static void assert_grant_was_allowed(const Rig *rig, const Container *container)
 {
     const Node *node = container->node;
@@ -92,7 +116,7 @@ static void assert_grant_was_allowed(const Rig *rig, const Container *container)
     g_assert_true(leaf->is_accessible);
     assert_within_user_limit(rig, container->app, leaf);
     for (const Share *share = leaf; share->parent != NULL; share = share->parent) {
-        Resource running = resource_remainder(&share->used, &share->reserved);
+        Resource running = running_at_grant(rig, share, container);
         if (memory_of(share->maximum) < memory_of(share->parent->maximum)) {
             assert_within(rig, &running, container->size, &share->maximum);
         }
