@@ -310,7 +310,7 @@ static void compare_with_a_fresh_start(Chaos *chaos)
             cluster_kill_app(rig->cluster, apps->pdata[i], "enough", rig->now);
         }
     }
-    rig_pass(rig, RIG_EXPIRY_MS + INT64_C(10) * RIG_HEARTBEAT_MS); /* until those queues expire */
+    rig_pass(rig, INT64_C(2) * RIG_EXPIRY_MS); /* masters expire, and then queues level by level */
 
     g_autoptr(Rig) fresh = rig_new_like(rig);
     rig_node_in(fresh, "/r0", cluster_partition(rig->cluster, DEFAULT_PARTITION).capacity);
