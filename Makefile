@@ -2,7 +2,7 @@
 FUZZ_SECONDS ?= 60
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Dc_args=-fno-sanitize-recover=all
 
-.PHONY: all install demo test sanitize test-sanitize fuzz lint format docs interop bench clean
+.PHONY: all install demo test sanitize test-sanitize fuzz lint format docs interop bench bench-engine clean
 
 all: build/build.ninja
 	ninja -C build
@@ -52,6 +52,10 @@ interop: all
 bench: all
 	scripts/install-packages interop
 	bench/compare build/weft
+
+bench-engine: all
+	build/bench-engine labels
+	build/bench-engine preemption
 
 clean:
 	rm -rf build build-sanitize

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -55,6 +56,7 @@ static inline void link_remove(Link *link)
 static inline void link_insert_before(Link *next, Link *link)
 {
     link_remove(link);
+    assert(next->previous != NULL);
     *link = (Link){next, next->previous};
     next->previous->next = link;
     next->previous = link;

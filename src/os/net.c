@@ -45,6 +45,7 @@ bool socket_address_resolve(const HostPort *address, SocketAddress *resolved, GE
         return fail(error, ERROR_UNREACHABLE, "cannot resolve %s: %s", address->host,
                     gai_strerror(status));
     }
+    g_assert(found != NULL);
     const struct addrinfo *chosen = found;
     for (const struct addrinfo *each = found; each != NULL; each = each->ai_next) {
         if (each->ai_family == AF_INET) {

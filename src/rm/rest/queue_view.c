@@ -220,7 +220,8 @@ static void write_user(Writer *writer, const Cluster *cluster, const User *user)
 
 static bool is_managed(const Queue *queue)
 {
-    return queue->is_dynamic && queue->parent->spec->creates == CREATE_MANAGED;
+    return queue->parent != NULL && queue->is_dynamic &&
+           queue->parent->spec->creates == CREATE_MANAGED;
 }
 
 static void write_leaf(Writer *writer, const Cluster *cluster, const Queue *queue)

@@ -166,9 +166,8 @@ static void divide_in_turn(Child *children, int count, int type, const Claims *c
     }
 }
 
-static void divide_type(const Share *parent, Child *children, int type, Part whole)
+static void divide_type(const Share *parent, Child *children, int count, int type, Part whole)
 {
-    int count = parent->queue->child_count;
     bool is_legacy = parent->partition->engine->plan->legacy_mode;
     Claims claims = sum_claims(parent, type);
     if (!is_legacy) {
@@ -190,14 +189,14 @@ static void divide_beneath(Share *parent, const Part *whole)
     if (parent->queue->child_count == 0) {
         return;
     }
-    g_autofree Child *children = g_new(Child, parent->queue->child_count);
+    g_autofree Child *children = g_new0(Child, parent->queue->child_count);
     int count = 0;
     list_for_each (&parent->queue->children, Queue, in_parent, child) {
         children[count++].share = queue_share(child, parent->partition->index);
     }
     choose_guaranteed(parent);
     for (int type = 0; type < parent->partition->engine->config.types.count; type++) {
-        divide_type(parent, children, type, whole[type]);
+        divide_type(parent, children, count, type, whole[type]);
     }
     for (int i = 0; i < count; i++) {
         divide_beneath(children[i].share, children[i].of);

@@ -53,13 +53,13 @@ static void count_runnable(SchedApp *member, int change)
 
 static void count_active(SchedApp *member, int change)
 {
-    for (Queue *queue = member->queue; queue != NULL; queue = queue->parent) {
-        queue->active_apps += change;
-    }
     User *user = member->user;
     member->queue->inactive_users -= user->active_apps == 0;
     user->active_apps += change;
     member->queue->inactive_users += user->active_apps == 0;
+    for (Queue *queue = member->queue; queue != NULL; queue = queue->parent) {
+        queue->active_apps += change;
+    }
     ledger_note_master(member);
 }
 

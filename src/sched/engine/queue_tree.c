@@ -179,6 +179,7 @@ void queue_tree_clear(Engine *engine)
 
 void queue_tree_count_app(Engine *engine, Queue *leaf, int change)
 {
+    g_assert(leaf->parent != NULL);
     bool was_empty = leaf->app_count == 0;
     for (Queue *queue = leaf; queue != NULL; queue = queue->parent) {
         queue->app_count += change;

@@ -116,7 +116,7 @@ static void apply(Engine *engine, Change *change, Queue *queue)
 
 bool engine_refresh(Engine *engine, QueuePlan *plan, GError **error)
 {
-    g_autoptr(QueuePlan) unused = plan;
+    g_autoptr(QueuePlan) owned = plan;
     if (plan->policy != engine->plan->policy) {
         return fail(error, ERROR_CONFIG,
                     "yarn.resourcemanager.scheduler.class cannot change without a restart");
@@ -138,8 +138,8 @@ bool engine_refresh(Engine *engine, QueuePlan *plan, GError **error)
     /* Running containers were sized by the calculator, so it stays until a restart, as in Hadoop.
      */
     plan->counts_every_type = engine->plan->counts_every_type;
-    unused = engine->plan;
-    engine->plan = plan;
+    queue_plan_free(engine->plan);
+    engine->plan = g_steal_pointer(&owned);
     engine->catalogue.plan = &plan->labels;
     return true;
 }

@@ -79,13 +79,13 @@ static void add_preemption(Chaos *chaos, GString *words)
         "preemption.max_ignored_over_capacity=0",
         "preemption.conservative-drf=true",
         "preemption.select_based_on_reserved_containers=true",
-        "preemption.preemption-to-balance-queue-after-satisfied.enabled=true "
-        "preemption.preemption-to-balance-queue-after-satisfied.max-wait-before-kill=1500",
+        ("preemption.preemption-to-balance-queue-after-satisfied.enabled=true "
+         "preemption.preemption-to-balance-queue-after-satisfied.max-wait-before-kill=1500"),
         "preemption.intra-queue-preemption.enabled=true",
         "preemption.intra-queue-preemption.preemption-order-policy=priority_first",
-        "ordering-policy.priority-utilization.underutilized-preemption.enabled=true "
-        "ordering-policy.priority-utilization.underutilized-preemption."
-        "reserved-container-delay-ms=500",
+        ("ordering-policy.priority-utilization.underutilized-preemption.enabled=true "
+         "ordering-policy.priority-utilization.underutilized-preemption."
+         "reserved-container-delay-ms=500"),
     };
     g_string_append_printf(words,
                            "yarn.resourcemanager.scheduler.monitor.enable=true "

@@ -70,8 +70,8 @@ static void add_settings(Chaos *chaos, GString *words)
         "yarn.scheduler.fair.reservable-nodes=1",
         "yarn.scheduler.minimum-allocation-mb=0",
         "yarn.scheduler.minimum-allocation-vcores=0",
-        "yarn.scheduler.fair.locality.threshold.node=0.5 "
-        "yarn.scheduler.fair.locality.threshold.rack=0.5",
+        ("yarn.scheduler.fair.locality.threshold.node=0.5 "
+         "yarn.scheduler.fair.locality.threshold.rack=0.5"),
         "yarn.scheduler.fair.assignmultiple=true weft.scheduler.hadoop-pacing=true",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(EXTRAS); i++) {
