@@ -1,6 +1,7 @@
 sources += files(
   'amounts.c',
   'capacity/app_limits.c',
+  'capacity/balance.c',
   'capacity/capacity.c',
   'capacity/preemption.c',
   'capacity/shares.c',
@@ -58,6 +59,7 @@ sources += files(
   'labels/expression.c',
   'preempt/claimant.c',
   'preempt/planner.c',
+  'preempt/precedence.c',
   'preempt/search.c',
   'preempt/victims.c',
   'queue.c',

@@ -9,6 +9,7 @@ typedef enum {
     /* Capacity's. */
     RULE_GUARANTEE,
     RULE_QUEUE_PRIORITY,
+    RULE_PARENT_SHARE,
     RULE_BALANCE,
     RULE_USER_LIMIT,
     RULE_APP_PRIORITY,
@@ -30,7 +31,8 @@ typedef struct {
     double dead_zone;          /* max_ignored_over_capacity */
     double termination_factor; /* natural_termination_factor */
     bool conservative_drf;
-    /* Either setting on reserved containers: a claim's last container may pass the guarantee. */
+    /* Either setting on reserved containers: one that passes the guarantee may take smaller ones.
+     */
     bool for_large_containers;
     bool balances; /* preemption-to-balance-queue-after-satisfied */
     int64_t balance_grace_ms;

@@ -64,6 +64,7 @@ typedef struct Share {
     int name_rank;        /* among its siblings */
 
     /* For preemption. */
+    Resource demand;    /* Capacity: what it holds, and what more it could take */
     Resource balance;   /* Capacity: its part of all the room, by guarantee and demand */
     Hunger hunger;      /* Fair: for its minimum */
     double app_weights; /* Fair: the sum of its applications' size-based weights, */

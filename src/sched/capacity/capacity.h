@@ -14,6 +14,11 @@ bool capacity_admit_queue(const Queue *parent, const QueueSpec *spec, GError **e
 /* The share whose setting makes this one's maximum less than its parent's. */
 const Share *capacity_maximum_setter(const Share *share);
 
+/* ---- balance.c ---- */
+
+/* Sets Share.demand, and Share.balance for every queue that has applications. */
+void capacity_balance(Partition *partition);
+
 /* ---- user_limit.c ---- */
 
 bool capacity_admit_user(const UserShare *user, const Resource *charged, Refusal *refusal);

@@ -1,7 +1,6 @@
 /* Whom the Capacity Scheduler lets take room from whom: between queues, and within a leaf. */
 #include "sched/amounts.h"
 #include "sched/capacity/capacity.h"
-#include "sched/division.h"
 #include "sched/engine/ledger.h"
 #include "sched/preempt/rules.h"
 
@@ -20,63 +19,30 @@ static int counted_types(const Share *share)
     return share->partition->engine->counted;
 }
 
-/* ---- The balance: all the room, by guarantee, among those that want it ---- */
-
-static Sharer sharer_of(const Share *share, int type)
-{
-    static const double LEAST_WEIGHT = 1e-9; /* one with no guarantee gets what nobody else wants */
-    int64_t held = share->used.amount[type] - share->reserved.amount[type];
-    int64_t wanted = MIN(held + share->pending.amount[type], share->maximum.amount[type]);
-    int64_t guarantee = share->guarantee.amount[type];
-    int64_t kept =
-        share->queue->spec->preemption_disabled && share->queue->spec->is_leaf ? held : 0;
-    int64_t minimum = MAX(MIN(guarantee, wanted), kept);
-    return (Sharer){MAX((double)guarantee, LEAST_WEIGHT), minimum, MAX(wanted, minimum), 0};
-}
-
-static void balance_children(const Queue *parent, int index)
-{
-    g_autofree Sharer *sharers = g_new(Sharer, parent->child_count);
-    const Share *above = queue_share(parent, index);
-    for (int type = 0; type < counted_types(above); type++) {
-        size_t count = 0;
-        list_for_each (&parent->children, Queue, in_parent, child) {
-            sharers[count++] = sharer_of(queue_share(child, index), type);
-        }
-        division_share_out(sharers, count, above->balance.amount[type]);
-        count = 0;
-        list_for_each (&parent->children, Queue, in_parent, child) {
-            queue_share(child, index)->balance.amount[type] = sharers[count++].share;
-        }
-    }
-}
-
 static void begin_round(Partition *partition, uint64_t round G_GNUC_UNUSED)
 {
-    if (!plan_of(partition->root)->balances) {
-        return;
-    }
-    partition->root->balance = partition->capacity;
-    for (const Queue *queue = partition->root->queue; queue != NULL; queue = queue_next(queue)) {
-        if (queue->child_count > 0) {
-            balance_children(queue, partition->index);
-        }
-    }
+    capacity_balance(partition);
 }
 
 /* ---- Between queues ---- */
 
-static Resource entitlement(const Share *share, PreemptionRule rule)
+static bool goes_by_balance(PreemptionRule rule)
 {
-    return rule == RULE_BALANCE ? resource_max(&share->balance, &share->guarantee)
-                                : share->guarantee;
+    return rule == RULE_PARENT_SHARE || rule == RULE_BALANCE;
 }
 
+static Resource entitlement(const Share *share, bool by_balance)
+{
+    return by_balance ? resource_max(&share->balance, &share->guarantee) : share->guarantee;
+}
+
+/* As in Hadoop, only a leaf's claim ends at its guarantee. A parent's ends at its balance. */
 static bool is_entitled(const Share *share, const Suit *suit, bool may_pass)
 {
     const Resource *size = suit->bid->ask->size;
     Resource held = ledger_outlook_of_share(share);
-    Resource entitled = entitlement(share, suit->rule);
+    Resource entitled =
+        entitlement(share, goes_by_balance(suit->rule) || !share->queue->spec->is_leaf);
     for (int type = 0; type < counted_types(share); type++) {
         int64_t needed = may_pass ? MIN(size->amount[type], 1) : size->amount[type];
         if (needed > 0 && held.amount[type] + needed > entitled.amount[type]) {
@@ -86,11 +52,15 @@ static bool is_entitled(const Share *share, const Suit *suit, bool may_pass)
     return true;
 }
 
-static bool may_grow(const Share *share, const Suit *suit)
+/* Whether the container that takes a queue past its guarantee may take the stake's room. Unless a
+ * setting allows more, it may only displace one of its own size or larger. */
+static bool may_pass_guarantee(const Suit *suit, const Stake *stake)
 {
-    return is_entitled(share, suit,
-                       suit->rule == RULE_QUEUE_PRIORITY ||
-                           (suit->rule == RULE_GUARANTEE && plan_of(share)->for_large_containers));
+    const Share *leaf = suit->bid->claim->user->share;
+    return suit->rule == RULE_QUEUE_PRIORITY ||
+           (suit->rule == RULE_GUARANTEE &&
+            (plan_of(leaf)->for_large_containers ||
+             amounts_fit(counted_types(leaf), suit->bid->ask->size, stake->size)));
 }
 
 /* In a type that the suit lacks, what is left must reach the floor; if conservative, in memory and
@@ -113,7 +83,7 @@ static bool stays_above(const Share *share, const Resource *held, const Resource
 static bool may_shrink(const Share *share, const Suit *suit, const Stake *stake)
 {
     Resource held = ledger_outlook_of_share(share);
-    Resource entitled = entitlement(share, suit->rule);
+    Resource entitled = entitlement(share, goes_by_balance(suit->rule));
     return stays_above(share, &held, &entitled, stake, plan_of(share)->conservative_drf);
 }
 
@@ -126,16 +96,26 @@ static int depth_of(const Share *share)
     return depth;
 }
 
+/* `taker` and `giver` are siblings. */
+static bool rule_reaches(PreemptionRule rule, const Share *taker, const Share *giver)
+{
+    if (rule == RULE_QUEUE_PRIORITY) {
+        return taker->parent->queue->spec->order == ORDER_QUEUE_PRIORITY &&
+               taker->queue->spec->priority > giver->queue->spec->priority;
+    }
+    return rule != RULE_PARENT_SHARE || !taker->queue->spec->is_leaf;
+}
+
 /* Room crosses from one branch to another only if every queue on the way up has more than its due,
  * and every queue on the way down has less. */
-static bool may_cross(const Suit *suit, const Stake *stake)
+static bool may_cross(const Suit *suit, const Stake *stake, bool may_pass)
 {
     const Share *taker = suit->bid->claim->user->share;
     const Share *giver = stake->claim->user->share;
     const Share *top_taker = NULL;
     const Share *top_giver = NULL;
     for (int lead = depth_of(giver) - depth_of(taker); taker != giver;) {
-        if (lead >= 0 ? !may_shrink(giver, suit, stake) : !may_grow(taker, suit)) {
+        if (lead >= 0 ? !may_shrink(giver, suit, stake) : !is_entitled(taker, suit, may_pass)) {
             return false;
         }
         if (lead >= 0) {
@@ -148,10 +128,7 @@ static bool may_cross(const Suit *suit, const Stake *stake)
             lead++;
         }
     }
-    return top_taker != NULL && top_giver != NULL &&
-           (suit->rule != RULE_QUEUE_PRIORITY ||
-            (taker->queue->spec->order == ORDER_QUEUE_PRIORITY &&
-             top_taker->queue->spec->priority > top_giver->queue->spec->priority));
+    return top_taker != NULL && top_giver != NULL && rule_reaches(suit->rule, top_taker, top_giver);
 }
 
 static bool is_in_dead_zone(const Share *leaf)
@@ -169,8 +146,13 @@ static Hindrance yields_to_queue(const Suit *suit, const Stake *stake)
 {
     const Share *leaf = stake->claim->user->share;
     const QueueSpec *spec = leaf->queue->spec;
-    if (!may_cross(suit, stake)) {
-        return NO_RIGHT;
+    bool may_pass = may_pass_guarantee(suit, stake);
+    if (!may_cross(suit, stake, may_pass)) {
+        bool is_too_large =
+            !may_pass && suit->rule == RULE_GUARANTEE && may_cross(suit, stake, true);
+        return is_too_large ? (Hindrance){HINDRANCE_OVERSHOOT, suit->bid->ask->member->queue,
+                                          PREEMPTION "select_based_on_reserved_containers", 0}
+                            : NO_RIGHT;
     }
     if (spec->preemption_disabled) {
         return (Hindrance){HINDRANCE_PROTECTED, leaf->queue, spec->protection_setting, 0};
@@ -207,7 +189,7 @@ static Hindrance pace_of_partition(const Share *leaf)
 static Hindrance pace_of_leaf(const Share *leaf, const Suit *suit)
 {
     Resource running = resource_remainder(&leaf->used, &leaf->reserved);
-    Resource entitled = entitlement(leaf, suit->rule);
+    Resource entitled = entitlement(leaf, goes_by_balance(suit->rule));
     Resource shortfall = resource_remainder(&entitled, &running);
     if (suit->bid->claim == suit->bid->ask->anchor) {
         shortfall = resource_min(&shortfall, &leaf->pending);
@@ -224,14 +206,9 @@ static Hindrance claims_from_queues(const Suit *suit)
     const PreemptionPlan *plan = plan_of(leaf);
     if ((suit->rule == RULE_BALANCE && !plan->balances) ||
         (suit->rule == RULE_QUEUE_PRIORITY && !plan->by_queue_priority) ||
-        !is_entitled(leaf, suit, true)) {
+        (suit->rule == RULE_PARENT_SHARE && leaf->parent->parent == NULL) ||
+        !is_entitled(leaf, suit, !goes_by_balance(suit->rule))) {
         return NO_RIGHT;
-    }
-    if (!may_grow(leaf, suit)) {
-        return suit->rule == RULE_BALANCE
-                   ? NO_RIGHT
-                   : (Hindrance){HINDRANCE_OVERSHOOT, leaf->queue,
-                                 PREEMPTION "select_based_on_reserved_containers", 0};
     }
     if (suit->is_due) {
         return NOTHING_HINDERS;

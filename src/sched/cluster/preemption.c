@@ -20,6 +20,7 @@ static const struct {
     [RULE_GUARANTEE] = {"guarantee", "whose queue is below its guarantee"},
     [RULE_QUEUE_PRIORITY] = {"queue-priority",
                              "whose queue has priority and is below its guarantee"},
+    [RULE_PARENT_SHARE] = {"parent-share", "whose parent queue is below its part of the room"},
     [RULE_BALANCE] = {"balance", "whose queue is below its part of the room beyond guarantees"},
     [RULE_USER_LIMIT] = {"user-limit", "whose user is below their part of the queue"},
     [RULE_APP_PRIORITY] = {"app-priority", "whose priority is higher"},

@@ -1,7 +1,6 @@
 #include "sched/preempt/claimant.h"
 
-#include "sched/amounts.h"
-#include "sched/engine/ledger.h"
+#include "sched/preempt/precedence.h"
 
 typedef struct {
     int32_t priority;
@@ -10,13 +9,14 @@ typedef struct {
 
 void claimant_enrol(Claimant *claimant, const Claim *claim, Heap *claimants)
 {
+    static const double ABOVE_ANY_PRIORITY = 0x1p32;
     const Share *leaf = claim->user->share;
-    Resource outlook = ledger_outlook_of_share(leaf);
-    double guarantee = share_fraction(leaf, &leaf->guarantee);
+    double use = precedence_use(leaf);
+    double need = use < 1 ? use - precedence_priority(leaf) - ABOVE_ANY_PRIORITY : use;
     HeapKey rank = claim->member->engine->policy->rank_app(claim);
-    heap_put(claimants, &claimant->place,
-             (HeapKey){{guarantee > 0 ? share_fraction(leaf, &outlook) / guarantee : G_MAXDOUBLE,
-                        (double)leaf->queue->serial, rank.part[0], rank.part[1], rank.part[2]}});
+    heap_put(
+        claimants, &claimant->place,
+        (HeapKey){{need, (double)leaf->queue->serial, rank.part[0], rank.part[1], rank.part[2]}});
 }
 
 static void begin_suit(Claimant *claimant, const Partition *partition)

@@ -18,8 +18,8 @@ typedef struct {
 void claimant_gather(const Engine *engine, Heap *claimants);
 void claimant_free(Claimant *claimant);
 
-/* Whoever has least of their queue's guarantee goes first, and within a queue the policy's first.
- */
+/* Queues below their guarantee go first, by priority and then by how little of it they have. Within
+ * a queue the order is the policy's. */
 void claimant_enrol(Claimant *claimant, const Claim *claim, Heap *claimants);
 
 /* Its present ask and rule. Returns false if it has none left. */

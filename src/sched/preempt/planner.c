@@ -122,6 +122,19 @@ bool planner_lacks_room(const Bid *bid)
            refusal.kind != WAIT_BUDGET && refusal.kind != WAIT_NO_LARGE_NODE;
 }
 
+/* Sibling leaves have the same victims, unless something of the leaf's own comes into it. */
+static bool is_peculiar_to_leaf(const Suit *suit)
+{
+    const Share *leaf = suit->bid->claim->user->share;
+    Resource held = ledger_outlook_of_share(leaf);
+    resource_add(&held, suit->bid->ask->size);
+    bool passes_guarantee = !amounts_fit(leaf->partition->engine->counted, &held, &leaf->guarantee);
+    return suit->rule == RULE_QUEUE_PRIORITY ||
+           (suit->rule == RULE_GUARANTEE && passes_guarantee) ||
+           (suit->rule == RULE_FAIR_SHARE && leaf->queue->app_count > 1) ||
+           !admit_container(suit->bid, ADMIT_NEW_EVICTION, NULL);
+}
+
 /* Suits with the same text would find the same nodes. NULL for one that is like no other. */
 static char *describe_suit(const Suit *suit)
 {
@@ -135,14 +148,19 @@ static char *describe_suit(const Suit *suit)
         return g_strdup_printf("%d %p %p %d", suit->rule, shape, (void *)user,
                                ask->member->app->priority);
     }
-    /* Sibling leaves have the same victims, unless their own priority or maximum comes into it. */
-    bool is_own =
-        suit->rule == RULE_QUEUE_PRIORITY || !admit_container(suit->bid, ADMIT_NEW_EVICTION, NULL);
     return g_strdup_printf("%d %p %p", suit->rule, shape,
-                           (void *)(is_own ? user->share : user->share->parent));
+                           (void *)(is_peculiar_to_leaf(suit) ? user->share : user->share->parent));
 }
 
-static bool has_case(const Round *round, Claimant *claimant, const Suit *suit, int64_t *work)
+static void note_hopeless(Round *round, const Suit *suit)
+{
+    char *text = describe_suit(suit);
+    if (text != NULL) {
+        g_hash_table_add(round->hopeless, text);
+    }
+}
+
+static bool has_case(Round *round, Claimant *claimant, const Suit *suit, int64_t *work)
 {
     const Ask *ask = suit->bid->ask;
     const Engine *engine = ask->member->engine;
@@ -160,7 +178,14 @@ static bool has_case(const Round *round, Claimant *claimant, const Suit *suit, i
         return false;
     }
     *work -= engine->root->app_count + bid_partition(suit->bid)->root->reserved_count;
-    return planner_lacks_room(suit->bid) && victims_survey(suit).kind == HINDRANCE_NONE;
+    if (!planner_lacks_room(suit->bid)) {
+        return false;
+    }
+    bool has_victims = victims_survey(suit).kind == HINDRANCE_NONE;
+    if (!has_victims) {
+        note_hopeless(round, suit);
+    }
+    return has_victims;
 }
 
 /* The best node was chosen some events ago, perhaps, so its victims are chosen again. */
@@ -185,10 +210,7 @@ static void conclude_search(Round *round, const Suit *suit)
     if (evict(suit, round->search.best)) {
         claimant->tolerated = MAX(claimant->tolerated, round->search.best_cost.harm);
     } else {
-        char *text = describe_suit(suit);
-        if (text != NULL) {
-            g_hash_table_add(round->hopeless, text);
-        }
+        note_hopeless(round, suit);
         claimant_try_next(claimant, suit->bid->ask->member->engine);
     }
     claimant_enrol(claimant, suit->bid->claim, &round->claimants);

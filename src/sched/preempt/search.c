@@ -56,7 +56,7 @@ static void look_at(Search *search, Node *node, const Suit *suit, GPtrArray *vic
         return;
     }
     search->found += cost.harm <= search->tolerated;
-    if (search->best == NULL || heap_key_precedes(&cost.key, &search->best_cost.key)) {
+    if (search->best == NULL || cost_is_less(&cost, &search->best_cost)) {
         search->best = node;
         search->best_cost = cost;
     }

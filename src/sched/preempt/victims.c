@@ -3,6 +3,7 @@
 #include "sched/amounts.h"
 #include "sched/engine/ledger.h"
 #include "sched/engine/placement.h"
+#include "sched/preempt/precedence.h"
 
 static const unsigned EVERY_TYPE = ~0U;
 
@@ -15,7 +16,8 @@ typedef struct {
 
 typedef struct {
     Container *container; /* NULL once it is taken */
-    HeapKey key;
+    Standing standing;
+    HeapKey key; /* within its application */
 } Candidate;
 
 static const PreemptionRules *rules_of(const Suit *suit)
@@ -76,30 +78,56 @@ static bool is_its_turn(const Container *container)
     return !container->is_master || app->sched->doomed_count == app->container_count - 1;
 }
 
-/* Masters last and borrowers first; then from the queue that is furthest over, the application with
- * the lowest priority, and the container that has done least. */
+/* Masters go last and borrowers first. Then the order is that of service, backwards. */
+static Standing standing_of(const Container *container)
+{
+    const Claim *claim = container->claim;
+    const Share *leaf = claim->user->share;
+    return (Standing){
+        .queue = {{2 * container->is_master + !container->is_borrowed, precedence_priority(leaf),
+                   -precedence_use(precedence_branch(leaf)), -precedence_use(leaf)}},
+        .app = claim->member->engine->policy->rank_app(claim),
+    };
+}
+
+/* The least urgent for its master, and of those the one that has done least. */
 static HeapKey key_of(const Container *container)
 {
-    const Share *leaf = container->claim->user->share;
-    Resource outlook = ledger_outlook_of_share(leaf);
-    double excess = share_fraction(leaf, &outlook) - share_fraction(leaf, &leaf->guarantee);
-    return (HeapKey){{2 * container->is_master + !container->is_borrowed, -excess,
-                      container->app->priority, -(double)container->created,
-                      -(double)container->id.number}};
+    return (HeapKey){
+        {-(double)container->priority, -(double)container->created, -(double)container->id.number}};
+}
+
+static int compare_keys(const HeapKey *a, const HeapKey *b)
+{
+    return heap_key_precedes(b, a) - heap_key_precedes(a, b);
+}
+
+static int compare_standings(const Standing *a, const Standing *b)
+{
+    int order = compare_keys(&a->queue, &b->queue);
+    return order != 0 ? order : compare_keys(&b->app, &a->app);
 }
 
 static int compare_candidates(gconstpointer a, gconstpointer b)
 {
-    const HeapKey *left = &((const Candidate *)a)->key;
-    const HeapKey *right = &((const Candidate *)b)->key;
-    return heap_key_precedes(right, left) - heap_key_precedes(left, right);
+    const Candidate *left = a;
+    const Candidate *right = b;
+    int order = compare_standings(&left->standing, &right->standing);
+    return order != 0 ? order : compare_keys(&left->key, &right->key);
+}
+
+bool cost_is_less(const Cost *a, const Cost *b)
+{
+    int order = compare_keys(&a->amounts, &b->amounts);
+    order = order != 0 ? order : compare_standings(&a->dearest, &b->dearest);
+    return order != 0 ? order < 0 : a->work < b->work;
 }
 
 static void consider(const Suit *suit, Container *container, GArray *candidates)
 {
     if (container->eviction == NULL && container->claim != suit->bid->claim &&
         yields(suit, container, EVERY_TYPE)) {
-        Candidate candidate = {container, key_of(container)};
+        Candidate candidate = {container, standing_of(container), key_of(container)};
         g_array_append_val(candidates, candidate);
     }
 }
@@ -176,10 +204,14 @@ static Cost cost_of(const GPtrArray *victims, const SchedNode *node)
                                           : HARM_TASKS;
         double size = share_fraction(node->partition->root, victim->size);
         cost.harm = MAX(cost.harm, harm);
-        cost.key.part[0] += victim->is_master;
-        cost.key.part[1] += victim->is_borrowed ? 0 : size;
-        cost.key.part[2] += size;
-        cost.key.part[3] += size * (double)(node->partition->engine->now - victim->created);
+        cost.amounts.part[0] += victim->is_master;
+        cost.amounts.part[1] += victim->is_borrowed ? 0 : size;
+        cost.amounts.part[2] += size;
+        cost.work += size * (double)(node->partition->engine->now - victim->created);
+        Standing standing = standing_of(victim);
+        if (i == 0 || compare_standings(&standing, &cost.dearest) > 0) {
+            cost.dearest = standing;
+        }
     }
     return cost;
 }
@@ -252,13 +284,27 @@ bool victims_could_admit(const Suit *suit)
            (reaches_own_leaf || refusal.share != suit->bid->claim->user->share);
 }
 
+/* Where the least is too small a victim, the newest container stands for the application's. */
+static Hindrance survey_claim(const Suit *suit, const Claim *claim, const Resource *least)
+{
+    Resource size = resource_min(least, &claim->used);
+    Stake stake = {claim, &size, false, EVERY_TYPE};
+    Hindrance hindrance = rules_of(suit)->yields(suit, &stake);
+    const Container *newest = list_last(&claim->member->app->containers, Container, in_app);
+    if (hindrance.kind != HINDRANCE_OVERSHOOT || newest == NULL) {
+        return hindrance;
+    }
+    stake.size = newest->size;
+    Hindrance of_newest = rules_of(suit)->yields(suit, &stake);
+    return of_newest.kind == HINDRANCE_NO_RIGHT ? hindrance : of_newest;
+}
+
 static Hindrance survey_app(const Suit *suit, const SchedApp *member, const Resource *least)
 {
     list_for_each (&member->claims, Claim, in_member, claim) {
         if (claim != suit->bid->claim && claim->partition == suit->bid->claim->partition &&
             !resource_is_zero(&claim->used)) {
-            Resource size = resource_min(least, &claim->used);
-            return rules_of(suit)->yields(suit, &(Stake){claim, &size, false, EVERY_TYPE});
+            return survey_claim(suit, claim, least);
         }
     }
     return (Hindrance){.kind = HINDRANCE_NO_RIGHT};

@@ -10,10 +10,20 @@ typedef enum {
     HARM_MASTERS,
 } Harm;
 
+/* How readily a container's owner is made to yield. */
+typedef struct {
+    HeapKey queue; /* the least yields first */
+    HeapKey app;   /* the policy's rank, of which the greatest yields first */
+} Standing;
+
 typedef struct {
     Harm harm;
-    HeapKey key; /* the least is the cheapest */
+    HeapKey amounts;  /* of masters, of room that was not borrowed, and of all room */
+    Standing dearest; /* of the victim that would yield last */
+    double work;      /* that is lost */
 } Cost;
+
+bool cost_is_less(const Cost *a, const Cost *b);
 
 /*
  * Fills `victims` with the cheapest containers of the node after whose end the suit's ask is

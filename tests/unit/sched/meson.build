@@ -17,6 +17,7 @@ unit_tests += {
     'test_preemption.c',
     'test_preemption_manual.c',
     'test_preemption_properties.c',
+    'test_preemption_shares.c',
     'test_properties.c',
   ),
 }

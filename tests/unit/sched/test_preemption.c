@@ -253,3 +253,19 @@ TEST(preemption, fair_claims_stop_at_the_threshold_and_say_so)
     g_assert_cmpint(dispute.lender->container_count, ==, 2);
     assert_wait_says(&dispute, "more than it may claim (fairSharePreemptionThreshold)");
 }
+
+TEST(preemption, fair_claims_within_a_leaf_though_its_sibling_finds_no_victim)
+{
+    g_autoptr(Rig) rig = rig_new(FAIR "fair.root.fairSharePreemptionTimeout=1 "
+                                      "fair.root.a.minResources=8192mb,0vcores "
+                                      "fair.root.b.minResources=2048mb,0vcores");
+    rig_node(rig, 8192, 8);
+    rig_ask(rig, rig_app(rig, .queue = "a"), 1, 8, 1024);
+    App *outsider = rig_app(rig, .queue = "b");
+    App *insider = rig_app(rig, .queue = "a");
+    rig_ask(rig, outsider, 1, 2, 1024);
+    rig_ask(rig, insider, 1, 4, 1024);
+    rig_pass(rig, LONG_MS);
+    g_assert_cmpint(insider->container_count, ==, 4);
+    g_assert_cmpint(outsider->container_count, ==, 0);
+}
