@@ -25,6 +25,9 @@ static Resource demand_of_leaf(const Share *leaf)
 static void gather_demand(const Partition *partition)
 {
     for (const Queue *queue = partition->root->queue; queue != NULL; queue = queue_next(queue)) {
+        if (queue->app_count == 0) {
+            continue;
+        }
         Share *share = queue_share(queue, partition->index);
         share->demand = (Resource){0};
         if (!list_is_empty(&queue->apps)) {

@@ -16,7 +16,7 @@ const Share *capacity_maximum_setter(const Share *share);
 
 /* ---- balance.c ---- */
 
-/* Sets Share.demand, and Share.balance for every queue that has applications. */
+/* Sets Share.demand and Share.balance, for every queue that has applications. */
 void capacity_balance(Partition *partition);
 
 /* ---- user_limit.c ---- */

@@ -21,7 +21,9 @@ static int counted_types(const Share *share)
 
 static void begin_round(Partition *partition, uint64_t round G_GNUC_UNUSED)
 {
-    capacity_balance(partition);
+    if (partition->root->container_count > 0) {
+        capacity_balance(partition);
+    }
 }
 
 /* ---- Between queues ---- */
@@ -263,19 +265,15 @@ static bool stays_above_due(const Stake *stake)
 static bool has_right_within_leaf(const Suit *suit, const Stake *stake)
 {
     const Claim *taker = suit->bid->claim;
-    int32_t taker_priority = taker->member->app->priority;
-    int32_t giver_priority = stake->claim->member->app->priority;
     if (stake->is_master || stake->claim->user->share != taker->user->share) {
         return false;
     }
     if (suit->rule == RULE_APP_PRIORITY) {
-        return giver_priority < taker_priority &&
+        return stake->claim->member->app->priority < taker->member->app->priority &&
                (stake->claim->user == taker->user ||
                 stays_within_due(taker->user, suit->bid->ask->size));
     }
-    bool is_outranked =
-        plan_of(taker->user->share)->priority_first && giver_priority > taker_priority;
-    return !is_outranked && stake->claim->user != taker->user && stays_above_due(stake);
+    return stake->claim->user != taker->user && stays_above_due(stake);
 }
 
 static Hindrance yields_within_leaf(const Suit *suit, const Stake *stake)

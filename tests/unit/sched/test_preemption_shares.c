@@ -144,3 +144,18 @@ TEST(preemption_shares, no_balance_is_kept_for_users_who_could_not_take_it)
     g_assert_cmpint(claimant->container_count, ==, 12);
     g_assert_cmpint(hog->container_count, ==, 4);
 }
+
+TEST(preemption_shares, a_user_claims_their_part_from_a_higher_priority_which_does_not_take_it_back)
+{
+    g_autoptr(Rig) rig = rig_new(PREEMPTING THREE(
+        100, 0, 0) "root.a.minimum-user-limit-percent=50 "
+                   "preemption.intra-queue-preemption.enabled=true "
+                   "preemption.intra-queue-preemption.preemption-order-policy=priority_first");
+    App *high = fill_new_node(rig, rig_app(rig, .queue = "a", .priority = 5), 20);
+    rig_ask(rig, high, 1, 20, 1024);
+    App *low = rig_app(rig, .queue = "a", .user = "bob");
+    rig_ask(rig, low, 1, 3, 1024);
+    rig_pass(rig, INT64_C(2) * LONG_MS);
+    g_assert_cmpint(low->container_count, ==, 3);
+    g_assert_cmpint(low->preempted.tasks, ==, 0);
+}
