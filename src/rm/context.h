@@ -31,6 +31,7 @@ struct ResourceManager {
     KeyRing *node_keys;
     KeyRing *container_keys;
 
+    struct Journal *journal;
     struct Membership *membership;
     struct ProxyUsers *proxy_users;
     struct Topology *topology;

@@ -14,6 +14,7 @@ sources += files(
   'grants.c',
   'heartbeat.c',
   'host_list.c',
+  'journal.c',
   'launch.c',
   'list_file.c',
   'listener.c',
