@@ -28,6 +28,20 @@ if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif
 
+# ZooKeeper's client has no pkg-config file. The function that is asked for came with 3.7.
+zookeeper = cc.find_library('zookeeper_mt',
+  has_headers: 'zookeeper/zookeeper.h',
+  required: get_option('zookeeper'),
+)
+if zookeeper.found() and not cc.has_function('zoo_set_servers_resolution_delay', dependencies: zookeeper)
+  assert(not get_option('zookeeper').enabled(), 'The ZooKeeper client is older than 3.7')
+  zookeeper = dependency('', required: false)
+endif
+if zookeeper.found()
+  add_project_arguments('-DHAVE_ZOOKEEPER', language: 'c')
+endif
+summary('ZooKeeper', zookeeper.found(), bool_yn: true)
+
 libraries = [
   dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
   dependency('jansson', include_type: 'system'),
@@ -36,9 +50,11 @@ libraries = [
   dependency('libevent', version: '>= 2.1', include_type: 'system'),
   dependency('libprotobuf-c', include_type: 'system'),
   dependency('libxml-2.0', include_type: 'system'),
+  dependency('sqlite3', version: '>= 3.34', include_type: 'system'),
   dependency('threads'),
   dependency('zlib', include_type: 'system'),
   cc.find_library('m'),
+  zookeeper,
 ]
 
 subdir('shim')

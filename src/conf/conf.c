@@ -248,6 +248,18 @@ static Value value_of(const Conf *conf, Setting setting, unsigned types)
     return conf->table[setting].value;
 }
 
+void conf_report(const Conf *conf, Setting setting, Findings *findings, Severity severity,
+                 const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    const Property *property = conf_property(conf, setting);
+    findings_add(findings, severity, property != NULL ? property->origin : (Origin){0}, "%s: %s",
+                 setting_name(setting), cause);
+}
+
 bool conf_bool(const Conf *conf, Setting setting)
 {
     return value_of(conf, setting, 1U << TYPE_BOOL).flag;

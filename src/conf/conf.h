@@ -48,6 +48,10 @@ bool conf_is_set(const Conf *conf, Setting setting);
 /* What gave the setting its value, for a message about it; NULL if it has its default. */
 const Property *conf_property(const Conf *conf, Setting setting);
 
+/* Adds a finding about the setting, at the place that gave it its value, if one did. */
+void conf_report(const Conf *conf, Setting setting, Findings *findings, Severity severity,
+                 const char *format, ...) G_GNUC_PRINTF(5, 6);
+
 bool conf_bool(const Conf *conf, Setting setting);
 int64_t conf_int(const Conf *conf, Setting setting); /* for TYPE_INT, TYPE_LONG and TYPE_MODE */
 double conf_real(const Conf *conf, Setting setting);

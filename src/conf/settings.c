@@ -21,6 +21,7 @@ static const SettingRow ROWS[SETTING_COUNT] = {
 #define AREA .roles = ROLE_RESOURCEMANAGER
 #include "conf/settings/labels.def"
 #include "conf/settings/resourcemanager.def"
+#include "conf/settings/store.def"
 #undef AREA
 #define AREA .roles = ROLE_RESOURCEMANAGER, .refresh = true, .in_scheduler_file = true
 #include "conf/settings/scheduler.def"

@@ -29,6 +29,8 @@
     "org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler"
 #define FAIR_CLASS "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler"
 
+#define STORE_PACKAGE "org.apache.hadoop.yarn.server.resourcemanager.recovery."
+
 #define MONITOR_PACKAGE "org.apache.hadoop.yarn.server.resourcemanager."
 #define PREEMPTION_POLICY_CLASS \
     MONITOR_PACKAGE "monitor.capacity.ProportionalCapacityPreemptionPolicy"
@@ -41,6 +43,7 @@ typedef enum {
 #include "conf/settings/nodemanager.def"
 #include "conf/settings/resourcemanager.def"
 #include "conf/settings/scheduler.def"
+#include "conf/settings/store.def"
 #undef SETTING
     SETTING_COUNT,
 } Setting;

@@ -15,7 +15,7 @@ ROWS = [
     ["proto", "conf", "os"],
     ["auth"],
     ["rpc"],
-    ["fs", "http"],
+    ["fs", "http", "zk"],
     ["store", "queueconf"],
     ["client", "logs", "ha"],
     ["rm", "nm", "sim"],

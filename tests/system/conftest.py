@@ -8,6 +8,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Cluster, Weft  # noqa: E402
+from zookeeper import ZooKeeper  # noqa: E402
 
 
 @pytest.fixture
@@ -30,3 +31,11 @@ def new_cluster(weft: Weft) -> Iterator[Cluster]:
 def cluster(new_cluster: Cluster) -> Cluster:
     """A running cluster of one node."""
     return new_cluster.start()
+
+
+@pytest.fixture
+def zookeeper(weft: Weft) -> Iterator[ZooKeeper]:
+    """A running server. Name it before a cluster, which then stops first."""
+    server = ZooKeeper(weft)
+    yield server.start()
+    server.kill()

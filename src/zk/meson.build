@@ -1,0 +1,4 @@
+sources += files('settings.c')
+if zookeeper.found()
+  sources += files('session.c')
+endif

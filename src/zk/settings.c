@@ -1,0 +1,217 @@
+#include "zk/settings.h"
+
+#include "conf/file.h"
+
+#include <string.h>
+
+enum {
+    DEFAULT_PORT = 2181,
+    MAX_FILE_BYTES = 64 * 1024,
+    MAX_PATH_BYTES = 1024,
+};
+
+static void clear_identity(void *data)
+{
+    ZkIdentity *identity = data;
+    g_free(identity->scheme);
+    g_free(identity->id);
+}
+
+GArray *zk_identities_new(void)
+{
+    GArray *identities = g_array_new(false, false, sizeof(ZkIdentity));
+    g_array_set_clear_func(identities, clear_identity);
+    return identities;
+}
+
+void zk_identities_add(GArray *identities, const char *scheme, const char *id, int permissions)
+{
+    ZkIdentity identity = {g_strdup(scheme), g_strdup(id), permissions};
+    g_array_append_val(identities, identity);
+}
+
+/* ---- Parsing ---- */
+
+static bool check_path(const char *path, GError **error)
+{
+    g_autofree char *closed = g_strconcat(path, "/", NULL);
+    bool is_sound = *path == '/' && strlen(path) <= MAX_PATH_BYTES && !strstr(closed, "//") &&
+                    !strstr(closed, "/./") && !strstr(closed, "/../") &&
+                    g_utf8_validate(path, -1, NULL);
+    for (const char *c = path; is_sound && *c != '\0'; c++) {
+        is_sound = !g_ascii_iscntrl(*c);
+    }
+    return is_sound ||
+           fail(error, ERROR_INVALID, "\"%.200s\" is not the path of a znode, such as /yarn", path);
+}
+
+bool zk_address_parse(const char *text, GArray *servers, char **chroot, GError **error)
+{
+    const char *path = strchrnul(text, '/');
+    path += g_str_equal(path, "/");
+    if (*path != '\0' && !check_path(path, error)) {
+        return false;
+    }
+    g_autoptr(Arena) arena = arena_new();
+    g_autofree char *hosts = g_strndup(text, strcspn(text, "/"));
+    for (const char *const *host = value_split(hosts, ",", arena); *host != NULL; host++) {
+        HostPort server;
+        if (!host_port_parse(*host, DEFAULT_PORT, &server, error)) {
+            return false;
+        }
+        g_array_append_val(servers, server);
+    }
+    if (servers->len == 0) {
+        return fail(error, ERROR_INVALID, "names no server, and ZooKeeper is needed");
+    }
+    *chroot = g_strdup(path);
+    return true;
+}
+
+/* -1 if a letter stands for nothing. */
+static int parse_permissions(const char *letters)
+{
+    static const char IN_ORDER_OF_BITS[] = "rwcda";
+    int permissions = 0;
+    for (; *letters != '\0'; letters++) {
+        const char *place = strchr(IN_ORDER_OF_BITS, *letters);
+        if (place == NULL) {
+            return -1;
+        }
+        permissions |= 1 << (place - IN_ORDER_OF_BITS);
+    }
+    return permissions;
+}
+
+bool zk_acl_parse(const char *text, GArray *acl, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    for (const char *const *entry = value_split(text, ",", arena); *entry != NULL; entry++) {
+        char *scheme = arena_strdup(arena, *entry);
+        char *first = strchr(scheme, ':');
+        char *last = strrchr(scheme, ':');
+        int permissions = first != last && first != scheme ? parse_permissions(last + 1) : -1;
+        if (permissions < 0) {
+            return fail(error, ERROR_INVALID,
+                        "entry %u is not SCHEME:ID:PERMISSIONS, with permissions out of rwcda",
+                        acl->len + 1);
+        }
+        *first = *last = '\0';
+        zk_identities_add(acl, scheme, first + 1, permissions);
+    }
+    return acl->len > 0 || fail(error, ERROR_INVALID, "lets nobody in");
+}
+
+bool zk_credentials_parse(const char *text, GArray *credentials, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    for (const char *const *entry = value_split(text, ",", arena); *entry != NULL; entry++) {
+        g_auto(GStrv) parts = g_strsplit(*entry, ":", 2);
+        if (parts[1] == NULL || *parts[0] == '\0') {
+            return fail(error, ERROR_INVALID,
+                        "entry %u is not SCHEME:CREDENTIAL, such as digest:USER:PASSWORD",
+                        credentials->len + 1);
+        }
+        if (g_str_equal(parts[0], "sasl") || g_str_equal(parts[0], "x509")) {
+            return fail(error, ERROR_UNSUPPORTED, "Weft has neither SASL nor TLS for ZooKeeper");
+        }
+        zk_identities_add(credentials, parts[0], parts[1], 0);
+    }
+    return true;
+}
+
+/* ---- Reading ---- */
+
+typedef bool (*ListParser)(const char *text, GArray *identities, GError **error);
+
+/* The setting holds the list, or "@" and the name of a file that does. */
+static GArray *read_list(const Conf *conf, Setting setting, ListParser parse, Findings *findings)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) file = NULL;
+    const char *text = conf_text(conf, setting);
+    if (*text == '@') {
+        g_autofree char *path = g_strstrip(g_strdup(text + 1));
+        file = file_read_whole(path, MAX_FILE_BYTES, &error);
+        if (file == NULL) {
+            conf_report(conf, setting, findings, FINDING_ERROR, "%s: %s", path, error->message);
+            return NULL;
+        }
+        text = file->str;
+    }
+    g_autoptr(GArray) identities = zk_identities_new();
+    if (!parse(text, identities, &error)) {
+        conf_report(conf, setting, findings, FINDING_ERROR, "%s", error->message);
+        return NULL;
+    }
+    return g_steal_pointer(&identities);
+}
+
+GArray *zk_acl_read(const Conf *conf, Setting setting, Findings *findings)
+{
+    return read_list(conf, setting, zk_acl_parse, findings);
+}
+
+bool zk_path_check(const Conf *conf, Setting setting, Findings *findings)
+{
+    g_autoptr(GError) error = NULL;
+    if (!check_path(conf_text(conf, setting), &error)) {
+        conf_report(conf, setting, findings, FINDING_ERROR, "%s", error->message);
+    }
+    return error == NULL;
+}
+
+static void refuse_what_is_missing(const Conf *conf, Findings *findings)
+{
+#ifndef HAVE_ZOOKEEPER
+    conf_report(conf, SETTING_ZK_ADDRESS, findings, FINDING_ERROR,
+                "ZooKeeper is needed, and this weft was built without its client, libzookeeper_mt");
+#endif
+    if (conf_bool(conf, SETTING_ZK_TLS)) {
+        conf_report(conf, conf_is_set(conf, SETTING_ZK_TLS) ? SETTING_ZK_TLS : SETTING_ZK_RM_TLS,
+                    findings, FINDING_ERROR, "Weft has no TLS for ZooKeeper");
+    }
+    const Setting kerberos[] = {SETTING_ZK_PRINCIPAL, SETTING_ZK_KEYTAB,
+                                SETTING_ZK_SERVER_PRINCIPAL};
+    for (size_t i = 0; i < G_N_ELEMENTS(kerberos); i++) {
+        if (*conf_text(conf, kerberos[i]) != '\0') {
+            conf_report(conf, kerberos[i], findings, FINDING_ERROR,
+                        "Weft has no SASL for ZooKeeper");
+        }
+    }
+}
+
+ZkSettings *zk_settings_read(const Conf *conf, Findings *findings)
+{
+    g_autoptr(Findings) own = findings_new();
+    g_autoptr(ZkSettings) settings = g_new(ZkSettings, 1);
+    *settings = (ZkSettings){
+        .address = g_strdup(conf_text(conf, SETTING_ZK_ADDRESS)),
+        .servers = g_array_new(false, false, sizeof(HostPort)),
+        .timeout_ms = (int)conf_int(conf, SETTING_ZK_TIMEOUT_MS),
+        .retries = (int)conf_int(conf, SETTING_ZK_RETRIES),
+        .retry_interval_ms = (int)conf_int(conf, SETTING_ZK_RETRY_INTERVAL_MS),
+        .acl = zk_acl_read(conf, SETTING_ZK_ACL, own),
+        .credentials = read_list(conf, SETTING_ZK_AUTH, zk_credentials_parse, own),
+    };
+    g_autoptr(GError) error = NULL;
+    if (!zk_address_parse(settings->address, settings->servers, &settings->chroot, &error)) {
+        conf_report(conf, SETTING_ZK_ADDRESS, own, FINDING_ERROR, "%s", error->message);
+    }
+    refuse_what_is_missing(conf, own);
+    findings_merge(findings, own);
+    return findings_error_count(own) == 0 ? g_steal_pointer(&settings) : NULL;
+}
+
+void zk_settings_free(ZkSettings *settings)
+{
+    if (settings == NULL) {
+        return;
+    }
+    g_clear_pointer(&settings->acl, g_array_unref);
+    g_clear_pointer(&settings->credentials, g_array_unref);
+    g_array_unref(settings->servers);
+    g_free(settings->chroot);
+    g_free(settings->address);
+    g_free(settings);
+}
