@@ -17,6 +17,7 @@ subdir('zk')
 subdir('nm')
 subdir('queueconf')
 subdir('client')
+subdir('ha')
 subdir('rm')
 subdir('cli')
 

@@ -2,7 +2,7 @@
 #include "cli/daemon.h"
 #include "cli/subcommand.h"
 #include "os/log.h"
-#include "rm/rm.h"
+#include "rm/daemon.h"
 
 #include <string.h>
 
@@ -20,12 +20,12 @@ static int run(const Arguments *arguments, GError **error)
     }
     g_autoptr(Loop) loop = loop_new();
     loop_on_termination(loop, on_signal, loop);
-    g_autoptr(ResourceManager) rm = rm_new(loop, conf, error);
-    if (rm == NULL) {
+    g_autoptr(RmDaemon) daemon = rm_daemon_new(loop, conf, error);
+    if (daemon == NULL) {
         return STATUS_FAILED;
     }
     loop_run(loop);
-    return STATUS_OK;
+    return rm_daemon_check(daemon, error) ? STATUS_OK : STATUS_FAILED;
 }
 
 const Subcommand SUBCOMMAND_RESOURCEMANAGER = {

@@ -2,6 +2,7 @@
 
 #include "conf/file.h"
 #include "conf/gaps.h"
+#include "conf/managers.h"
 #include "conf/resources.h"
 #include "conf/unread.h"
 #include "conf/xml_file.h"
@@ -24,6 +25,7 @@ struct Conf {
     bool loopback_only;
     Reading table[SETTING_COUNT];
     Resources resources;
+    Managers managers;
 };
 
 static void conf_clear(gpointer data)
@@ -171,12 +173,13 @@ static bool has_resourcemanager_address(const Conf *conf)
 static void interpret(Conf *conf, Role roles)
 {
     read_table(conf, roles);
-    conf->loopback_only = !has_resourcemanager_address(conf);
     const Reader reader = {conf->site, conf->arena, conf->findings};
+    conf->managers = managers_read(&reader, conf->table, roles);
+    conf->loopback_only = conf->managers.count == 0 && !has_resourcemanager_address(conf);
     conf->resources = resources_read(&reader, conf->table, roles);
     gaps_check(&reader, roles);
     if (roles & ROLE_DAEMONS) {
-        unread_report(&reader, conf->scheduler, &conf->resources.types);
+        unread_report(&reader, conf->scheduler, &conf->resources.types, &conf->managers);
     }
 }
 
@@ -305,6 +308,43 @@ HostPort conf_listen_address(const Conf *conf, Setting setting)
         g_strlcpy(address.host, bind_host, sizeof address.host);
     }
     return address;
+}
+
+size_t conf_rm_count(const Conf *conf)
+{
+    return MAX(conf->managers.count, 1);
+}
+
+/* NULL without high availability. */
+static const Manager *manager_at(const Conf *conf, size_t index)
+{
+    g_assert(index < conf_rm_count(conf));
+    return conf->managers.count > 0 ? &conf->managers.each[index] : NULL;
+}
+
+const char *conf_rm_id(const Conf *conf, size_t index)
+{
+    const Manager *manager = manager_at(conf, index);
+    return manager != NULL ? manager->id : "";
+}
+
+HostPort conf_rm_address(const Conf *conf, size_t index, Setting address)
+{
+    const Manager *manager = manager_at(conf, index);
+    return manager != NULL ? manager_address(manager, address) : conf_address(conf, address);
+}
+
+HostPort conf_rm_listen_address(const Conf *conf, size_t index, Setting address)
+{
+    const Manager *manager = manager_at(conf, index);
+    if (manager == NULL) {
+        return conf_listen_address(conf, address);
+    }
+    HostPort bound = manager_address(manager, address);
+    if (*manager->bind_host != '\0') {
+        g_strlcpy(bound.host, manager->bind_host, sizeof bound.host);
+    }
+    return bound;
 }
 
 char *conf_lookup(const Conf *conf, const char *name)

@@ -72,6 +72,16 @@ HostPort conf_address(const Conf *conf, Setting setting);
 HostPort conf_listen_address(const Conf *conf, Setting setting);
 
 /*
+ * The cluster's ResourceManagers, in the order of yarn.resourcemanager.ha.rm-ids. Without high
+ * availability there is one, whose id is "". `address` is one of the five SETTING_RM_*_ADDRESS,
+ * for which these take the place of the two functions above.
+ */
+size_t conf_rm_count(const Conf *conf);
+const char *conf_rm_id(const Conf *conf, size_t index);
+HostPort conf_rm_address(const Conf *conf, size_t index, Setting address);
+HostPort conf_rm_listen_address(const Conf *conf, size_t index, Setting address);
+
+/*
  * A setting whose name is made at run time, such as hadoop.proxyuser.NAME.hosts: its text with
  * variables replaced and not trimmed, or NULL. The caller frees it.
  */

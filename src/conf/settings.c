@@ -19,6 +19,7 @@ static const SettingRow ROWS[SETTING_COUNT] = {
 #include "conf/settings/nodemanager.def"
 #undef AREA
 #define AREA .roles = ROLE_RESOURCEMANAGER
+#include "conf/settings/ha.def"
 #include "conf/settings/labels.def"
 #include "conf/settings/resourcemanager.def"
 #include "conf/settings/store.def"

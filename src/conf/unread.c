@@ -87,7 +87,8 @@ static void report_property(const Reader *reader, const Property *property, cons
     }
 }
 
-void unread_report(const Reader *reader, const Properties *scheduler, const ResourceTypes *types)
+void unread_report(const Reader *reader, const Properties *scheduler, const ResourceTypes *types,
+                   const Managers *managers)
 {
     static const char *const READ_ELSEWHERE[] = {FAIR_MASTER_PREEMPTION_PREFIX,
                                                  CAPACITY_PREFIX,
@@ -97,6 +98,7 @@ void unread_report(const Reader *reader, const Properties *scheduler, const Reso
                                                  RM_PROXY_USER_PREFIX,
                                                  NULL};
     g_autoptr(GPtrArray) known = known_names(types);
+    managers_list_names(managers, known);
     g_autoptr(GPtrArray) all = properties_list(scheduler);
     for (guint i = 0; i < all->len; i++) {
         const Property *property = all->pdata[i];

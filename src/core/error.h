@@ -26,6 +26,7 @@ typedef enum {
     ERROR_DENIED,      /* the caller may not do this */
     ERROR_BAD_TOKEN,   /* forged, expired or unknown */
     ERROR_UNREACHABLE, /* no answer from the peer; the call may or may not have happened */
+    ERROR_STANDBY,     /* this ResourceManager is not the active one, and did nothing */
     ERROR_NO_SUCH_METHOD,
     ERROR_NO_SUCH_APP,
     ERROR_NO_SUCH_ATTEMPT,

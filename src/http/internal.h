@@ -40,7 +40,6 @@ struct HttpRequest {
 
     /* While it waits at the gate. */
     const HttpService *service;
-    const HttpRoute *route;
     GroupsLookup *lookup;
 };
 

@@ -98,6 +98,7 @@ static Refusal refusal_for(ErrorCode code)
     case ERROR_NO_SUCH_METHOD:
         return (Refusal){STATUS_METHOD_NOT_ALLOWED, "javax.ws.rs.WebApplicationException"};
     case ERROR_UNREACHABLE:
+    case ERROR_STANDBY:
     case ERROR_NODE_NOT_READY:
         return (Refusal){STATUS_UNAVAILABLE, "org.apache.hadoop.yarn.exceptions.YarnException"};
     default:

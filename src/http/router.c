@@ -49,11 +49,12 @@ static bool match_pattern(HttpRequest *request, const char *pattern)
     return pattern[strspn(pattern, "/")] == '\0';
 }
 
-static const HttpRoute *find_route(const HttpService *service, HttpRequest *request, GError **error)
+static const HttpRoute *find_route(HttpRequest *request, const HttpRoute *routes, size_t count,
+                                   GError **error)
 {
     g_autoptr(GString) allowed = g_string_new(NULL);
-    for (size_t i = 0; i < service->route_count; i++) {
-        const HttpRoute *route = &service->routes[i];
+    for (size_t i = 0; i < count; i++) {
+        const HttpRoute *route = &routes[i];
         if (!match_pattern(request, route->pattern)) {
             continue;
         }
@@ -105,15 +106,37 @@ static bool check_origin(const HttpService *service, const HttpRequest *request,
                 origin);
 }
 
+bool http_route(HttpRequest *request, const HttpRoute *routes, size_t count, void *context,
+                GError **error)
+{
+    const HttpRoute *route = find_route(request, routes, count, error);
+    return route != NULL &&
+           (route->method == METHOD_GET || check_origin(request->service, request, error)) &&
+           route->access(request, context, error) && route->handle(request, context, error);
+}
+
+static bool has_route(const HttpService *service, HttpRequest *request)
+{
+    for (size_t i = 0; i < service->route_count; i++) {
+        if (match_pattern(request, service->routes[i].pattern)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void admit(const char *const *groups, void *data)
 {
     HttpRequest *request = data;
-    const HttpRoute *route = request->route;
-    void *context = request->service->context;
+    const HttpService *service = request->service;
     request->lookup = NULL;
     request->groups = g_strdupv((char **)groups);
     g_autoptr(GError) error = NULL;
-    if (!route->access(request, context, &error) || !route->handle(request, context, &error)) {
+    bool is_served =
+        service->otherwise != NULL && !has_route(service, request)
+            ? service->otherwise(request, service->context, &error)
+            : http_route(request, service->routes, service->route_count, service->context, &error);
+    if (!is_served) {
         http_reply_error(request, error);
     }
 }
@@ -136,10 +159,7 @@ static bool pass_gate(const HttpService *service, HttpRequest *request, GError *
         return false;
     }
     request->service = service;
-    request->route = find_route(service, request, error);
-    return request->route != NULL &&
-           (request->route->method == METHOD_GET || check_origin(service, request, error)) &&
-           identify(service->groups, request, error);
+    return identify(service->groups, request, error);
 }
 
 void router_serve(const HttpService *service, HttpRequest *request)

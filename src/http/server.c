@@ -202,6 +202,22 @@ HttpServer *http_server_new(Loop *loop, HostPort *address, const HttpService *se
     return server;
 }
 
+void http_server_cut_slices(HttpServer *server)
+{
+    g_autoptr(GPtrArray) connections = g_ptr_array_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, server->connections);
+    for (void *value = NULL; g_hash_table_iter_next(&each, NULL, &value);) {
+        const Connection *connection = value;
+        if (connection->request != NULL && connection->request->slices.timer != NULL) {
+            g_ptr_array_add(connections, connection->wire);
+        }
+    }
+    for (guint i = 0; i < connections->len; i++) {
+        evhttp_connection_free(connections->pdata[i]);
+    }
+}
+
 void http_server_free(HttpServer *server)
 {
     if (server == NULL) {

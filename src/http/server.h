@@ -1,8 +1,8 @@
 /*
  * An HTTP/1.1 server that is driven by a table of routes.
  *
- * Every request passes one gate: a route is found, a browser's request from another site is refused
- * unless it only reads, the caller's groups are looked up, the route's access rule is asked, and
+ * Every request passes one gate: the caller's groups are looked up, a route is found, a browser's
+ * request from another site is refused unless it only reads, the route's access rule is asked, and
  * only then does the handler run.
  */
 #pragma once
@@ -45,11 +45,16 @@ bool http_anyone(HttpRequest *request, void *context, GError **error);
 /* The handler of a route of Hadoop's that Weft lacks: it fails with ERROR_UNSUPPORTED. */
 bool http_unsupported(HttpRequest *request, void *context, GError **error);
 
+/* For a service's `otherwise`: takes the request through the rest of the gate, by these routes. */
+bool http_route(HttpRequest *request, const HttpRoute *routes, size_t count, void *context,
+                GError **error);
+
 /* What a server serves. It is copied, but the routes, the context and the groups must outlive the
  * server. */
 typedef struct {
     const HttpRoute *routes; /* the first that matches is taken */
     size_t route_count;
+    HttpStep otherwise;      /* handles the paths that have no route; may be NULL */
     void *context;           /* for rules and handlers */
     Groups *groups;          /* NULL if no rule needs them */
     const char *static_user; /* hadoop.http.staticuser.user; NULL for its default */
@@ -63,6 +68,9 @@ typedef struct HttpServer HttpServer;
 /* Listens at once. If the port is 0, the one that the kernel chose is written back. */
 HttpServer *http_server_new(Loop *loop, HostPort *address, const HttpService *service,
                             GError **error);
+
+/* Breaks off each reply of http_reply_items(), whose source is going away. Not from a handler. */
+void http_server_cut_slices(HttpServer *server);
 
 /* Closes every connection. Not from a handler. NULL is allowed. */
 void http_server_free(HttpServer *server);

@@ -95,7 +95,7 @@ static int discard(int fd)
     return -1;
 }
 
-static int open_listener(SocketAddress *address)
+static int open_bound(const SocketAddress *address)
 {
     int fd = socket(address->any.sa_family, SOCK_STREAM | SOCKET_FLAGS, 0);
     if (fd < 0) {
@@ -105,12 +105,23 @@ static int open_listener(SocketAddress *address)
     /* Accepted sockets inherit these two. */
     enable(fd, SOL_SOCKET, SO_KEEPALIVE);
     enable(fd, IPPROTO_TCP, TCP_NODELAY);
+    return bind(fd, &address->any, address_size(address)) == 0 ? fd : discard(fd);
+}
+
+static int open_listener(SocketAddress *address)
+{
+    int fd = open_bound(address);
     socklen_t size = address_size(address);
-    if (bind(fd, &address->any, size) != 0 || listen(fd, SOMAXCONN) != 0 ||
-        getsockname(fd, &address->any, &size) != 0) {
+    if (fd >= 0 && (listen(fd, SOMAXCONN) != 0 || getsockname(fd, &address->any, &size) != 0)) {
         return discard(fd);
     }
     return fd;
+}
+
+static bool can_bind(const SocketAddress *address)
+{
+    int fd = open_bound(address);
+    return fd >= 0 && close(fd) == 0;
 }
 
 int net_listen(HostPort *address, GError **error)
@@ -126,6 +137,22 @@ int net_listen(HostPort *address, GError **error)
     }
     address->port = socket_address_numeric(&resolved).port;
     return fd;
+}
+
+bool net_check_listen(const HostPort *address, GError **error)
+{
+    SocketAddress resolved;
+    return socket_address_resolve(address, &resolved, error) &&
+           (can_bind(&resolved) ||
+            fail_errno(error, "cannot listen on %s", host_port_text(address).text));
+}
+
+bool net_is_local_host(const char *host)
+{
+    HostPort address = {0};
+    g_strlcpy(address.host, host, sizeof address.host);
+    SocketAddress resolved;
+    return socket_address_resolve(&address, &resolved, NULL) && can_bind(&resolved);
 }
 
 int net_accept(int listener, SocketAddress *peer)

@@ -33,6 +33,12 @@ HostPort socket_address_numeric(const SocketAddress *address);
  */
 int net_listen(HostPort *address, GError **error);
 
+/* Fails as net_listen() would, and takes no connection. */
+bool net_check_listen(const HostPort *address, GError **error);
+
+/* Whether the host is a wildcard, or resolves to an address of this machine. It BLOCKS. */
+bool net_is_local_host(const char *host);
+
 /* The next connection, with TCP_NODELAY; or -1 with errno set, to EAGAIN if none waits. */
 int net_accept(int listener, SocketAddress *peer);
 

@@ -15,9 +15,14 @@ static bool admits(const char *acl, const Caller *caller)
     return acl_allows(acl, caller->user, caller->groups);
 }
 
+bool access_is_daemon_admin(const RmDaemon *daemon, const Caller *caller)
+{
+    return admits(daemon->admin_acl, caller) || strcmp(caller->user, g_get_user_name()) == 0;
+}
+
 bool access_is_admin(const ResourceManager *rm, const Caller *caller)
 {
-    return admits(rm->admin_acl, caller) || strcmp(caller->user, g_get_user_name()) == 0;
+    return access_is_daemon_admin(rm->daemon, caller);
 }
 
 bool access_may_administer(const ResourceManager *rm, const Caller *caller, const Queue *queue)

@@ -10,6 +10,7 @@ typedef struct {
 } Caller;
 
 /* yarn.admin.acl, or the daemon's own user. As in Hadoop, this holds even if ACLs are off. */
+bool access_is_daemon_admin(const RmDaemon *daemon, const Caller *caller);
 bool access_is_admin(const ResourceManager *rm, const Caller *caller);
 
 /* With yarn.acl.enable off, each of the rest allows everyone. */

@@ -12,9 +12,10 @@
 #include "rm/queues.h"
 #include "rm/refresh.h"
 
-bool admin_service_is_admin(const RpcCaller *caller, void *rm)
+bool admin_service_is_admin(const RpcCaller *caller, void *daemon)
 {
-    return access_is_admin(rm, &(Caller){.user = caller->user, .groups = caller->groups});
+    return access_is_daemon_admin(daemon,
+                                  &(Caller){.user = caller->user, .groups = caller->groups});
 }
 
 /* ---- Queues ---- */
@@ -168,8 +169,8 @@ static bool apply_admin_acl(const RpcCall *call, const Conf *conf, G_GNUC_UNUSED
                             G_GNUC_UNUSED GError **error)
 {
     ResourceManager *rm = call->data;
-    g_free(rm->admin_acl);
-    rm->admin_acl = g_strdup(conf_text(conf, SETTING_ADMIN_ACL));
+    g_free(rm->daemon->admin_acl);
+    rm->daemon->admin_acl = g_strdup(conf_text(conf, SETTING_ADMIN_ACL));
     return true;
 }
 
@@ -193,8 +194,8 @@ static bool apply_proxy_users(const RpcCall *call, G_GNUC_UNUSED const Conf *con
                               G_GNUC_UNUSED GError **error)
 {
     ResourceManager *rm = call->data;
-    proxy_users_free(rm->proxy_users);
-    rm->proxy_users = proxies;
+    proxy_users_free(rm->daemon->proxy_users);
+    rm->daemon->proxy_users = proxies;
     return true;
 }
 

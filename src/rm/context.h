@@ -16,15 +16,37 @@ typedef enum {
     PORT_COUNT,
 } Port;
 
-struct ResourceManager {
+/* What lasts as long as the process. */
+struct RmDaemon {
     Loop *loop;
-    Conf *conf;           /* as at the start; what a refresh changes is kept where it is used */
-    int64_t cluster_time; /* when it started, which makes its ids unique */
+    Conf *conf;  /* as at the start */
+    size_t self; /* which of its ResourceManagers this is */
+    int64_t start_time;
+    Groups *groups;
+    Resolver *resolver;
+    char *admin_acl;
+    struct ProxyUsers *proxy_users;
+
+    ResourceManager *rm; /* NULL in a standby */
+    bool is_serving;     /* `rm` has recovered; see role_active() */
+    GError *failure;     /* why it has stopped the loop */
+
+    /* As they are told to peers: with this machine's name in place of a wildcard, and once a port
+     * is open, with the number that the kernel chose in place of 0. */
+    HostPort addresses[PORT_COUNT];
+    struct RpcServer *rpc_servers[PORT_WEB];
+    struct HttpServer *web_server;
+};
+
+struct ResourceManager {
+    RmDaemon *daemon;
+    Loop *loop;
+    Conf *conf; /* as at the activation; what a refresh changes is kept where it is used */
+    int64_t cluster_time; /* when that was, which makes its ids unique */
     Cluster *cluster;
     const ResourceTypes *types;
     int32_t last_app_number;
-    char *admin_acl;
-    Groups *groups;
+    Groups *groups; /* the daemon's, like the resolver */
     Resolver *resolver;
 
     KeyRing *master_keys;
@@ -33,7 +55,6 @@ struct ResourceManager {
 
     struct Journal *journal;
     struct Membership *membership;
-    struct ProxyUsers *proxy_users;
     struct Topology *topology;
     struct LabelKeeper *labels;
     struct Refresher *refresher;
@@ -45,10 +66,6 @@ struct ResourceManager {
     Timer *node_sweep;
     Timer *tick;
     int64_t tick_due;
-
-    HostPort addresses[PORT_COUNT]; /* as they are told to peers */
-    struct RpcServer *rpc_servers[PORT_WEB];
-    struct HttpServer *web_server;
 };
 
 /*
@@ -57,5 +74,5 @@ struct ResourceManager {
  */
 int64_t rm_event_time(ResourceManager *rm);
 
-/* For a deferred call that the daemon's end cuts short. Clients try again. */
+/* For a deferred call that a failover or the daemon's end cuts short. Clients try again. */
 GError *rm_stopping_error(void);

@@ -18,7 +18,7 @@ const char *describe_tracking_url(const ResourceManager *rm, const Attempt *atte
         attempt == NULL || attempt->state == ATTEMPT_FAILED || attempt->state == ATTEMPT_KILLED;
     if (is_gone || !is_a_page(attempt->tracking_url)) {
         return arena_printf(arena, "http://%s/ws/v1/cluster/apps/%s",
-                            host_port_text(&rm->addresses[PORT_WEB]).text,
+                            host_port_text(&rm->daemon->addresses[PORT_WEB]).text,
                             app_id_text(app->id).text);
     }
     /* Masters often leave the scheme out, and no other scheme is safe to offer as a link. */

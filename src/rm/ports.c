@@ -2,6 +2,7 @@
 
 #include "rm/proxy_users.h"
 #include "rm/rest/rest.h"
+#include "rm/role.h"
 #include "rm/services.h"
 
 static const struct {
@@ -18,53 +19,77 @@ static const struct {
 
 static bool admit_proxy(const RpcCaller *caller, void *data, GError **error)
 {
-    const ResourceManager *rm = data;
-    return proxy_users_check(rm->proxy_users, caller, error);
+    const RmDaemon *daemon = data;
+    return proxy_users_check(daemon->proxy_users, caller, error);
 }
 
-static bool serve_rpc(ResourceManager *rm, Port port, HostPort *address, GError **error)
+static bool admit_master(const LoginClaims *claims, void *daemon, GError **error)
+{
+    ResourceManager *rm = role_active(daemon, error);
+    return rm != NULL && master_service_admit(claims, rm, error);
+}
+
+static void *find_active(void *daemon, GError **error)
+{
+    return role_active(daemon, error);
+}
+
+static bool serve_rpc(RmDaemon *daemon, Port port, HostPort *address, GError **error)
 {
     RpcServerOptions options = {
-        .groups = rm->groups,
+        .groups = daemon->groups,
         .admit_proxy = admit_proxy,
-        .admit_data = rm,
-        .limits.request_size = (size_t)conf_int(rm->conf, SETTING_IPC_MAX_DATA_LENGTH),
-        .limits.connections = (size_t)conf_int(rm->conf, SETTING_IPC_MAX_CONNECTIONS),
+        .admit_data = daemon,
+        .limits.request_size = (size_t)conf_int(daemon->conf, SETTING_IPC_MAX_DATA_LENGTH),
+        .limits.connections = (size_t)conf_int(daemon->conf, SETTING_IPC_MAX_CONNECTIONS),
     };
     if (port == PORT_MASTER) {
-        options.token_keys = rm->master_keys;
+        options.token_keys = daemon->rm->master_keys;
         options.token_kind = LOGIN_TOKEN_MASTER;
-        options.admit_token = master_service_admit;
+        options.admit_token = admit_master;
     }
-    RpcServer *server = rpc_server_new(rm->loop, address, &options, error);
+    RpcServer *server = rpc_server_new(daemon->loop, address, &options, error);
     if (server == NULL) {
         return false;
     }
-    rpc_server_add(server, &(RpcService){PORTS[port].protocol, PORTS[port].methods, rm,
-                                         admin_service_is_admin});
-    rm->rpc_servers[port] = server;
+    rpc_server_add(server, &(RpcService){.protocol = PORTS[port].protocol,
+                                         .methods = PORTS[port].methods,
+                                         .data = daemon,
+                                         .is_admin = admin_service_is_admin,
+                                         .find_data = find_active});
+    daemon->rpc_servers[port] = server;
     return true;
 }
 
-static bool serve_http(ResourceManager *rm, HostPort *address, GError **error)
+static bool serve_http(RmDaemon *daemon, HostPort *address, GError **error)
 {
-    rm->web_server = rest_server_new(rm, address, error);
-    return rm->web_server != NULL;
+    daemon->web_server = rest_server_new(daemon, address, error);
+    return daemon->web_server != NULL;
 }
 
-bool ports_open(ResourceManager *rm, GError **error)
+static HostPort listen_address(const RmDaemon *daemon, Port port)
+{
+    return conf_rm_listen_address(daemon->conf, daemon->self, PORTS[port].address);
+}
+
+static bool blame_setting(const RmDaemon *daemon, Port port, GError **error)
+{
+    const char *id = conf_rm_id(daemon->conf, daemon->self);
+    g_prefix_error(error, "%s%s%s: ", setting_name(PORTS[port].address), *id != '\0' ? "." : "",
+                   id);
+    return false;
+}
+
+bool ports_prepare(RmDaemon *daemon, GError **error)
 {
     g_autofree char *own_name = NULL;
     for (Port port = 0; port < PORT_COUNT; port++) {
-        HostPort bound = conf_listen_address(rm->conf, PORTS[port].address);
-        if (port == PORT_WEB ? !serve_http(rm, &bound, error)
-                             : !serve_rpc(rm, port, &bound, error)) {
-            g_prefix_error(error, "%s: ", setting_name(PORTS[port].address));
-            return false;
+        HostPort bound = listen_address(daemon, port);
+        if (!net_check_listen(&bound, error)) {
+            return blame_setting(daemon, port, error);
         }
-        HostPort *told = &rm->addresses[port];
-        *told = conf_address(rm->conf, PORTS[port].address);
-        told->port = bound.port;
+        HostPort *told = &daemon->addresses[port];
+        *told = conf_rm_address(daemon->conf, daemon->self, PORTS[port].address);
         if (host_port_is_wildcard(told)) {
             own_name = own_name != NULL ? own_name : net_local_hostname();
             g_strlcpy(told->host, own_name, sizeof told->host);
@@ -73,21 +98,37 @@ bool ports_open(ResourceManager *rm, GError **error)
     return true;
 }
 
-void ports_close(ResourceManager *rm)
+static bool is_open(const RmDaemon *daemon, Port port)
 {
-    admin_service_stop(rm);
-    g_clear_pointer(&rm->web_server, http_server_free);
-    for (Port port = 0; port < PORT_WEB; port++) {
-        g_clear_pointer(&rm->rpc_servers[port], rpc_server_free);
-    }
+    return port == PORT_WEB ? daemon->web_server != NULL : daemon->rpc_servers[port] != NULL;
 }
 
-HostPort rm_address(const ResourceManager *rm, Setting address)
+bool ports_open(RmDaemon *daemon, unsigned ports, GError **error)
 {
-    Port port = 0;
-    while (PORTS[port].address != address) {
-        port++;
-        g_assert(port < PORT_COUNT);
+    for (Port port = 0; port < PORT_COUNT; port++) {
+        if (!(ports & 1U << port) || is_open(daemon, port)) {
+            continue;
+        }
+        HostPort bound = listen_address(daemon, port);
+        if (port == PORT_WEB ? !serve_http(daemon, &bound, error)
+                             : !serve_rpc(daemon, port, &bound, error)) {
+            return blame_setting(daemon, port, error);
+        }
+        daemon->addresses[port].port = bound.port;
     }
-    return rm->addresses[port];
+    return true;
+}
+
+void ports_close(RmDaemon *daemon, unsigned ports)
+{
+    if (ports & 1U << PORT_WEB) {
+        g_clear_pointer(&daemon->web_server, http_server_free);
+    } else if (daemon->web_server != NULL) {
+        http_server_cut_slices(daemon->web_server);
+    }
+    for (Port port = 0; port < PORT_WEB; port++) {
+        if (ports & 1U << port) {
+            g_clear_pointer(&daemon->rpc_servers[port], rpc_server_free);
+        }
+    }
 }

@@ -1,16 +1,15 @@
-/* The daemon: puts the parts together, and gives the cluster its clock. */
+/* The active part: puts the parts together, and gives the cluster its clock. */
 #include "rm/context.h"
 
 #include "os/clock.h"
-#include "os/log.h"
+#include "rm/journal.h"
 #include "rm/labels/keeper.h"
 #include "rm/listener.h"
 #include "rm/membership.h"
-#include "rm/ports.h"
-#include "rm/proxy_users.h"
 #include "rm/queues.h"
 #include "rm/refresh.h"
 #include "rm/reload.h"
+#include "rm/services.h"
 #include "rm/topology.h"
 
 enum {
@@ -100,11 +99,6 @@ static KeyRing *new_key_ring(const ResourceManager *rm, Setting roll_seconds, Se
 static bool start(ResourceManager *rm, GError **error)
 {
     const Conf *conf = rm->conf;
-    rm->groups = groups_new(rm->loop, conf_text(conf, SETTING_STATIC_GROUPS),
-                            conf_int(conf, SETTING_GROUPS_CACHE_SECS) * 1000, error);
-    if (rm->groups == NULL) {
-        return false;
-    }
     rm->membership = membership_load(conf, MISSING_EXCLUDE_WARNS, error);
     if (rm->membership == NULL || !start_cluster(rm, error)) {
         return false;
@@ -112,37 +106,32 @@ static bool start(ResourceManager *rm, GError **error)
     rm->master_keys = new_key_ring(rm, SETTING_AM_KEY_ROLLING_SECS, SETTING_AM_EXPIRY_MS);
     rm->node_keys = new_key_ring(rm, SETTING_NM_KEY_ROLLING_SECS, SETTING_NM_EXPIRY_MS);
     rm->container_keys = new_key_ring(rm, SETTING_CONTAINER_KEY_ROLLING_SECS, SETTING_NM_EXPIRY_MS);
-    rm->proxy_users = proxy_users_load(conf);
     rm->topology = topology_new(rm->loop, rm->resolver, conf);
     rm->refresher = refresher_new(rm);
     rm->reloader = reloader_new(rm);
     timer_repeat(rm->node_sweep,
                  MAX(conf_int(conf, SETTING_UNTRACKED_NODE_TIMEOUT_MS) / 2, MIN_SWEEP_INTERVAL_MS));
-    return ports_open(rm, error);
+    return true;
 }
 
-ResourceManager *rm_new(Loop *loop, Conf *conf, GError **error)
+ResourceManager *rm_new(RmDaemon *daemon, Conf *conf, GError **error)
 {
+    Loop *loop = daemon->loop;
     g_autoptr(ResourceManager) rm = g_new(ResourceManager, 1);
     *rm = (ResourceManager){
+        .daemon = daemon,
         .loop = loop,
         .conf = conf_ref(conf),
         .cluster_time = clock_wall_ms(),
-        .admin_acl = g_strdup(conf_text(conf, SETTING_ADMIN_ACL)),
-        .resolver = resolver_new(loop),
+        .groups = daemon->groups,
+        .resolver = daemon->resolver,
         .after_events = timer_new(loop, arrange_tick, rm),
         .node_sweep = timer_new(loop, sweep_nodes, rm),
         .tick = timer_new(loop, tick, rm),
         .tick_due = TIME_NEVER,
     };
     list_init(&rm->groups_questions);
-    if (!start(rm, error)) {
-        return NULL;
-    }
-    log_info("the ResourceManager serves clients at %s and HTTP at %s",
-             host_port_text(&rm->addresses[PORT_CLIENT]).text,
-             host_port_text(&rm->addresses[PORT_WEB]).text);
-    return g_steal_pointer(&rm);
+    return start(rm, error) ? g_steal_pointer(&rm) : NULL;
 }
 
 void rm_free(ResourceManager *rm)
@@ -150,23 +139,20 @@ void rm_free(ResourceManager *rm)
     if (rm == NULL) {
         return;
     }
-    ports_close(rm);
+    admin_service_stop(rm);
+    g_clear_pointer(&rm->journal, journal_free);
     reloader_free(rm->reloader);
     refresher_free(rm->refresher);
     label_keeper_free(rm->labels);
     topology_free(rm->topology);
     g_clear_pointer(&rm->cluster, cluster_free);
     membership_free(rm->membership);
-    proxy_users_free(rm->proxy_users);
     key_ring_free(rm->master_keys);
     key_ring_free(rm->node_keys);
     key_ring_free(rm->container_keys);
     timer_free(rm->tick);
     timer_free(rm->node_sweep);
     timer_free(rm->after_events);
-    resolver_free(rm->resolver);
-    groups_free(rm->groups);
-    g_free(rm->admin_acl);
     conf_unref(rm->conf);
     g_free(rm);
 }

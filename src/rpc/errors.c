@@ -21,7 +21,7 @@ static const struct {
     {ERROR_BAD_TOKEN, HADOOP "security.token.SecretManager$InvalidToken"},
     {ERROR_BAD_TOKEN, "javax.security.sasl.SaslException"},
     {ERROR_UNREACHABLE, HADOOP "ipc.RetriableException"},
-    {ERROR_UNREACHABLE, HADOOP "ipc.StandbyException"},
+    {ERROR_STANDBY, HADOOP "ipc.StandbyException"},
     {ERROR_NO_SUCH_METHOD, HADOOP "ipc.RpcNoSuchMethodException"},
     {ERROR_NO_SUCH_METHOD, HADOOP "ipc.RpcNoSuchProtocolException"},
     {ERROR_NO_SUCH_APP, YARN "ApplicationNotFoundException"},

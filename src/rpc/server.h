@@ -65,6 +65,9 @@ typedef struct {
     const RpcMethod *methods; /* ends with {0}, and outlives the server */
     void *data;
     bool (*is_admin)(const RpcCaller *caller, void *data); /* if any method is RPC_ADMINS */
+    /* May be NULL. Asked just before each handler, for what it gets in place of `data`; NULL
+     * refuses the call. */
+    void *(*find_data)(void *data, GError **error);
 } RpcService;
 
 /* A field that is 0 takes the default shown. */

@@ -73,11 +73,21 @@ static bool check_admin(const Call *call, GError **error)
     return true;
 }
 
+static bool find_data(Call *call, GError **error)
+{
+    const RpcService *service = &call->service;
+    if (service->find_data == NULL) {
+        return true;
+    }
+    call->visible.data = service->find_data(service->data, error);
+    return call->visible.data != NULL;
+}
+
 static void run(Call *call)
 {
     g_autoptr(GError) error = NULL;
     bool succeeded = check_proxy(call, &error) && check_admin(call, &error) &&
-                     call->method->handler(&call->visible, &error);
+                     find_data(call, &error) && call->method->handler(&call->visible, &error);
     g_assert(succeeded == (error == NULL));
     if (!succeeded || !call->is_deferred) {
         answer(call, error);

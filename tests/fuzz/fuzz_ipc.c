@@ -46,7 +46,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(KeyRing) keys = data[0] % 2 != 0 ? key_ring_new_issuer(loop, DAY_MS, 0) : NULL;
     g_autoptr(RpcServer) server = rpc_server_new(loop, &(HostPort){.host = "127.0.0.1"},
                                                  &(RpcServerOptions){.token_keys = keys}, NULL);
-    rpc_server_add(server, &(RpcService){&RPC_MASTER_PROTOCOL, METHODS, keys, NULL});
+    rpc_server_add(
+        server, &(RpcService){.protocol = &RPC_MASTER_PROTOCOL, .methods = METHODS, .data = keys});
     converse(server, data + 1, size - 1);
     g_assert_cmpuint(server->buffered, ==, 0);
     return 0;

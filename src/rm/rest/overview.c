@@ -2,16 +2,19 @@
 #include "core/version.h"
 #include "rm/rest/amounts.h"
 #include "rm/rest/internal.h"
+#include "rm/role.h"
 
 bool rest_get_info(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
 {
-    const ResourceManager *rm = context;
+    const RmDaemon *daemon = context;
+    const ResourceManager *rm = role_active(daemon, NULL);
+    int64_t cluster_time = rm != NULL ? rm->cluster_time : daemon->start_time;
     Writer *writer = http_writer(request);
     writer_document(writer, "clusterInfo");
-    writer_int(writer, "id", rm->cluster_time);
-    writer_int(writer, "startedOn", rm->cluster_time);
+    writer_int(writer, "id", cluster_time);
+    writer_int(writer, "startedOn", cluster_time);
     writer_string(writer, "state", "STARTED");
-    writer_string(writer, "haState", "ACTIVE");
+    writer_string(writer, "haState", rm != NULL ? "ACTIVE" : "STANDBY");
     writer_string(writer, "rmStateStoreName",
                   "org.apache.hadoop.yarn.server.resourcemanager.recovery.NullRMStateStore");
     /* Clients compare the plain versions with Hadoop's to learn what they may ask for. */

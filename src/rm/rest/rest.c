@@ -1,6 +1,7 @@
 #include "rm/rest/rest.h"
 
 #include "rm/rest/internal.h"
+#include "rm/role.h"
 
 Caller rest_caller(const HttpRequest *request)
 {
@@ -55,6 +56,12 @@ static bool may_label(HttpRequest *request, void *rm, GError **error)
                 setting_name(SETTING_ADMIN_ACL));
 }
 
+static bool get_active_info(HttpRequest *request, void *context, GError **error)
+{
+    const ResourceManager *rm = context;
+    return rest_get_info(request, rm->daemon, error);
+}
+
 #define CLUSTER "/ws/v1/cluster"
 #define APP CLUSTER "/apps/{app}"
 #define UNSUPPORTED(method, pattern)                       \
@@ -62,9 +69,8 @@ static bool may_label(HttpRequest *request, void *rm, GError **error)
         (method), (pattern), http_anyone, http_unsupported \
     }
 
-static const HttpRoute routes[] = {
-    {METHOD_GET, CLUSTER, http_anyone, rest_get_info},
-    {METHOD_GET, CLUSTER "/info", http_anyone, rest_get_info},
+static const HttpRoute ACTIVE_ROUTES[] = {
+    {METHOD_GET, CLUSTER, http_anyone, get_active_info},
     {METHOD_GET, CLUSTER "/metrics", http_anyone, rest_get_metrics},
     {METHOD_GET, CLUSTER "/scheduler", http_anyone, rest_get_scheduler},
     {METHOD_GET, CLUSTER "/nodes", http_anyone, rest_get_nodes},
@@ -116,20 +122,32 @@ static const HttpRoute routes[] = {
     UNSUPPORTED(METHOD_POST, CLUSTER "/containers/{container}/signal/{command}"),
     UNSUPPORTED(METHOD_POST, CLUSTER "/delegation-token"),
     UNSUPPORTED(METHOD_POST, CLUSTER "/reservation/{change}"),
+};
+
+/* A standby answers these itself. Their context is the daemon. */
+static const HttpRoute OWN_ROUTES[] = {
+    {METHOD_GET, CLUSTER "/info", http_anyone, rest_get_info},
     UNSUPPORTED(METHOD_GET, "/jmx"),
     UNSUPPORTED(METHOD_GET, "/conf"),
 };
 
-HttpServer *rest_server_new(ResourceManager *rm, HostPort *address, GError **error)
+static bool pass_to_active(HttpRequest *request, void *daemon, GError **error)
 {
-    HostPort configured = conf_address(rm->conf, SETTING_RM_WEBAPP_ADDRESS);
+    ResourceManager *rm = role_active(daemon, error);
+    return rm != NULL && http_route(request, ACTIVE_ROUTES, G_N_ELEMENTS(ACTIVE_ROUTES), rm, error);
+}
+
+HttpServer *rest_server_new(RmDaemon *daemon, HostPort *address, GError **error)
+{
+    HostPort configured = conf_rm_address(daemon->conf, daemon->self, SETTING_RM_WEBAPP_ADDRESS);
     HttpService service = {
-        .routes = routes,
-        .route_count = G_N_ELEMENTS(routes),
-        .context = rm,
-        .groups = rm->groups,
-        .static_user = conf_text(rm->conf, SETTING_HTTP_STATIC_USER),
+        .routes = OWN_ROUTES,
+        .route_count = G_N_ELEMENTS(OWN_ROUTES),
+        .otherwise = pass_to_active,
+        .context = daemon,
+        .groups = daemon->groups,
+        .static_user = conf_text(daemon->conf, SETTING_HTTP_STATIC_USER),
         .public_host = configured.host,
     };
-    return http_server_new(rm->loop, address, &service, error);
+    return http_server_new(daemon->loop, address, &service, error);
 }

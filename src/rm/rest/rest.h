@@ -2,7 +2,7 @@
 #pragma once
 
 #include "http/server.h"
-#include "rm/rm.h"
+#include "rm/daemon.h"
 
-/* As http_server_new(). The server is freed before the daemon's cluster and groups are. */
-HttpServer *rest_server_new(ResourceManager *rm, HostPort *address, GError **error);
+/* As http_server_new(). The server is freed before the daemon's groups are. */
+HttpServer *rest_server_new(RmDaemon *daemon, HostPort *address, GError **error);

@@ -37,7 +37,9 @@ static void peers_start(Peers *peers, const char *max_wait_ms)
     peers->arena = arena_new();
     HostPort address = {.host = "127.0.0.1"};
     peers->server = rpc_server_new(peers->loop, &address, &(RpcServerOptions){0}, NULL);
-    rpc_server_add(peers->server, &(RpcService){&RPC_TRACKER_PROTOCOL, METHODS, peers, NULL});
+    rpc_server_add(
+        peers->server,
+        &(RpcService){.protocol = &RPC_TRACKER_PROTOCOL, .methods = METHODS, .data = peers});
     AddressText text = host_port_text(&address);
     const char *const pairs[] = {setting_name(SETTING_RM_TRACKER_ADDRESS), text.text,
                                  setting_name(SETTING_RM_CONNECT_MAX_WAIT_MS), max_wait_ms, NULL};

@@ -42,7 +42,7 @@ void site_free(Site *site)
         cluster_audit(site->rm->cluster, &site->error);
         g_assert_no_error(site->error);
     }
-    rm_free(site->rm);
+    rm_daemon_free(site->daemon);
     resolver_free(site->resolver);
     loop_free(site->loop);
     arena_free(site->arena);
@@ -75,14 +75,19 @@ void site_start(Site *site, const char *const *pairs)
     g_autoptr(GError) error = NULL;
     g_autoptr(Conf) conf = conf_load(site->directory, ROLE_RESOURCEMANAGER, &error);
     g_assert_no_error(error);
-    site->rm = rm_new(site->loop, conf, &error);
+    site->daemon = rm_daemon_new(site->loop, conf, &error);
     g_assert_no_error(error);
+    while (!site->daemon->is_serving) {
+        loop_step(site->loop);
+        g_assert_no_error(site->daemon->failure);
+    }
+    site->rm = site->daemon->rm;
 }
 
 RpcClient *site_client(Site *site, Port port, const Pb__Token *token)
 {
     const RpcClientOptions options = {
-        .address = rm_address(site->rm, PORTS[port].address),
+        .address = site->daemon->addresses[port],
         .protocol = PORTS[port].protocol,
         .user = site->user,
         .real_user = site->real_user,

@@ -14,6 +14,7 @@ typedef struct {
     Resolver *resolver;
     Arena *arena; /* of every request and reply */
     char *directory;
+    RmDaemon *daemon;
     ResourceManager *rm;
     const char *user;      /* who calls; at first "alice" */
     const char *real_user; /* who calls on that user's behalf; at first NULL */

@@ -123,7 +123,9 @@ static Pb__AppId *submit_managed_app(Starter *starter)
     HostPort address = {.host = "127.0.0.1"};
     RpcServerOptions options = {.token_keys = site->rm->node_keys, .token_kind = LOGIN_TOKEN_NODE};
     starter->server = rpc_server_new(site->loop, &address, &options, NULL);
-    rpc_server_add(starter->server, &(RpcService){&RPC_CONTAINER_PROTOCOL, METHODS, starter, NULL});
+    rpc_server_add(
+        starter->server,
+        &(RpcService){.protocol = &RPC_CONTAINER_PROTOCOL, .methods = METHODS, .data = starter});
     site_add_node(site, address.port);
     Pb__AppSpec *spec = site_new_spec(site);
     proto_set(spec, unmanaged, false);

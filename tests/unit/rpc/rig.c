@@ -102,8 +102,12 @@ void rig_serve(Rig *rig, RpcServerOptions options)
     options.groups = rig->groups;
     rig->server = rpc_server_new(rig->loop, &rig->address, &options, NULL);
     g_assert_nonnull(rig->server);
-    rpc_server_add(rig->server, &(RpcService){&RPC_CLIENT_PROTOCOL, CLIENT, rig, NULL});
-    rpc_server_add(rig->server, &(RpcService){&RPC_ADMIN_PROTOCOL, ADMIN, rig, is_admin});
+    rpc_server_add(rig->server,
+                   &(RpcService){.protocol = &RPC_CLIENT_PROTOCOL, .methods = CLIENT, .data = rig});
+    rpc_server_add(rig->server, &(RpcService){.protocol = &RPC_ADMIN_PROTOCOL,
+                                              .methods = ADMIN,
+                                              .data = rig,
+                                              .is_admin = is_admin});
 }
 
 Rig *rig_new_serving(RpcLimits limits)

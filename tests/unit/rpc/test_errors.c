@@ -11,10 +11,10 @@ TEST(errors, a_code_comes_back_as_itself_or_as_a_plain_failure)
     }
 }
 
-TEST(errors, a_standby_is_worth_another_try)
+TEST(errors, a_standby_is_told_from_silence)
 {
     g_autoptr(GError) error = rpc_error_new("org.apache.hadoop.ipc.StandbyException", "standby");
-    g_assert_error(error, WEFT_ERROR, ERROR_UNREACHABLE);
+    g_assert_error(error, WEFT_ERROR, ERROR_STANDBY);
 }
 
 TEST(errors, a_stack_trace_is_dropped)

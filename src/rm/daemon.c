@@ -1,0 +1,54 @@
+#include "rm/context.h"
+
+#include "ha/identity.h"
+#include "os/clock.h"
+#include "rm/ports.h"
+#include "rm/proxy_users.h"
+#include "rm/role.h"
+
+static bool start(RmDaemon *daemon, GError **error)
+{
+    const Conf *conf = daemon->conf;
+    daemon->groups = groups_new(daemon->loop, conf_text(conf, SETTING_STATIC_GROUPS),
+                                conf_int(conf, SETTING_GROUPS_CACHE_SECS) * 1000, error);
+    return daemon->groups != NULL && identity_find(conf, &daemon->self, error) &&
+           ports_prepare(daemon, error) && role_start(daemon, error);
+}
+
+RmDaemon *rm_daemon_new(Loop *loop, Conf *conf, GError **error)
+{
+    g_autoptr(RmDaemon) daemon = g_new(RmDaemon, 1);
+    *daemon = (RmDaemon){
+        .loop = loop,
+        .conf = conf_ref(conf),
+        .start_time = clock_wall_ms(),
+        .resolver = resolver_new(loop),
+        .admin_acl = g_strdup(conf_text(conf, SETTING_ADMIN_ACL)),
+        .proxy_users = proxy_users_load(conf),
+    };
+    return start(daemon, error) ? g_steal_pointer(&daemon) : NULL;
+}
+
+void rm_daemon_free(RmDaemon *daemon)
+{
+    if (daemon == NULL) {
+        return;
+    }
+    role_stop(daemon);
+    ports_close(daemon, PORTS_LASTING);
+    proxy_users_free(daemon->proxy_users);
+    resolver_free(daemon->resolver);
+    groups_free(daemon->groups);
+    g_clear_error(&daemon->failure);
+    g_free(daemon->admin_acl);
+    conf_unref(daemon->conf);
+    g_free(daemon);
+}
+
+bool rm_daemon_check(const RmDaemon *daemon, GError **error)
+{
+    if (daemon->failure != NULL) {
+        g_propagate_error(error, g_error_copy(daemon->failure));
+    }
+    return daemon->failure == NULL;
+}
