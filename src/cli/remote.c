@@ -28,7 +28,7 @@ Remote *remote_open_directory(const char *directory, GError **error)
     if (conf == NULL) {
         return NULL;
     }
-    Remote *remote = g_new(Remote, 1);
+    Remote *remote = g_new0(Remote, 1);
     remote->conf = conf;
     remote->loop = loop_new();
     remote->resolver = resolver_new(remote->loop);
@@ -45,13 +45,20 @@ void remote_free(Remote *remote)
     g_free(remote);
 }
 
-static void explain_silence(const Remote *remote, const GError *cause, GError **error)
+void remote_explain_silence(const Remote *remote, Setting setting, const GError *cause,
+                            GError **error)
 {
-    AddressText address = host_port_text(client_address(remote->client));
+    g_autoptr(GArray) addresses = retry_addresses(remote->conf, setting);
+    g_autofree char *where = retry_addresses_text(addresses);
+    if (addresses->len > 1) {
+        g_set_error(error, WEFT_ERROR, ERROR_UNREACHABLE,
+                    "no ResourceManager is active at %s\nThe last try: %s", where, cause->message);
+        return;
+    }
     g_autofree char *what =
         strstr(cause->message, g_strerror(ECONNREFUSED)) != NULL
-            ? g_strdup_printf("nothing listens at %s", address.text)
-            : g_strdup_printf("no ResourceManager answers at %s: %s", address.text, cause->message);
+            ? g_strdup_printf("nothing listens at %s", where)
+            : g_strdup_printf("no ResourceManager answers at %s: %s", where, cause->message);
     const char *directory = conf_directory(remote->conf);
     if (directory == NULL) {
         g_set_error(error, WEFT_ERROR, ERROR_UNREACHABLE,
@@ -61,7 +68,7 @@ static void explain_silence(const Remote *remote, const GError *cause, GError **
         g_set_error(error, WEFT_ERROR, ERROR_UNREACHABLE,
                     "%s\nThat is %s in %s.\nStart it with `weft resourcemanager`; or use `weft "
                     "local`, with no --config or HADOOP_CONF_DIR.",
-                    what, setting_name(SETTING_RM_ADDRESS), directory);
+                    what, setting_name(setting), directory);
     }
 }
 
@@ -71,7 +78,7 @@ void *remote_call(Remote *remote, Arena *arena, const char *method, const void *
     g_autoptr(GError) cause = NULL;
     void *reply = client_call_and_wait(remote->client, arena, method, request, &cause);
     if (reply == NULL && error_code(cause) == ERROR_UNREACHABLE) {
-        explain_silence(remote, cause, error);
+        remote_explain_silence(remote, SETTING_RM_ADDRESS, cause, error);
     } else if (reply == NULL) {
         g_propagate_error(error, g_steal_pointer(&cause));
     }

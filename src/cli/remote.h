@@ -11,6 +11,7 @@ typedef struct {
     Loop *loop;
     Resolver *resolver;
     Client *client; /* of the client protocol */
+    guint web_peer; /* which ResourceManager to ask first over HTTP */
 } Remote;
 
 /*
@@ -25,6 +26,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Remote, remote_free)
 /* As client_call_and_wait(). If there is no answer, the error says what to do about it. */
 void *remote_call(Remote *remote, Arena *arena, const char *method, const void *request,
                   GError **error);
+
+/* Sets ERROR_UNREACHABLE, with advice, for a call to the address in `setting` that was given up. */
+void remote_explain_silence(const Remote *remote, Setting setting, const GError *cause,
+                            GError **error);
 
 /* Runs the loop for a while, or until *interrupted is not 0. */
 void remote_pause(Remote *remote, int64_t milliseconds, const int *interrupted);

@@ -8,32 +8,55 @@
 #include <string.h>
 
 enum {
-    REPLY_IDLE_MS = 30 * 1000,
     FLOAT_DIGITS = 8, /* the API's fractions are Java floats */
 };
 
 /* A wildcard is what the default gives when only the RPC address is configured. */
-static HostPort web_address(const Remote *remote)
+static GArray *web_addresses(const Conf *conf)
 {
-    HostPort address = conf_address(remote->conf, SETTING_RM_WEBAPP_ADDRESS);
-    if (host_port_is_wildcard(&address)) {
-        g_strlcpy(address.host, client_address(remote->client)->host, sizeof address.host);
+    g_autoptr(GArray) rpc = retry_addresses(conf, SETTING_RM_ADDRESS);
+    GArray *web = retry_addresses(conf, SETTING_RM_WEBAPP_ADDRESS);
+    for (guint i = 0; i < web->len; i++) {
+        HostPort *address = &g_array_index(web, HostPort, i);
+        if (host_port_is_wildcard(address)) {
+            g_strlcpy(address->host, g_array_index(rpc, HostPort, i).host, sizeof address->host);
+        }
     }
-    return address;
+    return web;
 }
 
-json_t *rest_get(const Remote *remote, const char *path, GError **error)
+/* A standby's redirect is not followed: it could lead only to one of those that are tried anyway.
+ */
+static json_t *get_from_active(Remote *remote, const char *target, GError **error)
+{
+    g_autoptr(GArray) addresses = web_addresses(remote->conf);
+    Retry retry = {.patience = patience_of_command(remote->conf),
+                   .peer_count = addresses->len,
+                   .start_time = loop_now(remote->loop)};
+    for (int64_t pause_ms = 0; pause_ms >= 0;) {
+        g_usleep((gulong)pause_ms * 1000);
+        g_clear_error(error);
+        HttpGet get = {g_array_index(addresses, HostPort, remote->web_peer), target,
+                       (int)retry_timeout_ms(&retry, loop_now(remote->loop))};
+        json_t *json = http_get_json(&get, error);
+        if (json != NULL || !retry_applies(*error)) {
+            return json;
+        }
+        remote->web_peer = (remote->web_peer + 1) % addresses->len;
+        pause_ms = retry_next(&retry, *error, loop_now(remote->loop));
+    }
+    return NULL;
+}
+
+json_t *rest_get(Remote *remote, const char *path, GError **error)
 {
     g_autofree char *user = g_uri_escape_string(client_user(), NULL, false);
     g_autofree char *target =
         g_strdup_printf("/ws/v1/%s%cuser.name=%s", path, strchr(path, '?') ? '&' : '?', user);
     g_autoptr(GError) cause = NULL;
-    json_t *json = http_get_json(&(HttpGet){web_address(remote), target, REPLY_IDLE_MS}, &cause);
-    if (json == NULL && error_code(cause) == ERROR_UNREACHABLE) {
-        g_set_error(error, WEFT_ERROR, ERROR_UNREACHABLE,
-                    "%s\nThat is %s. Start a cluster with `weft local`, or name one with "
-                    "HADOOP_CONF_DIR.",
-                    cause->message, setting_name(SETTING_RM_WEBAPP_ADDRESS));
+    json_t *json = get_from_active(remote, target, &cause);
+    if (json == NULL && retry_applies(cause)) {
+        remote_explain_silence(remote, SETTING_RM_WEBAPP_ADDRESS, cause, error);
     } else if (json == NULL) {
         g_propagate_error(error, g_steal_pointer(&cause));
     }

@@ -7,7 +7,7 @@
 
 /* GETs /ws/v1/`path`, which may have a query, as this user. It blocks; the caller owns the result.
  */
-json_t *rest_get(const Remote *remote, const char *path, GError **error);
+json_t *rest_get(Remote *remote, const char *path, GError **error);
 
 /* A member's value: "" or 0 if the object or the member is missing, or is of another type. */
 const char *member_text(const json_t *object, const char *name);

@@ -12,8 +12,10 @@
 #include <signal.h>
 #include <string.h>
 
-/* The pause between two polls is an eighth of the time since anything happened, within these. */
 enum {
+    MAX_SUBMISSIONS = 5,
+    /* The pause between two polls is an eighth of the time since anything happened, within these.
+     */
     LEAST_PAUSE_MS = 2,
     LONGEST_PAUSE_MS = 500,
 };
@@ -73,17 +75,22 @@ static bool check_size(const Plan *plan, const Pb__Resource *largest, GError **e
     return true;
 }
 
-static bool submit(Run *run, GError **error)
+/* Once a ResourceManager has answered, it is worth waiting for through a restart. */
+static bool choose_id(Run *run, GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
     const Pb__NewAppReply *fresh =
         remote_call(run->remote, arena, "getNewApplication", NULL, error);
-    if (fresh == NULL || !app_id_from_proto(fresh->app, &run->app, error) ||
-        !check_size(run->plan, fresh->max_container, error)) {
-        return false;
-    }
+    client_set_patience(run->remote->client, patience_of_master(run->remote->conf));
+    return fresh != NULL && app_id_from_proto(fresh->app, &run->app, error) &&
+           check_size(run->plan, fresh->max_container, error);
+}
+
+static bool submit(Run *run, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
     Pb__AppSpec *spec = proto_new(arena, app_spec);
-    spec->app = fresh->app;
+    spec->app = app_id_to_proto(arena, run->app);
     spec->name = run->plan->name;
     spec->queue = run->plan->queue;
     spec->label_expression = run->plan->label;
@@ -99,11 +106,30 @@ static bool submit(Run *run, GError **error)
     return accepted;
 }
 
+/* Hadoop's ResourceManager accepts a submission before it has stored it, and so can forget one. */
+static const Pb__AppReport *report_of_submission(Run *run, Arena *arena, GError **error)
+{
+    for (int submissions = 1;; submissions++) {
+        g_autoptr(GError) failure = NULL;
+        const Pb__AppReport *report = remote_app_report(run->remote, arena, run->app, &failure);
+        if (report != NULL) {
+            return report;
+        }
+        if (error_code(failure) != ERROR_NO_SUCH_APP || submissions == MAX_SUBMISSIONS) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return NULL;
+        }
+        if (!submit(run, error)) {
+            return NULL;
+        }
+    }
+}
+
 static bool become_master(Run *run, GError **error)
 {
     do {
         g_autoptr(Arena) arena = arena_new();
-        const Pb__AppReport *report = remote_app_report(run->remote, arena, run->app, error);
+        const Pb__AppReport *report = report_of_submission(run, arena, error);
         if (report == NULL) {
             return false;
         }
@@ -138,6 +164,26 @@ static bool see_tasks_through(Run *run, Tasks *tasks, GError **error)
     return true;
 }
 
+/* A ResourceManager that restarted after it had stored the end no longer takes the master's token.
+ */
+static bool has_finished(Run *run)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Pb__AppReport *report = remote_app_report(run->remote, arena, run->app, NULL);
+    return report != NULL && report->state == PB__APP_STATE__APP_FINISHED;
+}
+
+static bool finish(Run *run, bool succeeded, const char *diagnostics, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    if (master_finish(run->master, succeeded, diagnostics, &failure) ||
+        (run->signal_number == 0 && !retry_applies(failure) && has_finished(run))) {
+        return true;
+    }
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
 static bool run_tasks(Run *run, int *status, GError **error)
 {
     g_autoptr(Tasks) tasks = tasks_new(run->remote, run->console, run->plan);
@@ -146,7 +192,7 @@ static bool run_tasks(Run *run, int *status, GError **error)
     }
     *status = tasks_status(tasks);
     g_autofree char *summary = progress_summary(tasks_tally(tasks));
-    if (!master_finish(run->master, *status == 0, *status == 0 ? "" : summary, error)) {
+    if (!finish(run, *status == 0, *status == 0 ? "" : summary, error)) {
         return false;
     }
     if (*status == 0 || run->plan->count > 1) { /* one failure has been told already */
@@ -176,8 +222,10 @@ static int explain_end(Run *run)
     IdText app = app_id_text(run->app);
     const Pb__AppReport *report = remote_app_report(run->remote, arena, run->app, &error);
     if (report == NULL && error_code(error) == ERROR_NO_SUCH_APP) {
-        console_say(run->console,
-                    "the ResourceManager has forgotten %s, as it does when it restarts", app.text);
+        console_say(
+            run->console,
+            "the ResourceManager has forgotten %s, as it does when it restarts without recovery",
+            app.text);
         return STATUS_RUN_FAILED;
     }
     if (report == NULL || !report_app_is_over(report)) {
@@ -192,6 +240,7 @@ static int explain_end(Run *run)
 /* Explains why the run cannot go on, sees that the application ends, and is the exit status. */
 static int give_up(Run *run, const GError *cause)
 {
+    client_set_patience(run->remote->client, patience_of_command(run->remote->conf));
     int status = run->submitted && check_goes_on(run, NULL) ? explain_end(run) : STATUS_OK;
     if (status != STATUS_OK) {
         return status;
@@ -211,7 +260,8 @@ static int run_to_end(Run *run)
 {
     g_autoptr(GError) error = NULL;
     int status = STATUS_OK;
-    if (!submit(run, &error) || !become_master(run, &error) || !run_tasks(run, &status, &error)) {
+    if (!choose_id(run, &error) || !submit(run, &error) || !become_master(run, &error) ||
+        !run_tasks(run, &status, &error)) {
         status = give_up(run, error);
     }
     while (console_backlog(run->console) > 0 && run->signal_number == 0) {

@@ -81,7 +81,7 @@ static void print_reasons(const json_t *app)
 }
 
 /* Hadoop's ResourceManager lacks the first route, but its report has the same outline. */
-static json_t *fetch(const Remote *remote, AppId app, GError **error)
+static json_t *fetch(Remote *remote, AppId app, GError **error)
 {
     g_autofree char *reasons = g_strdup_printf("weft/apps/%s/why", app_id_text(app).text);
     g_autofree char *report = g_strdup_printf("cluster/apps/%s", app_id_text(app).text);

@@ -1,26 +1,14 @@
 #include "client/client.h"
 
 #include "core/list.h"
-#include "os/log.h"
 #include "proto/codec.h"
-
-enum {
-    FIRST_PAUSE_MS = 10,
-    QUIET_MS = 1000,       /* a shorter outage is not worth a line in the log */
-    COMMAND_WAIT_MS = 100, /* enough to replace a connection that the server had just closed */
-    COMMAND_TIMEOUT_MS = 20 * 1000,
-};
-
-typedef struct {
-    int64_t max_wait_ms; /* negative for ever */
-    int64_t max_pause_ms;
-} Patience;
 
 struct Client {
     Loop *loop;
-    RpcClient *rpc;
     const RpcProtocol *protocol;
-    HostPort address;
+    GArray *addresses; /* HostPorts */
+    GPtrArray *peers;  /* an RpcClient for each */
+    guint current;
     Patience patience;
     List calls;
 };
@@ -32,10 +20,9 @@ typedef struct {
     GBytes *request; /* NULL for an Empty */
     RpcReplyFunc done;
     void *data;
-    int64_t start_time;
-    int64_t pause_ms;
-    Timer *retry;
-    bool warned;
+    guint peer; /* of the last try */
+    Retry retry;
+    Timer *pause;
 } Call;
 
 static const char *name_in(const char *variable)
@@ -56,72 +43,69 @@ const char *client_user(void)
     return other != NULL ? other : own_name();
 }
 
-static Client *client_new(Loop *loop, Resolver *resolver, RpcClientOptions options,
-                          Patience patience)
+/* It takes over `addresses`. */
+static Client *client_new(Loop *loop, Resolver *resolver, GArray *addresses,
+                          RpcClientOptions options, Patience patience)
 {
     options.user = client_user();
     options.real_user = name_in("HADOOP_PROXY_USER") != NULL ? own_name() : NULL;
     Client *client = g_new(Client, 1);
     *client = (Client){
         .loop = loop,
-        .rpc = rpc_client_new(loop, resolver, &options),
         .protocol = options.protocol,
-        .address = options.address,
+        .addresses = addresses,
+        .peers = g_ptr_array_new_with_free_func((GDestroyNotify)rpc_client_free),
         .patience = patience,
     };
+    for (guint i = 0; i < addresses->len; i++) {
+        options.address = g_array_index(addresses, HostPort, i);
+        g_ptr_array_add(client->peers, rpc_client_new(loop, resolver, &options));
+    }
     list_init(&client->calls);
     return client;
 }
 
 Client *client_for_tracker(Loop *loop, Resolver *resolver, const Conf *conf)
 {
-    RpcClientOptions options = {.address = conf_address(conf, SETTING_RM_TRACKER_ADDRESS),
-                                .protocol = &RPC_TRACKER_PROTOCOL};
-    Patience patience = {conf_int(conf, SETTING_NM_RM_CONNECT_MAX_WAIT_MS),
-                         conf_int(conf, SETTING_NM_RM_CONNECT_RETRY_INTERVAL_MS)};
-    return client_new(loop, resolver, options, patience);
+    return client_new(loop, resolver, retry_addresses(conf, SETTING_RM_TRACKER_ADDRESS),
+                      (RpcClientOptions){.protocol = &RPC_TRACKER_PROTOCOL},
+                      patience_of_node(conf));
 }
 
 Client *client_for_command(Loop *loop, Resolver *resolver, const Conf *conf)
 {
-    RpcClientOptions options = {.address = conf_address(conf, SETTING_RM_ADDRESS),
-                                .protocol = &RPC_CLIENT_PROTOCOL,
-                                .timeout_ms = COMMAND_TIMEOUT_MS};
-    return client_new(loop, resolver, options, (Patience){COMMAND_WAIT_MS, COMMAND_WAIT_MS});
+    return client_new(loop, resolver, retry_addresses(conf, SETTING_RM_ADDRESS),
+                      (RpcClientOptions){.protocol = &RPC_CLIENT_PROTOCOL},
+                      patience_of_command(conf));
 }
 
 Client *client_for_admin(Loop *loop, Resolver *resolver, const Conf *conf)
 {
-    RpcClientOptions options = {.address = conf_address(conf, SETTING_RM_ADMIN_ADDRESS),
-                                .protocol = &RPC_ADMIN_PROTOCOL,
-                                .timeout_ms = COMMAND_TIMEOUT_MS};
-    return client_new(loop, resolver, options, (Patience){COMMAND_WAIT_MS, COMMAND_WAIT_MS});
+    return client_new(loop, resolver, retry_addresses(conf, SETTING_RM_ADMIN_ADDRESS),
+                      (RpcClientOptions){.protocol = &RPC_ADMIN_PROTOCOL},
+                      patience_of_command(conf));
 }
 
 Client *client_for_master(Loop *loop, Resolver *resolver, const Conf *conf, const Pb__Token *token)
 {
-    RpcClientOptions options = {.address = conf_address(conf, SETTING_RM_SCHEDULER_ADDRESS),
-                                .protocol = &RPC_MASTER_PROTOCOL,
-                                .token = token};
-    Patience patience = {conf_int(conf, SETTING_RM_CONNECT_MAX_WAIT_MS),
-                         conf_int(conf, SETTING_RM_CONNECT_RETRY_INTERVAL_MS)};
-    return client_new(loop, resolver, options, patience);
+    return client_new(loop, resolver, retry_addresses(conf, SETTING_RM_SCHEDULER_ADDRESS),
+                      (RpcClientOptions){.protocol = &RPC_MASTER_PROTOCOL, .token = token},
+                      patience_of_master(conf));
 }
 
 Client *client_for_node(Loop *loop, Resolver *resolver, const Conf *conf, const HostPort *address,
                         const Pb__Token *token)
 {
-    RpcClientOptions options = {
-        .address = *address, .protocol = &RPC_CONTAINER_PROTOCOL, .token = token};
-    Patience patience = {conf_int(conf, SETTING_NM_CONNECT_MAX_WAIT_MS),
-                         conf_int(conf, SETTING_NM_CONNECT_RETRY_INTERVAL_MS)};
-    return client_new(loop, resolver, options, patience);
+    GArray *addresses = g_array_new(FALSE, FALSE, sizeof *address);
+    return client_new(loop, resolver, g_array_append_vals(addresses, address, 1),
+                      (RpcClientOptions){.protocol = &RPC_CONTAINER_PROTOCOL, .token = token},
+                      patience_with_node(conf));
 }
 
 static void call_free(Call *call)
 {
     link_remove(&call->link);
-    timer_free(call->retry);
+    timer_free(call->pause);
     g_bytes_unref(call->request);
     g_free(call);
 }
@@ -129,7 +113,8 @@ static void call_free(Call *call)
 void client_free(Client *client)
 {
     if (client != NULL) {
-        rpc_client_free(client->rpc);
+        g_ptr_array_unref(client->peers);
+        g_array_unref(client->addresses);
         list_for_each (&client->calls, Call, link, call) {
             call_free(call);
         }
@@ -139,12 +124,19 @@ void client_free(Client *client)
 
 const HostPort *client_address(const Client *client)
 {
-    return &client->address;
+    return &g_array_index(client->addresses, HostPort, client->current);
+}
+
+void client_set_patience(Client *client, Patience patience)
+{
+    client->patience = patience;
 }
 
 void client_set_token(Client *client, const Pb__Token *token)
 {
-    rpc_client_set_token(client->rpc, token);
+    for (guint i = 0; i < client->peers->len; i++) {
+        rpc_client_set_token(client->peers->pdata[i], token);
+    }
 }
 
 static void call_finish(Call *call, const void *reply, const GError *error)
@@ -157,30 +149,38 @@ static void call_finish(Call *call, const void *reply, const GError *error)
     }
 }
 
-/* Whether the call is going to be sent again. */
-static bool plan_retry(Call *call, const GError *error)
+static void give_up(Call *call, const GError *last)
 {
-    const Patience *patience = &call->client->patience;
-    int64_t waited_ms = loop_now(call->client->loop) - call->start_time;
-    int64_t left_ms = patience->max_wait_ms < 0 ? INT64_MAX : patience->max_wait_ms - waited_ms;
-    ErrorCode code = error_code(error);
-    if ((code != ERROR_UNREACHABLE && code != ERROR_NODE_NOT_READY) || left_ms <= 0) {
-        return false;
+    g_autoptr(GError) error = g_error_copy(last);
+    if (error_code(error) == ERROR_STANDBY) {
+        error->code = ERROR_UNREACHABLE;
     }
-    if (waited_ms >= QUIET_MS && !call->warned) {
-        log_warn("%s; still trying", error->message);
-        call->warned = true;
-    }
-    call->pause_ms = MAX(MIN(2 * call->pause_ms, patience->max_pause_ms), FIRST_PAUSE_MS);
-    timer_start(call->retry, MIN(call->pause_ms, left_ms));
-    return true;
+    call_finish(call, NULL, error);
 }
 
 static void on_reply(const void *reply, const GError *error, void *data)
 {
-    if (error == NULL || !plan_retry(data, error)) {
-        call_finish(data, reply, error);
+    Call *call = data;
+    Client *client = call->client;
+    if (error == NULL || !retry_applies(error)) {
+        client->current = call->peer;
+        call_finish(call, reply, error);
+        return;
     }
+    call->peer = client->current = (call->peer + 1) % client->peers->len;
+    int64_t pause_ms = retry_next(&call->retry, error, loop_now(client->loop));
+    if (pause_ms < 0) {
+        give_up(call, error);
+    } else {
+        timer_start(call->pause, pause_ms);
+    }
+}
+
+static void send_request(Call *call, const void *request)
+{
+    RpcClient *peer = call->client->peers->pdata[call->peer];
+    rpc_client_set_timeout(peer, retry_timeout_ms(&call->retry, loop_now(call->client->loop)));
+    rpc_client_call(peer, call->method->name, request, on_reply, call);
 }
 
 static void send_again(void *data)
@@ -193,7 +193,7 @@ static void send_again(void *data)
     if (request == NULL) {
         call_finish(call, NULL, error);
     } else {
-        rpc_client_call(call->client->rpc, call->method->name, request, on_reply, call);
+        send_request(call, request);
     }
 }
 
@@ -207,11 +207,14 @@ void client_call(Client *client, const char *method, const void *request, RpcRep
         .request = request != NULL ? proto_encode_bytes(request) : NULL,
         .done = done,
         .data = data,
-        .start_time = loop_now(client->loop),
-        .retry = timer_new(client->loop, send_again, call),
+        .peer = client->current,
+        .retry = {.patience = client->patience,
+                  .peer_count = client->peers->len,
+                  .start_time = loop_now(client->loop)},
+        .pause = timer_new(client->loop, send_again, call),
     };
     list_append(&client->calls, &call->link);
-    rpc_client_call(client->rpc, method, request, on_reply, call);
+    send_request(call, request);
 }
 
 typedef struct {
@@ -245,11 +248,21 @@ void *client_call_and_wait(Client *client, Arena *arena, const char *method, con
     return outcome.reply;
 }
 
+void client_forget(Client *client, const void *data)
+{
+    list_for_each (&client->calls, Call, link, call) {
+        if (call->data == data) {
+            rpc_client_forget(client->peers->pdata[call->peer], call);
+            call_free(call);
+        }
+    }
+}
+
 void client_abort(Client *client)
 {
     g_autoptr(GError) error = g_error_new(WEFT_ERROR, ERROR_FAILED, "the call was given up");
     list_for_each (&client->calls, Call, link, call) {
-        rpc_client_forget(client->rpc, call);
+        rpc_client_forget(client->peers->pdata[call->peer], call);
         call_finish(call, NULL, error);
     }
 }

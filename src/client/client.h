@@ -1,12 +1,10 @@
 /*
- * Calls to a ResourceManager, or to a NodeManager, at the configured address and with the
- * configured patience. A call that gets no answer is sent again, after a pause that starts at 10 ms
- * and doubles up to Hadoop's retry interval, until Hadoop's longest wait is over. So a peer may see
- * it twice.
+ * Calls to the active ResourceManager, or to a NodeManager. A call that gets no answer, or a
+ * standby's, is sent again as retry.h says. So a peer may see it twice.
  */
 #pragma once
 
-#include "conf/conf.h"
+#include "client/retry.h"
 #include "core/arena.h"
 #include "rpc/client.h"
 
@@ -17,7 +15,7 @@ typedef struct Client Client;
 /* The resource tracker, as a NodeManager calls it. */
 Client *client_for_tracker(Loop *loop, Resolver *resolver, const Conf *conf);
 
-/* The client protocol, for someone who is waiting at a terminal: it gives up at once. */
+/* The client protocol, for someone who is waiting at a terminal. */
 Client *client_for_command(Loop *loop, Resolver *resolver, const Conf *conf);
 
 /* The same for the administrators' protocol. */
@@ -35,14 +33,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 /* For whom this process calls, as in Hadoop: $HADOOP_PROXY_USER, $HADOOP_USER_NAME, or its user. */
 const char *client_user(void);
 
+/* The peer that last answered, or that is being tried. */
 const HostPort *client_address(const Client *client);
+
+/* For the calls made from now on. */
+void client_set_patience(Client *client, Patience patience);
 
 /* Replaces the token, for logins from now on. */
 void client_set_token(Client *client, const Pb__Token *token);
 
 /*
  * As rpc_client_call(): `request` is not needed after this returns, and `done` runs later, from the
- * loop. It gets ERROR_UNREACHABLE or ERROR_NODE_NOT_READY only once the client has given up.
+ * loop. It gets ERROR_UNREACHABLE or ERROR_NODE_NOT_READY only once the client has given up, and
+ * never ERROR_STANDBY.
  */
 void client_call(Client *client, const char *method, const void *request, RpcReplyFunc done,
                  void *data);
@@ -53,6 +56,9 @@ void client_call(Client *client, const char *method, const void *request, RpcRep
  */
 void *client_call_and_wait(Client *client, Arena *arena, const char *method, const void *request,
                            GError **error);
+
+/* For an owner that goes away: the calls made with `data` get no callback, and no further try. */
+void client_forget(Client *client, const void *data);
 
 /* Fails every unanswered call, at once, with ERROR_FAILED. Their callbacks must not free it. */
 void client_abort(Client *client);

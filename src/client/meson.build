@@ -1,1 +1,1 @@
-sources += files('client.c')
+sources += files('client.c', 'retry.c')

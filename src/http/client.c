@@ -79,9 +79,16 @@ static void finish(HttpCall *call, GError *error)
     timer_soon(call->report);
 }
 
-static bool is_success(const struct evhttp_request *reply)
+/* Hadoop's, when it knows of no active one, says 200, and asks a browser to come again. */
+static bool is_from_standby(struct evhttp_request *reply)
 {
-    return evhttp_request_get_response_code(reply) / 100 == 2;
+    return evhttp_request_get_response_code(reply) == STATUS_TEMPORARY_REDIRECT ||
+           evhttp_find_header(evhttp_request_get_input_headers(reply), "Refresh") != NULL;
+}
+
+static bool is_success(struct evhttp_request *reply)
+{
+    return evhttp_request_get_response_code(reply) / 100 == 2 && !is_from_standby(reply);
 }
 
 static ErrorCode code_for_status(int status)
@@ -96,6 +103,8 @@ static ErrorCode code_for_status(int status)
         return ERROR_NOT_FOUND;
     case STATUS_NOT_IMPLEMENTED:
         return ERROR_UNSUPPORTED;
+    case STATUS_UNAVAILABLE:
+        return ERROR_STANDBY;
     default:
         return ERROR_FAILED;
     }
@@ -103,6 +112,10 @@ static ErrorCode code_for_status(int status)
 
 static GError *refusal_error(HttpCall *call, struct evhttp_request *reply)
 {
+    if (is_from_standby(reply)) {
+        return g_error_new(WEFT_ERROR, ERROR_STANDBY, "http://%s: it is a standby",
+                           host_port_text(&call->server).text);
+    }
     int status = evhttp_request_get_response_code(reply);
     int code = (int)code_for_status(status);
     json_auto_t *body = json_loadb((const char *)evbuffer_pullup(call->refusal, -1),

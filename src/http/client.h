@@ -18,6 +18,7 @@ typedef void (*HttpPieceFunc)(const char *bytes, size_t size, void *data);
  * The call is over, and already freed. `error` is NULL after a whole reply with a status of 2xx.
  * For another status it has the server's message, and ERROR_NOT_FOUND, ERROR_DENIED, ERROR_INVALID,
  * ERROR_UNSUPPORTED or ERROR_FAILED; with no reply, or one that broke off, ERROR_UNREACHABLE.
+ * A standby's answers, which are 307, 503 and a Refresh header, are ERROR_STANDBY.
  */
 typedef void (*HttpDoneFunc)(const GError *error, void *data);
 

@@ -17,6 +17,7 @@ typedef struct HttpRequest HttpRequest;
 typedef enum {
     STATUS_OK = 200,
     STATUS_ACCEPTED = 202,
+    STATUS_TEMPORARY_REDIRECT = 307,
     STATUS_BAD_REQUEST = 400,
     STATUS_UNAUTHORIZED = 401,
     STATUS_FORBIDDEN = 403,

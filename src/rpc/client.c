@@ -268,6 +268,11 @@ void rpc_client_free(RpcClient *client)
     g_free(client);
 }
 
+void rpc_client_set_timeout(RpcClient *client, int64_t timeout_ms)
+{
+    client->timeout_ms = timeout_ms;
+}
+
 void rpc_client_set_token(RpcClient *client, const Pb__Token *token)
 {
     g_bytes_unref(client->login.identifier);

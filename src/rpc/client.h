@@ -33,6 +33,9 @@ RpcClient *rpc_client_new(Loop *loop, Resolver *resolver, const RpcClientOptions
 void rpc_client_free(RpcClient *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RpcClient, rpc_client_free)
 
+/* For the calls made from now on. */
+void rpc_client_set_timeout(RpcClient *client, int64_t timeout_ms);
+
 /* Replaces the token, for logins from now on. */
 void rpc_client_set_token(RpcClient *client, const Pb__Token *token);
 

@@ -13,12 +13,10 @@ static bool call(Remote *remote, Arena *arena, const char *method, const void *r
         return true;
     }
     if (error_code(cause) == ERROR_UNREACHABLE) {
-        return fail(error, ERROR_UNREACHABLE,
-                    "%s\nThat is %s. Start a cluster with `weft local`, or name one with "
-                    "HADOOP_CONF_DIR.",
-                    cause->message, setting_name(SETTING_RM_ADMIN_ADDRESS));
+        remote_explain_silence(remote, SETTING_RM_ADMIN_ADDRESS, cause, error);
+    } else {
+        g_propagate_error(error, g_steal_pointer(&cause));
     }
-    g_propagate_error(error, g_steal_pointer(&cause));
     return false;
 }
 

@@ -1,7 +1,8 @@
 #include "cli/run/master.h"
 
 #include "proto/build.h"
-#include "proto/convert.h"
+
+#include <string.h>
 
 enum {
     FINISH_POLL_MS = 20,
@@ -13,7 +14,6 @@ struct Master {
     const Plan *plan;
     Client *client;
     bool registered;
-    bool has_asked;
     int32_t response_id;
 };
 
@@ -50,9 +50,15 @@ static bool ensure_registered(Master *master, Arena *arena, GError **error)
     request->host = g_get_host_name();
     proto_set(request, rpc_port, -1);
     master->response_id = 0;
-    master->has_asked = false;
+    g_autoptr(GError) failure = NULL;
+    /* If the reply to a first try was lost, the second is refused with these words of Hadoop's. */
     master->registered = client_call_and_wait(master->client, arena, "registerApplicationMaster",
-                                              request, error) != NULL;
+                                              request, &failure) != NULL ||
+                         (error_code(failure) == ERROR_BAD_MASTER_REQUEST &&
+                          strstr(failure->message, "already registered") != NULL);
+    if (!master->registered) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+    }
     return master->registered;
 }
 
@@ -78,20 +84,7 @@ static Pb__AllocateRequest *allocate_request(Master *master, Tasks *tasks, Arena
     proto_set(request, response_id, master->response_id);
     proto_set(request, progress,
               (float)(tally.succeeded + tally.failed) / (float)master->plan->count);
-    tasks_add_releases(tasks, arena, request);
-
-    /* The scheduler counts down by itself. A count sent again could cross grants on their way. */
-    if (!master->has_asked) {
-        Pb__Ask *ask = proto_new(arena, ask);
-        ask->place = "*";
-        ask->label_expression = master->plan->label;
-        ask->priority = priority_to_proto(arena, 0);
-        ask->resource = plan_resource(master->plan, arena);
-        proto_set(ask, count, tally.waiting);
-        proto_set(ask, request_id, 0);
-        proto_append(arena, request, asks, ask);
-        master->has_asked = true;
-    }
+    tasks_add_news(tasks, arena, request);
     return request;
 }
 
@@ -106,6 +99,7 @@ bool master_allocate(Master *master, Tasks *tasks, bool *eventful, GError **erro
     const Pb__AllocateReply *reply = answer;
     *eventful = reply != NULL && reply->n_granted + reply->n_completed > 0;
     if (reply == NULL) {
+        tasks_restate(tasks);
         return true;
     }
     master->response_id = reply->response_id;

@@ -15,7 +15,7 @@ enum {
     IDLE_PAUSE_MS = 500,
     MAX_PAUSE_MS = 5000,
     REPLY_IDLE_MS = 10 * 1000,
-    MAX_FAILURES = 3, /* in a row, once the container has ended */
+    MIN_TRIES = 3, /* in a row, once the container has ended */
 
     /* A reply is broken off above the first backlog, and no request is made above the second. */
     BACKLOG_HIGH = 32 * 1024 * 1024,
@@ -47,6 +47,8 @@ struct Stream {
     bool ended;
     bool asked_after_end; /* so the reply tells the log's final length */
     int failures;
+    int64_t first_failure_time;
+    int64_t patience_ms;
 };
 
 static void write_labelled(Stream *stream, const char *bytes, size_t size)
@@ -81,12 +83,22 @@ static int64_t next_pause_ms(const Stream *stream)
     return MAX(MIN(idle_ms / 4, IDLE_PAUSE_MS), least_ms);
 }
 
+static bool is_worth_another_try(Stream *stream)
+{
+    int64_t now = loop_now(stream->streams->loop);
+    if (stream->failures++ == 0) {
+        stream->first_failure_time = now;
+    }
+    return stream->failures < MIN_TRIES || stream->patience_ms < 0 ||
+           now - stream->first_failure_time < stream->patience_ms;
+}
+
 /* While the container runs, its log may be yet to come and its node may be back in time. */
 static void after_failure(Stream *stream, const GError *error)
 {
     if (!stream->asked_after_end) {
         timer_start(stream->timer, stream->ended ? 0 : next_pause_ms(stream));
-    } else if (error_code(error) == ERROR_UNREACHABLE && ++stream->failures < MAX_FAILURES) {
+    } else if (error_code(error) == ERROR_UNREACHABLE && is_worth_another_try(stream)) {
         timer_start(stream->timer, IDLE_PAUSE_MS);
     } else if (error_code(error) == ERROR_NOT_FOUND && stream->found) {
         g_autoptr(GError) gone = g_error_new(WEFT_ERROR, ERROR_FAILED, "the log has been removed");
@@ -225,8 +237,9 @@ Stream *stream_new(Streams *streams, const StreamSource *source, StreamDoneFunc 
     return stream;
 }
 
-void stream_end(Stream *stream)
+void stream_end(Stream *stream, int64_t patience_ms)
 {
+    stream->patience_ms = patience_ms;
     stream->ended = true;
     if (timer_is_pending(stream->timer)) {
         timer_start(stream->timer, 0);

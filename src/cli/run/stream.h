@@ -37,8 +37,9 @@ typedef struct Stream Stream;
 /* `source->label` outlives the stream. */
 Stream *stream_new(Streams *streams, const StreamSource *source, StreamDoneFunc done, void *data);
 
-/* The container has ended, so the log is whole. */
-void stream_end(Stream *stream);
+/* The container has ended, so the log is whole. Its node may be away for `patience_ms`; -1 for
+ * ever. */
+void stream_end(Stream *stream, int64_t patience_ms);
 
 /* NULL is allowed. */
 void stream_free(Stream *stream);

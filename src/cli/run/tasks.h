@@ -1,7 +1,7 @@
 /*
  * The containers of one `weft run`. Each grant becomes the task with the next index: it is started
  * on its node, its output is copied, and it is over once it has ended and all of that has been
- * read.
+ * read. A task whose grant the node refuses as out of date never ran, and waits for another.
  */
 #pragma once
 
@@ -29,8 +29,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tasks, tasks_free)
 /* Acts on the logins, grants and ends in a reply. Fails on a malformed one. */
 bool tasks_update(Tasks *tasks, const Pb__AllocateReply *reply, GError **error);
 
-/* Adds the containers to give back: surplus grants, and those that could not be started. */
-void tasks_add_releases(Tasks *tasks, Arena *arena, Pb__AllocateRequest *request);
+/*
+ * Adds what the scheduler has not been told: how many containers are wanted, and those to give
+ * back, which are surplus grants and those that could not be started.
+ */
+void tasks_add_news(Tasks *tasks, Arena *arena, Pb__AllocateRequest *request);
+
+/*
+ * The ResourceManager has restarted, so everything is news again. It knows only the containers that
+ * nodes report to it, so from now on the nodes are asked too about those that are running.
+ */
+void tasks_restate(Tasks *tasks);
 
 Tally tasks_tally(const Tasks *tasks);
 

@@ -58,7 +58,7 @@ static void add_grant(Scene *scene, int number)
     proto_append(scene->arena, scene->reply, granted, grant);
 }
 
-TEST(tasks, a_surplus_grant_is_given_back_once)
+TEST(tasks, a_surplus_grant_is_given_back_once_to_each_resourcemanager)
 {
     g_auto(Scene) scene = {0};
     scene_start(&scene, 2);
@@ -70,10 +70,17 @@ TEST(tasks, a_surplus_grant_is_given_back_once)
     g_assert_cmpint(tasks_tally(scene.tasks).running, ==, 2);
 
     Pb__AllocateRequest *request = proto_new(scene.arena, allocate_request);
-    tasks_add_releases(scene.tasks, scene.arena, request);
-    tasks_add_releases(scene.tasks, scene.arena, request);
+    tasks_add_news(scene.tasks, scene.arena, request);
+    tasks_add_news(scene.tasks, scene.arena, request);
     g_assert_cmpuint(request->n_releases, ==, 1);
     g_assert_cmpint(request->releases[0]->number, ==, 3);
+    g_assert_cmpuint(request->n_asks, ==, 1);
+
+    tasks_restate(scene.tasks);
+    tasks_add_news(scene.tasks, scene.arena, request);
+    g_assert_cmpuint(request->n_releases, ==, 2);
+    g_assert_cmpuint(request->n_asks, ==, 2);
+    g_assert_cmpint(request->asks[1]->count, ==, 0);
 }
 
 TEST(tasks, one_whose_output_is_unread_has_exited_but_is_not_over)

@@ -1,0 +1,120 @@
+#include "client/retry.h"
+
+#include "os/log.h"
+#include "rpc/client.h"
+
+enum {
+    FIRST_PAUSE_MS = 10,
+    RM_MAX_PAUSE_MS = 1000, /* as often as a heartbeat, which a ResourceManager must bear anyway */
+    QUIET_MS = 1000,        /* a shorter outage is not worth a line in the log */
+    COMMAND_WAIT_MS = 100,  /* enough to replace a connection that the server had just closed */
+    COMMAND_FAILOVER_WAIT_MS = 60 * 1000,
+    COMMAND_TIMEOUT_MS = 20 * 1000,
+};
+
+static int64_t setting_or(const Conf *conf, Setting setting, int64_t otherwise)
+{
+    return conf_is_set(conf, setting) ? conf_int(conf, setting) : otherwise;
+}
+
+/*
+ * Weft tries more often than Hadoop, so a number of failovers stands for the time that Hadoop's
+ * client would take over them.
+ */
+static Patience patience_with_rm(const Conf *conf, Setting max_wait, Setting interval)
+{
+    Patience patience = {conf_int(conf, max_wait), conf_int(conf, interval),
+                         conf_int(conf, SETTING_RM_SILENCE_MS)};
+    if (conf_bool(conf, SETTING_HA_ENABLED)) {
+        int64_t attempts = conf_int(conf, SETTING_FAILOVER_MAX_ATTEMPTS);
+        int64_t sleep_ms = setting_or(conf, SETTING_FAILOVER_SLEEP_BASE_MS, patience.max_pause_ms);
+        if (attempts >= 0) {
+            patience.max_wait_ms = attempts * MIN(sleep_ms, INT32_MAX);
+        }
+        patience.max_pause_ms =
+            setting_or(conf, SETTING_FAILOVER_SLEEP_MAX_MS, patience.max_pause_ms);
+    }
+    patience.max_pause_ms = MIN(patience.max_pause_ms, RM_MAX_PAUSE_MS);
+    return patience;
+}
+
+Patience patience_of_node(const Conf *conf)
+{
+    return patience_with_rm(conf, SETTING_NM_RM_CONNECT_MAX_WAIT_MS,
+                            SETTING_NM_RM_CONNECT_RETRY_INTERVAL_MS);
+}
+
+Patience patience_of_master(const Conf *conf)
+{
+    return patience_with_rm(conf, SETTING_RM_CONNECT_MAX_WAIT_MS,
+                            SETTING_RM_CONNECT_RETRY_INTERVAL_MS);
+}
+
+Patience patience_of_command(const Conf *conf)
+{
+    if (!conf_bool(conf, SETTING_HA_ENABLED)) {
+        return (Patience){COMMAND_WAIT_MS, COMMAND_WAIT_MS, COMMAND_TIMEOUT_MS};
+    }
+    Patience patience = patience_of_master(conf);
+    if (patience.max_wait_ms < 0 || patience.max_wait_ms > COMMAND_FAILOVER_WAIT_MS) {
+        patience.max_wait_ms = COMMAND_FAILOVER_WAIT_MS;
+    }
+    return patience;
+}
+
+Patience patience_with_node(const Conf *conf)
+{
+    return (Patience){conf_int(conf, SETTING_NM_CONNECT_MAX_WAIT_MS),
+                      conf_int(conf, SETTING_NM_CONNECT_RETRY_INTERVAL_MS), RPC_DEFAULT_TIMEOUT_MS};
+}
+
+bool retry_applies(const GError *error)
+{
+    ErrorCode code = error_code(error);
+    return code == ERROR_UNREACHABLE || code == ERROR_STANDBY || code == ERROR_NODE_NOT_READY;
+}
+
+int64_t retry_next(Retry *retry, const GError *error, int64_t now)
+{
+    if (++retry->failures % retry->peer_count != 0) {
+        return 0;
+    }
+    const Patience *patience = &retry->patience;
+    int64_t waited_ms = now - retry->start_time;
+    int64_t left_ms = patience->max_wait_ms < 0 ? INT64_MAX : patience->max_wait_ms - waited_ms;
+    if (left_ms <= 0) {
+        return -1;
+    }
+    if (waited_ms >= QUIET_MS && !retry->warned) {
+        log_warn("%s; still trying", error->message);
+        retry->warned = true;
+    }
+    retry->pause_ms = MAX(MIN(2 * retry->pause_ms, patience->max_pause_ms), FIRST_PAUSE_MS);
+    return MIN(retry->pause_ms, left_ms);
+}
+
+int64_t retry_timeout_ms(const Retry *retry, int64_t now)
+{
+    int64_t grown_ms = MIN((now - retry->start_time) / 2, RPC_DEFAULT_TIMEOUT_MS);
+    return MAX(retry->patience.timeout_ms, grown_ms);
+}
+
+GArray *retry_addresses(const Conf *conf, Setting setting)
+{
+    GArray *addresses = g_array_new(FALSE, FALSE, sizeof(HostPort));
+    for (size_t i = 0; i < conf_rm_count(conf); i++) {
+        HostPort address = conf_rm_address(conf, i, setting);
+        g_array_append_val(addresses, address);
+    }
+    return addresses;
+}
+
+char *retry_addresses_text(const GArray *addresses)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < addresses->len; i++) {
+        g_string_append_printf(text, "%s%s", i > 0 ? ", " : "",
+                               host_port_text(&g_array_index(addresses, HostPort, i)).text);
+    }
+    return g_string_free(text, FALSE);
+}
