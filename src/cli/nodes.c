@@ -2,6 +2,7 @@
 #include "cli/message.h"
 #include "cli/remote.h"
 #include "cli/report.h"
+#include "cli/rest.h"
 #include "cli/subcommand.h"
 #include "cli/table.h"
 #include "cli/units.h"
@@ -31,6 +32,73 @@ static int compare_nodes(const void *left, const void *right)
     return by_host != 0 ? by_host : (port_of(a) > port_of(b)) - (port_of(a) < port_of(b));
 }
 
+/* Weft's account of the nodes that are being drained; NULL if there are none, or it is Hadoop. */
+static json_t *fetch_draining(Remote *remote, const Pb__NodesReply *reply)
+{
+    bool any = false;
+    for (size_t i = 0; i < reply->n_nodes; i++) {
+        any |= strcmp(report_node_state(reply->nodes[i]), "DECOMMISSIONING") == 0;
+    }
+    g_autoptr(GError) error = NULL;
+    json_auto_t *document = any ? rest_get(remote, "weft/draining", &error) : NULL;
+    if (error != NULL && error_code(error) != ERROR_NOT_FOUND) {
+        message_print("cannot learn what the draining nodes wait for: %s", error->message);
+    }
+    return json_incref(json_object_get(json_object_get(document, "draining"), "nodes"));
+}
+
+static const json_t *find_drain(const json_t *draining, const Pb__NodeReport *node)
+{
+    g_autofree char *id = g_strdup_printf("%s:%d", host_of(node), port_of(node));
+    for (size_t i = 0; i < json_array_size(draining); i++) {
+        if (strcmp(member_text(json_array_get(draining, i), "id"), id) == 0) {
+            return json_array_get(draining, i);
+        }
+    }
+    return NULL;
+}
+
+/* "3 (ID, ...)", with the first of the ids. */
+static void add_awaited(Table *table, int64_t count, const json_t *ids)
+{
+    const char *first = json_string_value(json_array_get(ids, 0));
+    if (first != NULL) {
+        table_addf(table, "%" PRId64 " (%s%s)", count, first, count > 1 ? ", ..." : "");
+    } else {
+        table_addf(table, "%" PRId64, count);
+    }
+}
+
+static void print_draining(const Pb__NodesReply *reply, const json_t *draining)
+{
+    static const Column COLUMNS[] = {
+        {"DRAINING", false},
+        {"TIMES OUT", false},
+        {"WAITS FOR CONTAINERS", false},
+        {"AND APPLICATIONS", false},
+        {0},
+    };
+    g_autoptr(Table) table = table_new(COLUMNS);
+    for (size_t i = 0; i < reply->n_nodes; i++) {
+        const json_t *drain = find_drain(draining, reply->nodes[i]);
+        if (drain == NULL) {
+            continue;
+        }
+        table_add(table, member_text(drain, "id"));
+        if (json_object_get(drain, "remainingMs") != NULL) {
+            table_addf(table, "in %s", duration_text(member_int(drain, "remainingMs")).text);
+        } else {
+            table_add(table, "never");
+        }
+        add_awaited(table, member_int(drain, "containerCount"),
+                    json_object_get(drain, "containers"));
+        add_awaited(table, member_int(drain, "applicationCount"),
+                    json_object_get(drain, "applications"));
+    }
+    g_autofree char *text = table_text(table);
+    printf("\n%s", text);
+}
+
 static void print_table(const Pb__NodesReply *reply)
 {
     static const Column COLUMNS[] = {
@@ -56,8 +124,31 @@ static void print_table(const Pb__NodesReply *reply)
     fputs(text, stdout);
 }
 
+static void write_ids(Writer *writer, const json_t *drain, const char *count, const char *list)
+{
+    writer_int(writer, count, member_int(drain, count));
+    const json_t *ids = json_object_get(drain, list);
+    writer_array(writer, list);
+    for (size_t i = 0; i < json_array_size(ids); i++) {
+        writer_string(writer, NULL, json_string_value(json_array_get(ids, i)));
+    }
+    writer_end(writer);
+}
+
+static void write_drain(Writer *writer, const json_t *drain)
+{
+    writer_object(writer, "draining");
+    write_ids(writer, drain, "containerCount", "containers");
+    write_ids(writer, drain, "applicationCount", "applications");
+    if (json_object_get(drain, "deadline") != NULL) {
+        writer_int(writer, "deadline", member_int(drain, "deadline"));
+        writer_int(writer, "remainingMs", member_int(drain, "remainingMs"));
+    }
+    writer_end(writer);
+}
+
 /* The members are named as in Hadoop's REST API, but for the totals, which it nests. */
-static void write_node(Writer *writer, const Pb__NodeReport *node)
+static void write_node(Writer *writer, const Pb__NodeReport *node, const json_t *drain)
 {
     Resource used = report_resource(node->used);
     Resource total = report_resource(node->total);
@@ -77,16 +168,19 @@ static void write_node(Writer *writer, const Pb__NodeReport *node)
         writer_string(writer, NULL, node->labels[i]);
     }
     writer_end(writer);
+    if (drain != NULL) {
+        write_drain(writer, drain);
+    }
     writer_end(writer);
 }
 
-static void print_json(const Pb__NodesReply *reply)
+static void print_json(const Pb__NodesReply *reply, const json_t *draining)
 {
     g_autoptr(Writer) writer = writer_new(FORMAT_JSON);
     writer_bare_document(writer, "nodes");
     writer_array(writer, "nodes");
     for (size_t i = 0; i < reply->n_nodes; i++) {
-        write_node(writer, reply->nodes[i]);
+        write_node(writer, reply->nodes[i], find_drain(draining, reply->nodes[i]));
     }
     writer_finish(writer);
     puts(writer_output(writer)->str);
@@ -107,10 +201,14 @@ static int run(const Arguments *arguments, GError **error)
     if (reply->n_nodes > 0) {
         qsort(reply->nodes, reply->n_nodes, sizeof *reply->nodes, compare_nodes);
     }
+    json_auto_t *draining = fetch_draining(remote, reply);
     if (arguments_flag(arguments, "json")) {
-        print_json(reply);
+        print_json(reply, draining);
     } else if (reply->n_nodes > 0) {
         print_table(reply);
+        if (json_array_size(draining) > 0) {
+            print_draining(reply, draining);
+        }
     } else {
         message_print("no node has registered; start one with `weft nodemanager`");
     }
@@ -120,7 +218,8 @@ static int run(const Arguments *arguments, GError **error)
 const Subcommand SUBCOMMAND_NODES = {
     .name = "nodes",
     .summary = "list nodes",
-    .details = "Lists the nodes, in every state, with what their containers take of them.",
+    .details = "Lists the nodes, in every state, with what their containers take of them.\n"
+               "For those being drained, it shows what they wait for and when that times out.",
     .options = (const Option[]){OPTION_JSON, OPTION_CONFIG, {0}},
     .run = run,
 };

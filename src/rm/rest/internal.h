@@ -20,6 +20,9 @@ bool rest_get_scheduler(HttpRequest *request, void *context, GError **error);
 bool rest_get_nodes(HttpRequest *request, void *context, GError **error);
 bool rest_get_node(HttpRequest *request, void *context, GError **error);
 
+/* draining.c */
+bool rest_get_draining(HttpRequest *request, void *context, GError **error);
+
 /* apps.c */
 bool rest_get_apps(HttpRequest *request, void *context, GError **error);
 bool rest_get_app(HttpRequest *request, void *context, GError **error);

@@ -3,6 +3,7 @@ sources += files(
   'amounts.c',
   'app_view.c',
   'apps.c',
+  'draining.c',
   'fair_view.c',
   'fields.c',
   'label_changes.c',

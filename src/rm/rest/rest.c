@@ -95,6 +95,7 @@ static const HttpRoute ACTIVE_ROUTES[] = {
     {METHOD_POST, CLUSTER "/remove-node-labels", may_label, rest_post_remove_labels},
     {METHOD_POST, CLUSTER "/replace-node-to-labels", may_label, rest_post_nodes_labels},
     {METHOD_POST, CLUSTER "/nodes/{node}/replace-labels", may_label, rest_post_node_labels},
+    {METHOD_GET, "/ws/v1/weft/draining", http_anyone, rest_get_draining},
     {METHOD_GET, "/ws/v1/weft/labels", http_anyone, rest_get_label_overview},
     {METHOD_GET, "/ws/v1/weft/labels/nodes", http_anyone, rest_get_labelled_nodes},
     {METHOD_GET, "/ws/v1/weft/labels/select", http_anyone, rest_get_selection},
