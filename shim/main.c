@@ -170,7 +170,7 @@ static bool released(void)
 static ShimRecord run(char **argv, long grace_ms)
 {
     if (!released()) {
-        return (ShimRecord){SHIM_EXITED, SIGNALLED + SIGTERM};
+        return (ShimRecord){SHIM_UNRELEASED, 0};
     }
     Container container = {.grace_ms = grace_ms};
     int cause = start(&container, argv);

@@ -12,6 +12,7 @@ static const char *const outcome_names[] = {
     [SHIM_RUNNING] = "running",
     [SHIM_EXITED] = "exited",
     [SHIM_FAILED] = "failed",
+    [SHIM_UNRELEASED] = "unreleased",
 };
 
 void shim_record_format(ShimRecord record, char text[SHIM_RECORD_SIZE])
@@ -34,7 +35,7 @@ bool shim_record_parse(const char *text, size_t size, ShimRecord *record)
     if (value < 0 || value > MAX_VALUE) {
         return false;
     }
-    for (ShimOutcome outcome = SHIM_RUNNING; outcome <= SHIM_FAILED; outcome++) {
+    for (ShimOutcome outcome = SHIM_RUNNING; outcome <= SHIM_UNRELEASED; outcome++) {
         *record = (ShimRecord){outcome, (int)value};
         shim_record_format(*record, line);
         if (memcmp(line, text, size) == 0) {

@@ -26,9 +26,10 @@ enum {
 };
 
 typedef enum {
-    SHIM_RUNNING, /* or the shim was killed */
-    SHIM_EXITED,  /* `value` is the exit code, or 128 plus the signal */
-    SHIM_FAILED,  /* the program could not be started; `value` is errno */
+    SHIM_RUNNING,    /* or the shim was killed */
+    SHIM_EXITED,     /* `value` is the exit code, or 128 plus the signal */
+    SHIM_FAILED,     /* the program could not be started; `value` is errno */
+    SHIM_UNRELEASED, /* the NodeManager's byte never came, so the program did not run */
 } ShimOutcome;
 
 typedef struct {

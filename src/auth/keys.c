@@ -180,16 +180,27 @@ int32_t key_ring_newest_id(const KeyRing *ring)
     return nth_newest(ring, 0)->id;
 }
 
-Pb__MasterKey *key_ring_newest(const KeyRing *ring, Arena *arena)
+static Pb__MasterKey *key_to_proto(const Key *key, Arena *arena)
 {
-    if (key_ring_is_empty(ring)) {
-        return NULL;
-    }
-    const Key *key = nth_newest(ring, 0);
     Pb__MasterKey *message = proto_new(arena, master_key);
     proto_set(message, id, key->id);
     proto_set(message, secret, blob_copy(arena, blob_of_bytes(key->secret)));
     return message;
+}
+
+Pb__MasterKey *key_ring_newest(const KeyRing *ring, Arena *arena)
+{
+    return key_ring_is_empty(ring) ? NULL : key_to_proto(nth_newest(ring, 0), arena);
+}
+
+Pb__MasterKey **key_ring_list(const KeyRing *ring, Arena *arena, size_t *count)
+{
+    *count = ring->keys->len;
+    Pb__MasterKey **keys = arena_array(arena, Pb__MasterKey *, *count);
+    for (size_t i = 0; i < *count; i++) {
+        keys[i] = key_to_proto(ring->keys->pdata[i], arena);
+    }
+    return keys;
 }
 
 bool key_ring_pin(KeyRing *ring, int32_t key_id)

@@ -46,6 +46,9 @@ int32_t key_ring_newest_id(const KeyRing *ring);
 /* The newest key, to send in a registration's reply or a heartbeat. NULL if there is none. */
 Pb__MasterKey *key_ring_newest(const KeyRing *ring, Arena *arena);
 
+/* Every key that is accepted, oldest first. */
+Pb__MasterKey **key_ring_list(const KeyRing *ring, Arena *arena, size_t *count);
+
 /*
  * Keeps a key accepted, however many follow it, until as many unpins. A master is sent a new node
  * token only with a new container, so a node pins the key with which each attempt last started one.

@@ -130,6 +130,7 @@ bool container_token_verify(Arena *arena, KeyRing *keys, const ResourceTypes *ty
         .partition = proto_text(id->partition),
         .priority = priority_from_proto(id->priority),
         .is_master = id->has_role && id->role == PB__CONTAINER_TOKEN_ID__ROLE__MASTER,
+        .version = id->version,
         .request_id = id->request_id,
         .rm_id = id->rm_id,
         .creation_time = id->creation_time,

@@ -35,6 +35,7 @@ typedef struct {
     Resource resource;
     int32_t priority;
     bool is_master;
+    int32_t version; /* counts the changes to its size */
     int64_t request_id;
     int64_t rm_id; /* the cluster time of the ResourceManager that granted it */
     int64_t creation_time;

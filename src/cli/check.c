@@ -6,6 +6,7 @@
 #include "cli/units.h"
 #include "ha/identity.h"
 #include "nm/labels.h"
+#include "nm/recovery.h"
 #include "queueconf/queueconf.h"
 #include "rm/host_list.h"
 
@@ -49,6 +50,14 @@ static void check_label_provider(const Conf *conf, Findings *findings)
     }
 }
 
+static void check_node_recovery(const Conf *conf, Findings *findings)
+{
+    g_autoptr(GError) error = NULL;
+    if (!recovery_check_address(conf, &error)) {
+        conf_report(conf, SETTING_NM_RECOVERY, findings, FINDING_ERROR, "%s", error->message);
+    }
+}
+
 /* A missing file is no error, since this may not be the ResourceManager's machine. */
 static void check_host_file(const Conf *conf, Setting setting, Findings *findings)
 {
@@ -82,6 +91,7 @@ static QueuePlan *examine(Conf *conf, Role roles, Findings *findings)
     check_static_groups(conf, findings);
     if (roles & ROLE_NODEMANAGER) {
         check_label_provider(conf, findings);
+        check_node_recovery(conf, findings);
     }
     if (!(roles & ROLE_RESOURCEMANAGER)) {
         return NULL;

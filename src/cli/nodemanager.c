@@ -52,7 +52,8 @@ const Subcommand SUBCOMMAND_NODEMANAGER = {
     .summary = "run this machine's NodeManager",
     .details = "Runs a NodeManager in the foreground, in place of `yarn nodemanager` and on the\n"
                "same configuration. It logs to standard error, at the level in $WEFT_LOG_LEVEL\n"
-               "(debug, info, warn or error). On SIGTERM it ends its containers, and stops.",
+               "(debug, info, warn or error). On SIGTERM it ends its containers, and stops;\n"
+               "with yarn.nodemanager.recovery.supervised it leaves them running.",
     .options = DAEMON_OPTIONS,
     .run = run,
 };

@@ -4,12 +4,14 @@
 #include "nm/layout.h"
 #include "os/command.h"
 #include "os/log.h"
+#include "proto/convert.h"
 
 #include <string.h>
 
 enum {
     MAX_MESSAGE_BYTES = 8192, /* from a download */
     FIRST_NUMBER = 10,        /* of a copy's directory, as in Hadoop */
+    NUMBERS_PER_MS = 1000,
 };
 
 struct Cache {
@@ -17,8 +19,12 @@ struct Cache {
     const Conf *conf;
     const char *program;
     Janitor *janitor;
+    State *state;
+    bool evicting;
     GHashTable *copies; /* by key */
-    List queue;         /* copies that wait for their turn to be downloaded */
+    GHashTable
+        *restored; /* by number: those from an earlier run; NULL for one that is only in use */
+    List queue;    /* copies that wait for their turn to be downloaded */
     Timer *dispatcher;
     int64_t downloads;
     List idle; /* shared copies with no lease, the longest unused first */
@@ -29,6 +35,8 @@ struct Cache {
 
 typedef struct {
     Cache *cache;
+    int64_t number;
+    AppId app;    /* whose it is, unless it is shared */
     char *key;    /* NULL once it is withdrawn: it then lives only for its holds */
     char *source; /* for messages */
     char *root;
@@ -67,6 +75,25 @@ static bool is_shared(const Copy *copy)
     return copy->home == &copy->cache->idle;
 }
 
+/* Stores the record of a copy that is ready, or removes it. */
+static void keep(const Copy *copy, bool is_known)
+{
+    if (copy->cache->state == NULL) {
+        return;
+    }
+    g_autoptr(Arena) arena = arena_new();
+    Pb__KeptCopy kept = PB__KEPT_COPY__INIT;
+    kept.key = copy->key;
+    kept.source = copy->source;
+    kept.root = copy->root;
+    kept.directory = copy->directory;
+    kept.path = copy->path;
+    kept.bytes = copy->bytes;
+    kept.app = is_shared(copy) ? NULL : app_id_to_proto(arena, copy->app);
+    state_put(copy->cache->state, KEPT_COPY, arena_printf(arena, "%" G_GINT64_FORMAT, copy->number),
+              is_known ? &kept : NULL);
+}
+
 static void remove_files(const Copy *copy, const char *suffix)
 {
     g_autofree char *path = g_strconcat(copy->directory, suffix, NULL);
@@ -86,6 +113,9 @@ static void withdraw(Copy *copy)
     if (copy->key != NULL) {
         g_hash_table_remove(copy->cache->copies, copy->key);
         g_clear_pointer(&copy->key, g_free);
+        if (copy->ready) {
+            keep(copy, false);
+        }
         if (copy->ready && is_shared(copy)) {
             copy->cache->shared_bytes -= copy->bytes;
             copy->cache->shared_count--;
@@ -97,6 +127,7 @@ static void withdraw(Copy *copy)
 static void copy_free(Copy *copy)
 {
     withdraw(copy);
+    g_hash_table_remove(copy->cache->restored, &copy->number);
     g_free(copy->source);
     g_free(copy->root);
     g_free(copy->directory);
@@ -121,6 +152,9 @@ static void destroy(Copy *copy)
 
 static void evict(Cache *cache)
 {
+    if (!cache->evicting) {
+        return;
+    }
     int64_t target_mb = conf_int(cache->conf, SETTING_NM_CACHE_TARGET_MB);
     list_for_each (&cache->idle, Copy, link, copy) {
         if ((cache->shared_bytes + (1 << 20) - 1) >> 20 <= target_mb &&
@@ -143,20 +177,26 @@ static void fail_download(Copy *copy, const char *cause)
     }
 }
 
-static void finish_download(Copy *copy, int64_t bytes)
+static void count_ready(Copy *copy, int64_t bytes)
 {
     copy->ready = true;
     copy->bytes = bytes;
+    if (is_shared(copy)) {
+        copy->cache->shared_bytes += bytes;
+        copy->cache->shared_count++;
+    }
+}
+
+static void finish_download(Copy *copy, int64_t bytes)
+{
+    count_ready(copy, bytes);
+    keep(copy, true);
     list_for_each (&copy->holds, Hold, link, hold) {
         if (--hold->lease->missing == 0) {
             timer_soon(hold->lease->answer);
         }
     }
-    if (is_shared(copy)) {
-        copy->cache->shared_bytes += bytes;
-        copy->cache->shared_count++;
-        evict(copy->cache);
-    }
+    evict(copy->cache);
 }
 
 static void on_download_end(const CommandResult *result, void *data)
@@ -198,13 +238,16 @@ static void dispatch(void *data)
 static Copy *copy_new(Cache *cache, const LeaseRequest *request, const PlannedFile *file,
                       const char *directory, const char *key)
 {
+    int64_t number = cache->next_number++;
     Copy *copy = g_new(Copy, 1);
     *copy = (Copy){
         .cache = cache,
+        .number = number,
+        .app = request->app,
         .key = g_strdup(key),
         .source = g_strdup(file->request.source),
         .root = g_strdup(request->root),
-        .directory = g_strdup_printf("%s/%" G_GINT64_FORMAT, directory, cache->next_number++),
+        .directory = g_strdup_printf("%s/%" G_GINT64_FORMAT, directory, number),
         .home = file->sharing == SHARED_BY_APP ? request->app_copies : &cache->idle,
     };
     g_autofree char *target = g_build_filename(copy->root, copy->directory, NULL);
@@ -236,27 +279,37 @@ static void answer(void *data)
     lease->done(lease->failure, lease->data);
 }
 
-Lease *cache_lease(Cache *cache, const LeaseRequest *request, LeaseFunc done, void *data)
+static Lease *lease_new(Cache *cache, size_t room, LeaseFunc done, void *data)
 {
     Lease *lease = g_new(Lease, 1);
     *lease = (Lease){
-        .holds = g_new0(Hold, request->plan->file_count),
-        .count = request->plan->file_count,
+        .holds = g_new0(Hold, room),
         .start_time = loop_now(cache->loop),
         .cache = cache,
         .answer = timer_new(cache->loop, answer, lease),
         .done = done,
         .data = data,
     };
-    for (size_t i = 0; i < lease->count; i++) {
-        Copy *copy = find_or_fetch(cache, request, &request->plan->files[i]);
-        lease->holds[i] = (Hold){.lease = lease, .copy = copy, .missed = !copy->ready};
-        list_append(&copy->holds, &lease->holds[i].link);
-        if (copy->ready) {
-            link_remove(&copy->link);
-        } else {
-            lease->missing++;
-        }
+    return lease;
+}
+
+static void add_hold(Lease *lease, Copy *copy)
+{
+    Hold *hold = &lease->holds[lease->count++];
+    *hold = (Hold){.lease = lease, .copy = copy, .missed = !copy->ready};
+    list_append(&copy->holds, &hold->link);
+    if (copy->ready) {
+        link_remove(&copy->link);
+    } else {
+        lease->missing++;
+    }
+}
+
+Lease *cache_lease(Cache *cache, const LeaseRequest *request, LeaseFunc done, void *data)
+{
+    Lease *lease = lease_new(cache, request->plan->file_count, done, data);
+    for (size_t i = 0; i < request->plan->file_count; i++) {
+        add_hold(lease, find_or_fetch(cache, request, &request->plan->files[i]));
     }
     if (lease->missing == 0) {
         timer_soon(lease->answer);
@@ -319,7 +372,83 @@ void cache_forget(List *idle_copies)
     }
 }
 
-Cache *cache_new(Loop *loop, const Conf *conf, const char *fetch_program, Janitor *janitor)
+void cache_set_evicting(Cache *cache, bool evicting)
+{
+    cache->evicting = evicting;
+    evict(cache);
+}
+
+void cache_leave(Cache *cache)
+{
+    cache->evicting = false;
+    cache->state = NULL;
+}
+
+static void note_restored(Cache *cache, int64_t number, Copy *copy)
+{
+    g_hash_table_insert(cache->restored, g_memdup2(&number, sizeof number), copy);
+}
+
+bool cache_restore(Cache *cache, int64_t number, const Pb__KeptCopy *kept, List *app_copies)
+{
+    if (g_hash_table_contains(cache->copies, kept->key) ||
+        g_hash_table_contains(cache->restored, &number)) {
+        return false;
+    }
+    Copy *copy = g_new(Copy, 1);
+    *copy = (Copy){
+        .cache = cache,
+        .number = number,
+        .key = g_strdup(kept->key),
+        .source = g_strdup(kept->source),
+        .root = g_strdup(kept->root),
+        .directory = g_strdup(kept->directory),
+        .path = g_strdup(kept->path),
+        .home = app_copies != NULL ? app_copies : &cache->idle,
+    };
+    app_id_from_proto(kept->app, &copy->app, NULL);
+    list_init(&copy->holds);
+    list_append(copy->home, &copy->link);
+    count_ready(copy, kept->bytes);
+    g_hash_table_insert(cache->copies, copy->key, copy);
+    note_restored(cache, number, copy);
+    cache->next_number = MAX(cache->next_number, number + 1);
+    return true;
+}
+
+int64_t *lease_numbers(const Lease *lease, Arena *arena, size_t *count)
+{
+    *count = lease->count;
+    int64_t *numbers = arena_array(arena, int64_t, lease->count);
+    for (size_t i = 0; i < lease->count; i++) {
+        numbers[i] = lease->holds[i].copy->number;
+    }
+    return numbers;
+}
+
+Lease *cache_lease_again(Cache *cache, const int64_t *numbers, size_t count)
+{
+    Lease *lease = lease_new(cache, count, NULL, NULL);
+    for (size_t i = 0; i < count; i++) {
+        Copy *copy = g_hash_table_lookup(cache->restored, &numbers[i]);
+        if (copy != NULL) {
+            add_hold(lease, copy);
+        } else {
+            note_restored(cache, numbers[i], NULL);
+        }
+    }
+    return lease;
+}
+
+bool cache_owns(const Cache *cache, const char *name)
+{
+    gint64 number = 0;
+    return g_ascii_string_to_signed(name, 10, 0, INT64_MAX, &number, NULL) &&
+           g_hash_table_contains(cache->restored, &number);
+}
+
+Cache *cache_new(Loop *loop, const Conf *conf, const char *fetch_program, Janitor *janitor,
+                 State *state)
 {
     Cache *cache = g_new(Cache, 1);
     *cache = (Cache){
@@ -327,9 +456,13 @@ Cache *cache_new(Loop *loop, const Conf *conf, const char *fetch_program, Janito
         .conf = conf,
         .program = fetch_program,
         .janitor = janitor,
+        .state = state,
+        .evicting = true,
         .copies = string_table_new(NULL, NULL),
+        .restored = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .dispatcher = timer_new(loop, dispatch, cache),
-        .next_number = FIRST_NUMBER,
+        /* A record must never come to mean what another run, or Hadoop, put under that number. */
+        .next_number = state != NULL ? loop_now(loop) * NUMBERS_PER_MS : FIRST_NUMBER,
     };
     list_init(&cache->queue);
     list_init(&cache->idle);
@@ -341,6 +474,7 @@ void cache_free(Cache *cache)
     cache_forget(&cache->idle);
     g_assert(g_hash_table_size(cache->copies) == 0);
     g_hash_table_unref(cache->copies);
+    g_hash_table_unref(cache->restored);
     timer_free(cache->dispatcher);
     g_free(cache);
 }

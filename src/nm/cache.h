@@ -13,6 +13,10 @@
 #include "core/list.h"
 #include "nm/janitor.h"
 #include "nm/launch_plan.h"
+#include "nm/state.h"
+#include "nm/state.pb-c.h"
+
+#define KEPT_COPY "copy"
 
 enum {
     CACHE_MAX_SHARED_COPIES = 50000, /* however small they are */
@@ -22,8 +26,9 @@ enum {
 typedef struct Cache Cache;
 typedef struct Lease Lease;
 
-/* The arguments outlive the cache, and the cache its leases. */
-Cache *cache_new(Loop *loop, const Conf *conf, const char *fetch_program, Janitor *janitor);
+/* The arguments outlive the cache, and the cache its leases. `state` may be NULL. */
+Cache *cache_new(Loop *loop, const Conf *conf, const char *fetch_program, Janitor *janitor,
+                 State *state);
 void cache_free(Cache *cache);
 
 /* `failure` is NULL if every copy is there. Called once, from the loop. It may free the lease. */
@@ -54,3 +59,21 @@ void lease_discard(Lease *lease, size_t file);
 
 /* Forgets the copies of an application that has no lease left. They go with its directory. */
 void cache_forget(List *idle_copies);
+
+/* Across a restart */
+
+/* While it is off, no copy is removed to make room. */
+void cache_set_evicting(Cache *cache, bool evicting);
+
+/* Leaves the copies and their records as they are, for the next run, whatever is freed from now. */
+void cache_leave(Cache *cache);
+
+/* Takes up an earlier run's copy; `app_copies` is NULL for a shared one. False if it is no use. */
+bool cache_restore(Cache *cache, int64_t number, const Pb__KeptCopy *kept, List *app_copies);
+
+/* The numbers of a lease's copies, and a lease on those that are still known. It calls nothing. */
+int64_t *lease_numbers(const Lease *lease, Arena *arena, size_t *count);
+Lease *cache_lease_again(Cache *cache, const int64_t *numbers, size_t count);
+
+/* Whether a directory of this name, in a filecache, is a known copy or is in use. */
+bool cache_owns(const Cache *cache, const char *name);

@@ -2,8 +2,9 @@
 
 #include "core/exit_status.h"
 #include "model/life_cycle.h"
+#include "nm/keep.h"
 #include "nm/layout.h"
-#include "nm/registry.h"
+#include "os/clock.h"
 #include "os/log.h"
 #include "proto/build.h"
 #include "proto/convert.h"
@@ -14,12 +15,21 @@ typedef enum {
     EVENT_WORKER_FAILED,
     EVENT_COPY_LOST,
     EVENT_EXITED,
+    EVENT_ADOPTED, /* these two are for one from an earlier run */
+    EVENT_FOUND_ENDED,
 } Event;
 
 /* Every way ends in STAGE_CLEANING, the one teardown. */
 static const Transition transitions[] = {
-    {STAGE_NEW, EVENT_READY, STAGE_PREPARING},
+    {STAGE_NEW, EVENT_READY, STAGE_RECORDING_START},
     {STAGE_NEW, EVENT_STOP, STAGE_CLEANING},
+    {STAGE_NEW, EVENT_ADOPTED, STAGE_RUNNING},
+    {STAGE_NEW, EVENT_EXITED, STAGE_CLEANING},
+    {STAGE_NEW, EVENT_FOUND_ENDED, STAGE_DONE},
+
+    {STAGE_RECORDING_START, EVENT_READY, STAGE_PREPARING},
+    {STAGE_RECORDING_START, EVENT_WORKER_FAILED, STAGE_CLEANING},
+    {STAGE_RECORDING_START, EVENT_STOP, STAGE_ABORTING},
 
     {STAGE_PREPARING, EVENT_READY, STAGE_LOCALISING},
     {STAGE_PREPARING, EVENT_WORKER_FAILED, STAGE_CLEANING},
@@ -28,10 +38,14 @@ static const Transition transitions[] = {
     {STAGE_LOCALISING, EVENT_READY, STAGE_FURNISHING},
     {STAGE_LOCALISING, EVENT_STOP, STAGE_CLEANING},
 
-    {STAGE_FURNISHING, EVENT_READY, STAGE_RUNNING},
+    {STAGE_FURNISHING, EVENT_READY, STAGE_RECORDING_LAUNCH},
     {STAGE_FURNISHING, EVENT_COPY_LOST, STAGE_PREPARING},
     {STAGE_FURNISHING, EVENT_WORKER_FAILED, STAGE_CLEANING},
     {STAGE_FURNISHING, EVENT_STOP, STAGE_ABORTING},
+
+    {STAGE_RECORDING_LAUNCH, EVENT_READY, STAGE_RUNNING},
+    {STAGE_RECORDING_LAUNCH, EVENT_WORKER_FAILED, STAGE_CLEANING},
+    {STAGE_RECORDING_LAUNCH, EVENT_STOP, STAGE_ABORTING},
 
     {STAGE_ABORTING, EVENT_READY, STAGE_CLEANING},
     {STAGE_ABORTING, EVENT_COPY_LOST, STAGE_CLEANING},
@@ -41,7 +55,8 @@ static const Transition transitions[] = {
     {STAGE_RUNNING, EVENT_STOP, STAGE_KILLING},
     {STAGE_KILLING, EVENT_EXITED, STAGE_CLEANING},
 
-    {STAGE_CLEANING, EVENT_READY, STAGE_DONE},
+    {STAGE_CLEANING, EVENT_READY, STAGE_RECORDING_END},
+    {STAGE_RECORDING_END, EVENT_READY, STAGE_DONE},
 };
 
 static void handle(NmContainer *container, Event event);
@@ -68,8 +83,29 @@ static void set_cause(NmContainer *container, int exit_status, const char *cause
         container->has_cause = true;
         container->exit_status = exit_status;
         add_diagnostics(container, cause);
+        keep_container(container, NULL);
         log_info("Ending %s: %s", container_id_text(container->id).text, cause);
     }
+}
+
+static void on_recorded(const GError *error, void *data)
+{
+    if (error != NULL) {
+        set_cause(data, EXIT_STATUS_DISKS_FAILED, error->message);
+    }
+    handle(data, error != NULL ? EVENT_WORKER_FAILED : EVENT_READY);
+}
+
+static void await_record(NmContainer *container)
+{
+    state_sync(container->nm->state, on_recorded, container);
+}
+
+static void record_launch(NmContainer *container)
+{
+    container->may_have_run = true;
+    keep_container(container, NULL);
+    await_record(container);
 }
 
 /* A worker gets the Workspace, so the way back to the container is by its place in that. */
@@ -160,6 +196,9 @@ static void on_shim_exit(const char *complaint, void *data)
 
 static void launch(NmContainer *container)
 {
+    if (container->workspace.adopted) {
+        return;
+    }
     const NodeManager *nm = container->nm;
     g_autofree char *record = layout_record(container->id);
     g_autofree char *path = g_build_filename(workspace_root(&container->workspace), record, NULL);
@@ -205,6 +244,24 @@ static void clean(NmContainer *container)
     run_step(container, workspace_conclude, on_concluded);
 }
 
+/* An end that cannot be stored is reported all the same, and the shim's record stays to tell it. */
+static void on_end_recorded(const GError *error, void *data)
+{
+    NmContainer *container = data;
+    if (error == NULL && container->workspace.launched) {
+        g_autofree char *record = layout_record(container->id);
+        janitor_remove(container->nm->janitor,
+                       (const char *[]){workspace_root(&container->workspace), NULL}, record, 0);
+    }
+    handle(container, EVENT_READY);
+}
+
+static void record_end(NmContainer *container)
+{
+    keep_container(container, NULL);
+    state_sync(container->nm->state, on_end_recorded, container);
+}
+
 static void release_launch(NmContainer *container)
 {
     g_clear_pointer(&container->shim, shim_free);
@@ -226,8 +283,15 @@ static void finish(NmContainer *container)
 static void handle(NmContainer *container, Event event)
 {
     static void (*const on_entry[])(NmContainer *) = {
-        [STAGE_PREPARING] = prepare, [STAGE_LOCALISING] = localise,    [STAGE_FURNISHING] = furnish,
-        [STAGE_RUNNING] = launch,    [STAGE_KILLING] = kill_processes, [STAGE_CLEANING] = clean,
+        [STAGE_RECORDING_START] = await_record,
+        [STAGE_PREPARING] = prepare,
+        [STAGE_LOCALISING] = localise,
+        [STAGE_FURNISHING] = furnish,
+        [STAGE_RECORDING_LAUNCH] = record_launch,
+        [STAGE_RUNNING] = launch,
+        [STAGE_KILLING] = kill_processes,
+        [STAGE_CLEANING] = clean,
+        [STAGE_RECORDING_END] = record_end,
         [STAGE_DONE] = finish,
     };
     if (life_cycle_step(transitions, G_N_ELEMENTS(transitions), &container->stage, event) &&
@@ -236,21 +300,7 @@ static void handle(NmContainer *container, Event event)
     }
 }
 
-static void begin(NmContainer *container)
-{
-    const Workspace *workspace = &container->workspace;
-    if (workspace->plan->obstacle != NULL) {
-        nm_container_stop(container, EXIT_STATUS_UNKNOWN, workspace->plan->obstacle);
-    } else if (!disks_health(container->nm->disks).healthy) {
-        nm_container_stop(container, EXIT_STATUS_DISKS_FAILED,
-                          disks_health(container->nm->disks).report);
-    } else {
-        handle(container, EVENT_READY);
-    }
-}
-
-NmContainer *nm_container_new(NmApp *app, const ContainerClaims *claims, Arena *arena,
-                              const LaunchPlan *plan)
+NmContainer *nm_container_new(NmApp *app, const ContainerClaims *claims)
 {
     NodeManager *nm = app->nm;
     NmContainer *container = g_new(NmContainer, 1);
@@ -261,16 +311,16 @@ NmContainer *nm_container_new(NmApp *app, const ContainerClaims *claims, Arena *
         .resource = claims->resource,
         .priority = claims->priority,
         .request_id = claims->request_id,
+        .version = claims->version,
         .creation_time = claims->creation_time,
+        .token_expiry_time = claims->expiry_time,
         .partition = g_strdup(claims->partition),
         .exit_status = EXIT_STATUS_UNKNOWN,
         .diagnostics = g_string_new(NULL),
-        .arena = arena,
     };
     container->workspace = (Workspace){
         .conf = nm->conf,
         .site = nm->site,
-        .plan = plan,
         .user = app->user,
         .id = claims->id,
         .address = &nm->address,
@@ -279,9 +329,87 @@ NmContainer *nm_container_new(NmApp *app, const ContainerClaims *claims, Arena *
         .local_roots = disks_usable(nm->disks, DISKS_LOCAL),
         .log_roots = disks_usable(nm->disks, DISKS_LOG),
     };
-    log_info("Starting %s for %s", container_id_text(claims->id).text, app->user);
-    begin(container);
     return container;
+}
+
+void nm_container_start(NmContainer *container, const Pb__LaunchSpec *spec, Arena *arena,
+                        const LaunchPlan *plan)
+{
+    log_info("Starting %s for %s", container_id_text(container->id).text, container->app->user);
+    container->arena = arena;
+    container->workspace.plan = plan;
+    keep_container(container, spec);
+    Health health = disks_health(container->nm->disks);
+    if (plan->obstacle != NULL) {
+        nm_container_stop(container, EXIT_STATUS_UNKNOWN, plan->obstacle);
+    } else if (!health.healthy) {
+        nm_container_stop(container, EXIT_STATUS_DISKS_FAILED, health.report);
+    } else {
+        handle(container, EVENT_READY);
+    }
+}
+
+static void start_again(NmContainer *container, Blob launch_spec)
+{
+    g_autoptr(Arena) scratch = arena_new();
+    g_autoptr(Arena) arena = arena_new();
+    const Pb__LaunchSpec *spec = proto_decode(scratch, launch_spec, launch_spec, NULL);
+    const LaunchPlan *plan = spec != NULL ? launch_plan_new(arena, spec, NULL) : NULL;
+    if (plan == NULL || container->token_expiry_time < clock_wall_ms()) {
+        nm_container_stop(container, EXIT_STATUS_ABORTED,
+                          "The NodeManager stopped before it had launched the container, and can "
+                          "no longer do so.");
+    } else {
+        nm_container_start(container, spec, g_steal_pointer(&arena), plan);
+    }
+}
+
+static void adopt(NmContainer *container, const Pb__KeptContainer *kept, bool rebooted)
+{
+    NodeManager *nm = container->nm;
+    Workspace *workspace = &container->workspace;
+    g_strfreev(workspace->local_roots);
+    g_strfreev(workspace->log_roots);
+    workspace->local_roots = g_strdupv((char *[]){(char *)kept->root, NULL});
+    workspace->log_roots = g_strdupv((char **)disks_all(nm->disks, DISKS_LOG));
+    workspace->launched = workspace->adopted = container->may_have_run = true;
+    workspace->rebooted = rebooted;
+    container->shim = shim_adopt(nm->loop, kept->root, container->id, on_shim_exit, container);
+    if (container->shim == NULL) {
+        handle(container, EVENT_EXITED);
+        return;
+    }
+    log_info("Adopted %s", container_id_text(container->id).text);
+    container->lease = cache_lease_again(nm->cache, kept->copies, kept->n_copies);
+    handle(container, EVENT_ADOPTED);
+    if (container->has_cause) {
+        handle(container, EVENT_STOP);
+    }
+}
+
+void nm_container_restore(NmContainer *container, const Pb__KeptContainer *kept, bool rebooted)
+{
+    g_string_assign(container->diagnostics, kept->diagnostics);
+    if (kept->has_exit_status) {
+        container->has_cause = true;
+        container->exit_status = kept->exit_status;
+    }
+    if (kept->phase == PB__KEPT_CONTAINER__PHASE__ENDED) {
+        handle(container, EVENT_FOUND_ENDED);
+    } else if (kept->phase == PB__KEPT_CONTAINER__PHASE__LAUNCHED) {
+        adopt(container, kept, rebooted);
+    } else if (container->has_cause) {
+        handle(container, EVENT_STOP);
+    } else {
+        start_again(container, kept->launch);
+    }
+}
+
+bool nm_container_is_launching(const NmContainer *container)
+{
+    return container->stage == STAGE_RECORDING_START ||
+           container->stage == STAGE_RECORDING_LAUNCH ||
+           (container->stage == STAGE_RUNNING && !shim_is_released(container->shim));
 }
 
 void nm_container_free(NmContainer *container)

@@ -11,13 +11,16 @@ typedef struct NmApp NmApp;
 
 typedef enum {
     STAGE_NEW,
-    STAGE_PREPARING,  /* a worker makes its directories */
-    STAGE_LOCALISING, /* it waits for the cache */
-    STAGE_FURNISHING, /* a worker writes its script */
-    STAGE_ABORTING,   /* it was stopped while a worker had it, and waits for that worker */
+    STAGE_RECORDING_START, /* it waits for the State, as in the other two of this name */
+    STAGE_PREPARING,       /* a worker makes its directories */
+    STAGE_LOCALISING,      /* it waits for the cache */
+    STAGE_FURNISHING,      /* a worker writes its script */
+    STAGE_RECORDING_LAUNCH,
+    STAGE_ABORTING, /* it was stopped while a worker or the State had it, and waits for that */
     STAGE_RUNNING,
     STAGE_KILLING,
     STAGE_CLEANING, /* a worker reads how it ended */
+    STAGE_RECORDING_END,
     STAGE_DONE,
 } Stage;
 
@@ -30,10 +33,13 @@ typedef struct {
     Resource resource;
     int32_t priority;
     int64_t request_id;
+    int32_t version;
     int64_t creation_time;
+    int64_t token_expiry_time;
     char *partition;
 
     int stage;
+    bool may_have_run; /* this is stored before its shim is started, so it is never run twice */
     int exit_status;
     bool has_cause; /* the exit status says why it was ended, not what its process made of that */
     GString *diagnostics;
@@ -48,11 +54,21 @@ typedef struct {
     Shim *shim;
 } NmContainer;
 
-/* Begins to start it. It takes over `arena`, in which `plan` lies. */
-NmContainer *nm_container_new(NmApp *app, const ContainerClaims *claims, Arena *arena,
-                              const LaunchPlan *plan);
+/* One that is new waits to be started, restored or stopped. */
+NmContainer *nm_container_new(NmApp *app, const ContainerClaims *claims);
 
-/* One that is not done may be freed only after the daemon's workers. */
+/* It takes over `arena`, in which lies the `plan` that was made from `spec`. */
+void nm_container_start(NmContainer *container, const Pb__LaunchSpec *spec, Arena *arena,
+                        const LaunchPlan *plan);
+
+/* Goes on from where an earlier run left it, which the machine may have `rebooted` since. */
+void nm_container_restore(NmContainer *container, const Pb__KeptContainer *kept, bool rebooted);
+
+/* Whether it is in the few moments in which the end of this process could fail it. */
+bool nm_container_is_launching(const NmContainer *container);
+
+/* One that is not done may be freed only after the daemon's workers and State. It is left running.
+ */
 void nm_container_free(NmContainer *container);
 
 /*

@@ -52,6 +52,21 @@ static Pb__ContainerFailure *failure_of(RpcCall *call, ContainerId id, const GEr
     return failure;
 }
 
+static void answer(const GError *error, void *call)
+{
+    rpc_call_finish(call, error);
+}
+
+static bool answer_once_stored(RpcCall *call)
+{
+    const NodeManager *nm = call->data;
+    if (nm->state != NULL) {
+        rpc_call_defer(call);
+        state_sync(nm->state, answer, call);
+    }
+    return true;
+}
+
 static bool start_container(RpcCall *call, const Pb__ContainerStart *start, int64_t rm_id,
                             GError **error)
 {
@@ -77,7 +92,8 @@ static bool start_containers(RpcCall *call, GError **error)
     Pb__StartReply *reply = call->reply;
     int64_t rm_id;
     if (nm->stopping) {
-        return fail(error, ERROR_FAILED, "The NodeManager is shutting down");
+        return fail(error, nm->leaves_containers ? ERROR_NODE_NOT_READY : ERROR_FAILED,
+                    "The NodeManager is shutting down");
     }
     if (!reporter_rm_id(nm->reporter, &rm_id)) {
         return fail(error, ERROR_NODE_NOT_READY, "The NodeManager is registering");
@@ -101,7 +117,7 @@ static bool start_containers(RpcCall *call, GError **error)
             proto_append(call->arena, reply, failures, failure_of(call, ids[i], refusal));
         }
     }
-    return true;
+    return answer_once_stored(call);
 }
 
 /* The caller's container. One that has been forgotten fails with Hadoop's words, which clients
@@ -165,7 +181,7 @@ static bool stop_containers(RpcCall *call, GError **error)
             proto_append(call->arena, reply, failures, failure_of(call, ids[i], refusal));
         }
     }
-    return ids != NULL;
+    return ids != NULL && answer_once_stored(call);
 }
 
 static bool get_statuses(RpcCall *call, GError **error)

@@ -32,6 +32,7 @@ struct NodeManager {
     KeyRing *container_keys;
     KeyRing *node_keys;
     Disks *disks;
+    State *state; /* NULL without recovery */
     Janitor *janitor;
     Cache *cache;
     WorkerPool *launchers; /* for the steps of a Workspace */
@@ -44,7 +45,8 @@ struct NodeManager {
     NmRest *rest;
 
     bool stopping;
-    GError *failure; /* why it is stopping, if that was not asked for */
+    bool leaves_containers; /* as it stops, for the next run */
+    GError *failure;        /* why it is stopping, if that was not asked for */
     int64_t stop_deadline;
     Timer *stop_timer;
     NmStoppedFunc on_stopped;
@@ -53,6 +55,12 @@ struct NodeManager {
 
 /* As nm_stop(), for a daemon that cannot go on. */
 void nm_give_up(NodeManager *nm, const GError *cause);
+
+/* As nm_stop(), for a node that is wanted no more: its containers end in any case. */
+void nm_retire(NodeManager *nm);
+
+/* That of its disks; but a node that cannot store its state can start nothing, and is unhealthy. */
+Health nm_health(const NodeManager *nm);
 
 /* Removes `path` from every local directory, after yarn.nodemanager.delete.debug-delay-sec. */
 void nm_discard(NodeManager *nm, const char *path);

@@ -18,7 +18,7 @@ char *layout_user(const char *user)
 
 char *layout_app(const char *user, AppId app)
 {
-    return g_strdup_printf(LAYOUT_USERS "/%s/appcache/%s", user, app_id_text(app).text);
+    return g_strdup_printf(LAYOUT_USERS "/%s/" LAYOUT_APPS "/%s", user, app_id_text(app).text);
 }
 
 char *layout_container(const char *user, ContainerId container)
@@ -30,10 +30,10 @@ char *layout_container(const char *user, ContainerId container)
 char *layout_cache(Sharing sharing, const char *user, AppId app)
 {
     if (sharing == SHARED_BY_ALL) {
-        return g_strdup(LAYOUT_PUBLIC_CACHE);
+        return g_strdup(LAYOUT_CACHE);
     }
     g_autofree char *owner = sharing == SHARED_BY_USER ? layout_user(user) : layout_app(user, app);
-    return g_build_filename(owner, "filecache", NULL);
+    return g_build_filename(owner, LAYOUT_CACHE, NULL);
 }
 
 char *layout_record(ContainerId container)

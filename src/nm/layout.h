@@ -14,7 +14,8 @@
 #include "core/ids.h"
 #include "nm/launch_plan.h"
 
-#define LAYOUT_PUBLIC_CACHE "filecache"
+#define LAYOUT_CACHE "filecache"
+#define LAYOUT_APPS "appcache"
 #define LAYOUT_USERS "usercache"
 #define LAYOUT_PRIVATE "nmPrivate"
 #define LAYOUT_RECORD_SUFFIX ".shim"

@@ -3,9 +3,11 @@ sources += shim_shared_sources + files(
   'capacity.c',
   'container.c',
   'container_service.c',
+  'database.c',
   'disks.c',
   'environment.c',
   'janitor.c',
+  'keep.c',
   'labels.c',
   'launch_plan.c',
   'layout.c',
@@ -15,6 +17,7 @@ sources += shim_shared_sources + files(
   'memory.c',
   'monitor.c',
   'nm.c',
+  'recovery.c',
   'registry.c',
   'reporter.c',
   'rest.c',
@@ -23,5 +26,14 @@ sources += shim_shared_sources + files(
   'script.c',
   'shim.c',
   'site_environment.c',
+  'state.c',
   'workspace.c',
 )
+
+generated = custom_target('state.pb-c',
+  input: 'state.proto',
+  output: ['state.pb-c.c', 'state.pb-c.h'],
+  command: protoc_command,
+)
+sources += generated[0]
+generated_headers += generated[1]

@@ -6,6 +6,7 @@
 #include "nm/labels.h"
 #include "nm/leftovers.h"
 #include "nm/monitor.h"
+#include "nm/recovery.h"
 #include "nm/registry.h"
 #include "nm/reporter.h"
 #include "nm/rest.h"
@@ -41,6 +42,21 @@ static bool read_settings(NodeManager *nm, GError **error)
            find_program(nm->conf, "weft-fetch", &nm->fetch_program, error);
 }
 
+static bool open_state(NodeManager *nm, GError **error)
+{
+    if (!recovery_check_address(nm->conf, error)) {
+        g_prefix_error(error, "%s: ", setting_name(SETTING_NM_RECOVERY));
+        return false;
+    }
+    if (conf_bool(nm->conf, SETTING_NM_RECOVERY) &&
+        (nm->state = state_open(nm->loop, conf_text(nm->conf, SETTING_NM_RECOVERY_DIR), error)) ==
+            NULL) {
+        g_prefix_error(error, "%s: ", setting_name(SETTING_NM_RECOVERY_DIR));
+        return false;
+    }
+    return true;
+}
+
 static HostPort advertised(const Conf *conf, Setting setting, uint16_t port)
 {
     HostPort address = conf_address(conf, setting);
@@ -69,16 +85,25 @@ static bool listen_on_ports(NodeManager *nm, GError **error)
     return nm->rest != NULL;
 }
 
+static bool is_quiet(const NodeManager *nm)
+{
+    if (nm->leaves_containers) {
+        return !registry_is_launching(nm->registry);
+    }
+    return nm->registry->live == 0 && janitor_is_idle(nm->janitor) &&
+           reporter_has_left(nm->reporter);
+}
+
 static void check_stopped(void *data)
 {
     NodeManager *nm = data;
-    bool quiet =
-        nm->registry->live == 0 && janitor_is_idle(nm->janitor) && reporter_has_left(nm->reporter);
-    if (!quiet && loop_now(nm->loop) < nm->stop_deadline) {
+    if (!is_quiet(nm) && loop_now(nm->loop) < nm->stop_deadline) {
         timer_start(nm->stop_timer, STOP_POLL_MS);
         return;
     }
-    if (nm->registry->live > 0) {
+    if (nm->leaves_containers) {
+        log_info("Leaving %zu containers to the next run", nm->registry->live);
+    } else if (nm->registry->live > 0) {
         log_warn("%zu containers have not ended yet; their shims go on killing them",
                  nm->registry->live);
     }
@@ -105,45 +130,74 @@ NodeManager *nm_new(Loop *loop, Conf *conf, NmStoppedFunc on_stopped, void *data
         .on_stopped_data = data,
     };
     if (!read_settings(nm, error) || (nm->disks = disks_new(loop, conf, error)) == NULL ||
+        !open_state(nm, error) ||
         (nm->labels = label_source_new(loop, conf, on_labels, nm, error)) == NULL ||
         !listen_on_ports(nm, error)) {
         return NULL;
     }
     nm->janitor = janitor_new(loop);
-    nm->cache = cache_new(loop, conf, nm->fetch_program, nm->janitor);
+    nm->cache = cache_new(loop, conf, nm->fetch_program, nm->janitor, nm->state);
     nm->launchers = worker_pool_new(loop, LAUNCH_THREADS);
     nm->registry = registry_new(nm);
-    nm->leftovers = leftovers_clear(nm);
     nm->monitor = monitor_new(nm);
     nm->reporter = reporter_new(nm);
+    nm->leftovers = leftovers_clear(nm, nm->state != NULL && recovery_restore(nm));
     log_info("The NodeManager listens on %s, and for HTTP on %s", nm->id,
              host_port_text(&nm->web_address).text);
     return g_steal_pointer(&nm);
 }
 
-void nm_stop(NodeManager *nm)
+static void begin_stop(NodeManager *nm, bool may_return)
 {
     if (nm->stopping) {
         return;
     }
     nm->stopping = true;
+    nm->leaves_containers =
+        may_return && nm->state != NULL && conf_bool(nm->conf, SETTING_NM_RECOVERY_SUPERVISED);
     nm->stop_deadline = nm_stop_deadline(nm);
     reporter_leave(nm->reporter);
-    registry_stop_all(nm->registry, EXIT_STATUS_ABORTED, "The NodeManager is shutting down.");
-    registry_finish_all(nm->registry);
+    if (!nm->leaves_containers) {
+        registry_stop_all(nm->registry, EXIT_STATUS_ABORTED, "The NodeManager is shutting down.");
+        registry_finish_all(nm->registry);
+    }
     timer_start(nm->stop_timer, 0);
+}
+
+void nm_stop(NodeManager *nm)
+{
+    begin_stop(nm, true);
+}
+
+void nm_retire(NodeManager *nm)
+{
+    begin_stop(nm, false);
 }
 
 void nm_give_up(NodeManager *nm, const GError *cause)
 {
     nm->failure = g_error_copy(cause);
-    nm_stop(nm);
+    begin_stop(nm, error_code(cause) != ERROR_DENIED);
+}
+
+/* From here on, nothing that is freed is taken to have ended. */
+static void close_state(NodeManager *nm)
+{
+    if (nm->cache != NULL) {
+        cache_leave(nm->cache);
+    }
+    state_close(g_steal_pointer(&nm->state));
 }
 
 void nm_free(NodeManager *nm)
 {
     if (nm == NULL) {
         return;
+    }
+    if (nm->state != NULL) {
+        close_state(nm);
+    } else if (nm->registry != NULL) {
+        registry_stop_all(nm->registry, EXIT_STATUS_ABORTED, "The NodeManager is shutting down.");
     }
     g_clear_pointer(&nm->rest, nm_rest_free);
     g_clear_pointer(&nm->server, rpc_server_free);
@@ -172,6 +226,12 @@ HostPort nm_address(const NodeManager *nm, Setting address)
 {
     g_assert(address == SETTING_NM_ADDRESS || address == SETTING_NM_WEBAPP_ADDRESS);
     return address == SETTING_NM_ADDRESS ? nm->address : nm->web_address;
+}
+
+Health nm_health(const NodeManager *nm)
+{
+    const char *trouble = state_trouble(nm->state);
+    return trouble != NULL ? (Health){false, trouble, loop_now(nm->loop)} : disks_health(nm->disks);
 }
 
 void nm_discard(NodeManager *nm, const char *path)

@@ -7,23 +7,25 @@
 typedef struct NodeManager NodeManager;
 
 /*
- * The daemon has stopped, and its containers are gone. `error` is NULL after nm_stop() and after
- * the ResourceManager decommissioned the node; otherwise it says why the daemon could not go on.
- * Called once, from the loop. It may call nm_free().
+ * The daemon has stopped, and its containers are gone or left to the next run. `error` is NULL
+ * after nm_stop() and after the ResourceManager decommissioned the node; otherwise it says why the
+ * daemon could not go on. Called once, from the loop. It may call nm_free().
  */
 typedef void (*NmStoppedFunc)(const GError *error, void *data);
 
 /*
- * Ends and removes what an earlier run left in its directories, listens, and begins to register;
- * the daemon then serves while the loop runs. It takes a reference to `conf`, which was loaded with
- * ROLE_NODEMANAGER.
+ * Recovers what an earlier run left in its directories, or else ends and removes it; and listens,
+ * and begins to register; the daemon then serves while the loop runs. It takes a reference to
+ * `conf`, which was loaded with ROLE_NODEMANAGER.
  */
 NodeManager *nm_new(Loop *loop, Conf *conf, NmStoppedFunc on_stopped, void *data, GError **error);
 
-/* Unregisters, ends every container and removes its files; then calls `on_stopped`. Repeatable. */
+/* Unregisters, ends every container and removes its files; then calls `on_stopped`. Repeatable.
+ * With supervised recovery it only calls `on_stopped`. */
 void nm_stop(NodeManager *nm);
 
-/* Before `on_stopped`, it tells the containers to end but does not wait. NULL is allowed. */
+/* Before `on_stopped`, it tells the containers to end, unless recovery is on, but does not wait.
+ * NULL is allowed. */
 void nm_free(NodeManager *nm);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NodeManager, nm_free)
 

@@ -1,6 +1,7 @@
 #include "nm/registry.h"
 
 #include "core/exit_status.h"
+#include "nm/keep.h"
 #include "nm/layout.h"
 #include "nm/reporter.h"
 #include "os/clock.h"
@@ -19,11 +20,6 @@ typedef struct {
     int64_t until;
 } Ended;
 
-typedef struct {
-    int32_t attempt;
-    int32_t key_id;
-} Pin;
-
 static void unpin_keys(NmApp *app)
 {
     for (guint i = 0; i < app->pins->len; i++) {
@@ -33,20 +29,20 @@ static void unpin_keys(NmApp *app)
 }
 
 /* A master gets a new node token only with a new container, and needs its last to stop the old. */
-static void pin_key(NmApp *app, const LoginClaims *login)
+void registry_pin_key(NmApp *app, Pin pin)
 {
-    if (!key_ring_pin(app->nm->node_keys, login->key_id)) {
+    if (!key_ring_pin(app->nm->node_keys, pin.key_id)) {
         return;
     }
     for (guint i = 0; i < app->pins->len; i++) {
-        Pin pin = g_array_index(app->pins, Pin, i);
-        if (pin.attempt == login->attempt.number) {
-            key_ring_unpin(app->nm->node_keys, pin.key_id);
+        Pin earlier = g_array_index(app->pins, Pin, i);
+        if (earlier.attempt == pin.attempt) {
+            key_ring_unpin(app->nm->node_keys, earlier.key_id);
             g_array_remove_index_fast(app->pins, i);
             break;
         }
     }
-    g_array_append_vals(app->pins, &(Pin){login->attempt.number, login->key_id}, 1);
+    g_array_append_val(app->pins, pin);
 }
 
 static void app_free(gpointer data)
@@ -70,17 +66,18 @@ static void remove_logs(void *data)
         return;
     }
     janitor_remove(nm->janitor, disks_all(nm->disks, DISKS_LOG), app_id_text(app->id).text, 0);
+    keep_no_longer(nm, KEPT_APP, app_id_text(app->id));
     g_hash_table_remove(nm->registry->apps, &app->id);
 }
 
-static NmApp *app_new(Registry *registry, const ContainerClaims *claims, const LaunchPlan *plan)
+NmApp *registry_add_app(Registry *registry, AppId id, const char *user, const char *view_acl)
 {
     NmApp *app = g_new(NmApp, 1);
     *app = (NmApp){
         .nm = registry->nm,
-        .id = claims->id.attempt.app,
-        .user = g_strdup(claims->user),
-        .view_acl = g_strdup(plan->view_acl),
+        .id = id,
+        .user = g_strdup(user),
+        .view_acl = g_strdup(view_acl),
         .pins = g_array_new(FALSE, FALSE, sizeof(Pin)),
         .log_timer = timer_new(registry->nm->loop, remove_logs, app),
     };
@@ -90,21 +87,56 @@ static NmApp *app_new(Registry *registry, const ContainerClaims *claims, const L
     return app;
 }
 
-static gboolean is_long_gone(gpointer id, gpointer started, gpointer registry)
+void registry_remember_start(Registry *registry, ContainerId id, int64_t until)
 {
-    return ((Started *)started)->until < clock_wall_ms() &&
-           !g_hash_table_contains(((Registry *)registry)->containers, id);
+    Started *started = g_memdup2(&(Started){id, until}, sizeof *started);
+    g_hash_table_replace(registry->started, &started->id, started);
 }
 
-static gboolean is_long_over(G_GNUC_UNUSED gpointer id, gpointer ended, G_GNUC_UNUSED gpointer data)
+void registry_remember_end(Registry *registry, AppId id, int64_t until)
 {
-    return ((Ended *)ended)->until < clock_wall_ms();
+    Ended *ended = g_memdup2(&(Ended){id, until}, sizeof *ended);
+    g_hash_table_replace(registry->ended, &ended->id, ended);
+}
+
+NmContainer *registry_add_container(NmApp *app, const ContainerClaims *claims)
+{
+    Registry *registry = app->nm->registry;
+    registry_remember_start(registry, claims->id, claims->expiry_time);
+    NmContainer *container = nm_container_new(app, claims);
+    g_hash_table_insert(registry->containers, &container->id, container);
+    list_append(&app->containers, &container->in_app);
+    app->live++;
+    registry->live++;
+    return container;
+}
+
+static gboolean drop_if_long_gone(gpointer id, gpointer value, gpointer data)
+{
+    const Started *started = value;
+    const Registry *registry = data;
+    bool gone =
+        started->until < clock_wall_ms() && !g_hash_table_contains(registry->containers, id);
+    if (gone) {
+        keep_no_longer(registry->nm, KEPT_STARTED, container_id_text(started->id));
+    }
+    return gone;
+}
+
+static gboolean drop_if_long_over(G_GNUC_UNUSED gpointer id, gpointer value, gpointer registry)
+{
+    const Ended *ended = value;
+    bool over = ended->until < clock_wall_ms();
+    if (over) {
+        keep_no_longer(((Registry *)registry)->nm, KEPT_ENDED, app_id_text(ended->id));
+    }
+    return over;
 }
 
 static void sweep(void *registry)
 {
-    g_hash_table_foreach_remove(((Registry *)registry)->ended, is_long_over, NULL);
-    g_hash_table_foreach_remove(((Registry *)registry)->started, is_long_gone, registry);
+    g_hash_table_foreach_remove(((Registry *)registry)->ended, drop_if_long_over, registry);
+    g_hash_table_foreach_remove(((Registry *)registry)->started, drop_if_long_gone, registry);
 }
 
 Registry *registry_new(NodeManager *nm)
@@ -173,19 +205,13 @@ bool registry_start(Registry *registry, const ContainerClaims *claims, const Log
     if (plan == NULL) {
         return false;
     }
-    Started *started = g_memdup2(&(Started){claims->id, claims->expiry_time}, sizeof *started);
-    g_hash_table_insert(registry->started, &started->id, started);
-
     NmApp *app = registry_app(registry, claims->id.attempt.app);
     if (app == NULL) {
-        app = app_new(registry, claims, plan);
+        app = registry_add_app(registry, claims->id.attempt.app, claims->user, plan->view_acl);
     }
-    pin_key(app, login);
-    NmContainer *container = nm_container_new(app, claims, g_steal_pointer(&arena), plan);
-    g_hash_table_insert(registry->containers, &container->id, container);
-    list_append(&app->containers, &container->in_app);
-    app->live++;
-    registry->live++;
+    registry_pin_key(app, (Pin){login->attempt.number, login->key_id});
+    keep_app(app);
+    nm_container_start(registry_add_container(app, claims), spec, g_steal_pointer(&arena), plan);
     return true;
 }
 
@@ -195,6 +221,8 @@ void registry_forget(Registry *registry, NmContainer *container)
         Started *started = g_hash_table_lookup(registry->started, &container->id);
         int64_t memory_ms = conf_int(registry->nm->conf, SETTING_NM_STOPPED_CONTAINER_MS);
         started->until = MAX(started->until, clock_wall_ms() + memory_ms);
+        keep_memory(registry->nm, KEPT_STARTED, container_id_text(started->id), started->until);
+        keep_no_longer(registry->nm, KEPT_CONTAINER, container_id_text(started->id));
         g_hash_table_remove(registry->containers, &started->id);
     }
 }
@@ -217,7 +245,9 @@ static void retire_if_idle(NmApp *app)
     cache_forget(&app->copies);
     g_autofree char *directory = layout_app(app->user, app->id);
     nm_discard(app->nm, directory);
-    timer_start(app->log_timer, nm_log_retention_ms(app->nm));
+    int64_t retention_ms = nm_log_retention_ms(app->nm);
+    int64_t passed_ms = app->finish_time != 0 ? clock_wall_ms() - app->finish_time : 0;
+    timer_start(app->log_timer, retention_ms - CLAMP(passed_ms, 0, retention_ms));
 }
 
 void registry_container_done(Registry *registry, NmContainer *container)
@@ -247,12 +277,36 @@ static void finish_app(NmApp *app)
 void registry_finish_app(Registry *registry, AppId id)
 {
     int64_t memory_ms = conf_int(registry->nm->conf, SETTING_NM_STOPPED_CONTAINER_MS);
-    Ended *ended = g_memdup2(&(Ended){id, clock_wall_ms() + memory_ms}, sizeof *ended);
-    g_hash_table_replace(registry->ended, &ended->id, ended);
+    int64_t now = clock_wall_ms();
+    registry_remember_end(registry, id, now + memory_ms);
+    keep_memory(registry->nm, KEPT_ENDED, app_id_text(id), now + memory_ms);
     NmApp *app = registry_app(registry, id);
-    if (app != NULL) {
+    if (app != NULL && app->finish_time == 0) {
+        app->finish_time = now;
+        keep_app(app);
         finish_app(app);
     }
+}
+
+void registry_resume_finishing(Registry *registry)
+{
+    g_autoptr(GList) apps = g_hash_table_get_values(registry->apps);
+    for (GList *each = apps; each != NULL; each = each->next) {
+        if (((NmApp *)each->data)->finish_time != 0) {
+            finish_app(each->data);
+        }
+    }
+}
+
+bool registry_is_launching(const Registry *registry)
+{
+    g_autoptr(GList) containers = g_hash_table_get_values(registry->containers);
+    for (GList *each = containers; each != NULL; each = each->next) {
+        if (nm_container_is_launching(each->data)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void registry_stop_all(Registry *registry, int exit_status, const char *cause)

@@ -15,12 +15,18 @@ typedef enum {
     NM_APP_FINISHED,
 } NmAppState;
 
+typedef struct {
+    int32_t attempt;
+    int32_t key_id;
+} Pin;
+
 struct NmApp {
     NodeManager *nm;
     AppId id;
     char *user;
     char *view_acl; /* or NULL */
     NmAppState state;
+    int64_t finish_time; /* by the wall clock; 0 until the ResourceManager says that it is over */
     List containers;
     size_t live;  /* containers that are not done */
     List copies;  /* the cache's */
@@ -71,3 +77,16 @@ void registry_finish_app(Registry *registry, AppId id);
 
 void registry_stop_all(Registry *registry, int exit_status, const char *cause);
 void registry_finish_all(Registry *registry);
+
+/* Whether a container is launching: see nm_container_is_launching(). */
+bool registry_is_launching(const Registry *registry);
+
+/* The steps of the above, for recovery.c. They store nothing. */
+NmApp *registry_add_app(Registry *registry, AppId id, const char *user, const char *view_acl);
+NmContainer *registry_add_container(NmApp *app, const ContainerClaims *claims);
+void registry_remember_start(Registry *registry, ContainerId id, int64_t until);
+void registry_remember_end(Registry *registry, AppId id, int64_t until);
+void registry_pin_key(NmApp *app, Pin pin);
+
+/* Goes on with the applications that have a finish_time. */
+void registry_resume_finishing(Registry *registry);

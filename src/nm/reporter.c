@@ -3,9 +3,9 @@
 #include "client/client.h"
 #include "core/exit_status.h"
 #include "core/version.h"
+#include "nm/keep.h"
 #include "nm/labels.h"
 #include "nm/monitor.h"
-#include "nm/registry.h"
 #include "os/log.h"
 #include "proto/build.h"
 #include "proto/convert.h"
@@ -47,7 +47,7 @@ static Pb__Utilization *load_to_proto(Arena *arena, Load load)
 static Pb__NodeStatus *node_status(const Reporter *reporter, Arena *arena)
 {
     const NodeManager *nm = reporter->nm;
-    Health health = disks_health(nm->disks);
+    Health health = nm_health(nm);
     Pb__NodeStatus *status = proto_new(arena, node_status);
     status->node = node_id_to_proto(arena, nm->address.host, nm->address.port);
     proto_set(status, response_id, reporter->response_id);
@@ -64,8 +64,12 @@ static Pb__NodeStatus *node_status(const Reporter *reporter, Arena *arena)
 static bool follow_keys(NodeManager *nm, const Pb__MasterKey *container_key,
                         const Pb__MasterKey *node_key, GError **error)
 {
-    return key_ring_follow(nm->container_keys, container_key, error) &&
-           key_ring_follow(nm->node_keys, node_key, error);
+    bool followed = key_ring_follow(nm->container_keys, container_key, error) &&
+                    key_ring_follow(nm->node_keys, node_key, error);
+    if (container_key != NULL || node_key != NULL) {
+        keep_keys(nm);
+    }
+    return followed;
 }
 
 static bool resize(NodeManager *nm, const Pb__Resource *message, GError **error)
@@ -120,6 +124,8 @@ static Pb__ExistingContainer *existing_container(const NmContainer *container, A
     proto_set(existing, state, status->state);
     proto_set(existing, exit_status, status->exit_status);
     proto_set(existing, creation_time, container->creation_time);
+    proto_set(existing, version, container->version);
+    proto_set(existing, execution, status->execution);
     proto_set(existing, request_id, container->request_id);
     return existing;
 }
@@ -242,7 +248,7 @@ static void on_heartbeat(const void *message, const GError *error, void *data)
     } else if (reply->action == PB__NODE_ACTION__ACTION_SHUTDOWN) {
         log_warn("The ResourceManager tells this node to stop: %s", proto_text(reply->diagnostics));
         reporter->registered = false;
-        nm_stop(reporter->nm);
+        nm_retire(reporter->nm);
     } else if (reply->action == PB__NODE_ACTION__ACTION_RESYNC) {
         resync(reporter, proto_text(reply->diagnostics));
     } else {
@@ -351,7 +357,7 @@ static void on_unregistered(const void *reply, const GError *error, void *data)
 void reporter_leave(Reporter *reporter)
 {
     const NodeManager *nm = reporter->nm;
-    if (reporter->registered) {
+    if (reporter->registered && !nm->leaves_containers) {
         RpcClientOptions options = {
             .address = *client_address(reporter->client),
             .protocol = &RPC_TRACKER_PROTOCOL,

@@ -15,7 +15,7 @@ bool reporter_rm_id(const Reporter *reporter, int64_t *id);
 /* Sends the next heartbeat now, or as soon as the one under way is answered. */
 void reporter_hurry(Reporter *reporter);
 
-/* Stops the heartbeats, and tries once to unregister. */
+/* Stops the heartbeats, and tries once to unregister unless the node is coming back. */
 void reporter_leave(Reporter *reporter);
 bool reporter_has_left(const Reporter *reporter);
 

@@ -24,13 +24,16 @@ static const char *const app_states[] = {
 
 static const char *const container_states[] = {
     [STAGE_NEW] = "NEW",
+    [STAGE_RECORDING_START] = "NEW",
     [STAGE_PREPARING] = "NEW",
     [STAGE_LOCALISING] = "LOCALIZING",
     [STAGE_FURNISHING] = "SCHEDULED",
+    [STAGE_RECORDING_LAUNCH] = "SCHEDULED",
     [STAGE_ABORTING] = "KILLING",
     [STAGE_RUNNING] = "RUNNING",
     [STAGE_KILLING] = "KILLING",
     [STAGE_CLEANING] = "CONTAINER_RESOURCES_CLEANINGUP",
+    [STAGE_RECORDING_END] = "CONTAINER_RESOURCES_CLEANINGUP",
     [STAGE_DONE] = "DONE",
 };
 
@@ -50,7 +53,7 @@ static bool get_info(HttpRequest *request, void *context, GError **error)
 {
     (void)error;
     const NodeManager *nm = ((NmRest *)context)->nm;
-    Health health = disks_health(nm->disks);
+    Health health = nm_health(nm);
     int64_t memory_mb = nm->capacity.amount[RESOURCE_MEMORY];
     double virtual_mb = (double)memory_mb * conf_real(nm->conf, SETTING_NM_VMEM_RATIO);
     Writer *writer = http_writer(request);

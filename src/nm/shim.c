@@ -21,14 +21,26 @@ enum {
 };
 
 struct Shim {
-    Child *child;
-    int channel;
-    struct event *handshake;
+    Child *child; /* NULL if it was adopted */
+    pid_t pid;
+    int fd;              /* the channel to a child; the pidfd of another */
+    struct event *watch; /* on that, for the handshake or for the exit */
     bool released;
     int niceness;
     ShimExitFunc on_exit;
     void *data;
 };
+
+/* A descriptor for a process is taken before it is examined, so a reused id is never signalled. */
+static int open_process(pid_t pid)
+{
+    return (int)syscall(SYS_pidfd_open, pid, 0);
+}
+
+static bool signal_process(int pidfd, int signal_number)
+{
+    return syscall(SYS_pidfd_send_signal, pidfd, signal_number, NULL, 0) == 0;
+}
 
 static void release(Shim *shim)
 {
@@ -37,7 +49,7 @@ static void release(Shim *shim)
         log_warn("Cannot apply %s: %m", setting_name(SETTING_NM_PRIORITY_ADJUSTMENT));
     }
     /* This fails if an order has shut the channel. */
-    shim->released = send(shim->channel, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
+    shim->released = send(shim->fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
 }
 
 /* The shim says that it is ready with a NUL. Anything else is the start of a complaint. */
@@ -56,7 +68,7 @@ static void on_child_exit(int status, void *data)
     (void)status; /* the record has the container's */
     Shim *shim = data;
     char complaint[MAX_COMPLAINT_BYTES + 1] = "";
-    recv(shim->channel, complaint, MAX_COMPLAINT_BYTES, MSG_DONTWAIT);
+    recv(shim->fd, complaint, MAX_COMPLAINT_BYTES, MSG_DONTWAIT);
     shim->on_exit(complaint, shim->data);
 }
 
@@ -83,52 +95,54 @@ Shim *shim_start(Loop *loop, const ShimSpec *spec, ShimExitFunc on_exit, void *d
         return NULL;
     }
     g_autofree Shim *shim = g_new(Shim, 1);
-    *shim =
-        (Shim){.channel = ends[0], .niceness = spec->niceness, .on_exit = on_exit, .data = data};
+    *shim = (Shim){.fd = ends[0], .niceness = spec->niceness, .on_exit = on_exit, .data = data};
     shim->child = spawn(loop, spec, ends[1], shim, error);
     close(ends[1]);
     if (shim->child == NULL) {
-        close(shim->channel);
+        close(shim->fd);
         return NULL;
     }
-    shim->handshake = event_new(loop_base(loop), shim->channel, EV_READ, on_readable, shim);
-    event_add(shim->handshake, NULL);
+    shim->pid = child_pid(shim->child);
+    shim->watch = event_new(loop_base(loop), shim->fd, EV_READ, on_readable, shim);
+    event_add(shim->watch, NULL);
     return g_steal_pointer(&shim);
 }
 
 void shim_free(Shim *shim)
 {
-    shim_order(shim, SHIM_ORDER_STOP);
-    event_free(shim->handshake);
-    close(shim->channel);
+    event_free(shim->watch);
+    close(shim->fd);
     child_free(shim->child);
     g_free(shim);
+}
+
+bool shim_is_released(const Shim *shim)
+{
+    return shim->released;
+}
+
+static void signal_shim(const Shim *shim, int signal_number)
+{
+    if (shim->child != NULL) {
+        child_signal(shim->child, signal_number);
+    } else {
+        signal_process(shim->fd, signal_number);
+    }
 }
 
 void shim_order(Shim *shim, int order)
 {
     if (shim->released) {
-        child_signal(shim->child, order);
+        signal_shim(shim, order);
     } else if (order != SHIM_ORDER_QUIT) {
-        shutdown(shim->channel, SHUT_WR);
+        shutdown(shim->fd, SHUT_WR);
     }
-    child_signal(shim->child, SIGCONT); /* it cannot block SIGSTOP */
+    signal_shim(shim, SIGCONT); /* it cannot block SIGSTOP */
 }
 
 pid_t shim_pid(const Shim *shim)
 {
-    return child_pid(shim->child);
-}
-
-/* A descriptor for a process is taken before it is examined, so a reused id is never signalled. */
-static int open_process(pid_t pid)
-{
-    return (int)syscall(SYS_pidfd_open, pid, 0);
-}
-
-static bool signal_process(int pidfd, int signal_number)
-{
-    return syscall(SYS_pidfd_send_signal, pidfd, signal_number, NULL, 0) == 0;
+    return shim->pid;
 }
 
 static bool has_variable(pid_t pid, const char *assignment)
@@ -173,7 +187,6 @@ bool shim_collect(const char *root, ContainerId container, ShimRecord *record, G
             g_usleep(SWEEP_PAUSE_US);
         }
     }
-    tree_remove(root, path, NULL);
     return readable || (fd >= 0 && fail(error, ERROR_INVALID, "%s/%s is not a record of weft-shim",
                                         root, path));
 }
@@ -184,13 +197,51 @@ static pid_t lock_holder(int fd)
     return fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? lock.l_pid : 0;
 }
 
-int shim_stop_orphan(const char *root, ContainerId container)
+/* A pidfd for the container's shim, or -1. */
+static int open_orphan(const char *root, ContainerId container, pid_t *pid)
 {
     g_autofree char *path = layout_record(container);
     g_auto(Fd) record = tree_open(root, path, O_RDONLY | O_NONBLOCK, NULL);
-    pid_t pid = lock_holder(record);
-    int process = pid > 0 ? open_process(pid) : -1;
-    if (process >= 0 && lock_holder(record) == pid) {
+    *pid = lock_holder(record);
+    int process = *pid > 0 ? open_process(*pid) : -1;
+    if (process >= 0 && lock_holder(record) != *pid) {
+        close(process);
+        return -1;
+    }
+    return process;
+}
+
+static void on_orphan_exit(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short events, void *data)
+{
+    Shim *shim = data;
+    shim->on_exit("", shim->data);
+}
+
+Shim *shim_adopt(Loop *loop, const char *root, ContainerId container, ShimExitFunc on_exit,
+                 void *data)
+{
+    pid_t pid;
+    int process = open_orphan(root, container, &pid);
+    if (process < 0) {
+        return NULL;
+    }
+    Shim *shim = g_new(Shim, 1);
+    *shim = (Shim){
+        .pid = pid,
+        .fd = process,
+        .watch = event_new(loop_base(loop), process, EV_READ, on_orphan_exit, shim),
+        .released = true,
+        .on_exit = on_exit,
+        .data = data,
+    };
+    event_add(shim->watch, NULL);
+    return shim;
+}
+
+int shim_stop_orphan(const char *root, ContainerId container)
+{
+    int process = open_orphan(root, container, &(pid_t){0});
+    if (process >= 0) {
         signal_process(process, SHIM_ORDER_STOP);
         signal_process(process, SIGCONT);
     }

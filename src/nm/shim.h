@@ -25,8 +25,18 @@ typedef void (*ShimExitFunc)(const char *complaint, void *data);
 Shim *shim_start(Loop *loop, const ShimSpec *spec, ShimExitFunc on_exit, void *data,
                  GError **error);
 
-/* One that still runs is told to stop. It may be called from `on_exit`. */
+/*
+ * Takes on a shim that an earlier run started; NULL if it is gone. The shim is found by its lock on
+ * its record, so no process id has to be remembered, or believed.
+ */
+Shim *shim_adopt(Loop *loop, const char *root, ContainerId container, ShimExitFunc on_exit,
+                 void *data);
+
+/* One that still runs is left to run, if it has been released. It may be called from `on_exit`. */
 void shim_free(Shim *shim);
+
+/* Whether the shim would go on without this process. */
+bool shim_is_released(const Shim *shim);
 
 /* Gives a SHIM_ORDER. If it comes before the launch, any but QUIT prevents the launch. */
 void shim_order(Shim *shim, int order);
@@ -34,7 +44,7 @@ void shim_order(Shim *shim, int order);
 pid_t shim_pid(const Shim *shim);
 
 /*
- * Reads and removes the record of a shim that has ended. If the shim was itself killed, the outcome
+ * Reads the record of a shim that has ended. If the shim was itself killed, the outcome
  * is SHIM_RUNNING, and whatever has the container's id in its environment is killed first. Fails if
  * the shim did not get as far as a record. It blocks.
  */

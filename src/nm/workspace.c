@@ -168,7 +168,9 @@ static bool furnish(const Workspace *workspace, GError **error)
     g_autofree char *directory = workspace_directory(workspace);
     g_autofree char *script = write_script(workspace, directory);
     Blob tokens = workspace->plan->credentials;
-    return tree_write_file(directory, TOKEN_FILE, 0600, tokens.data, tokens.len, error) &&
+    return tree_remove(directory, TOKEN_FILE, error) &&
+           tree_remove(directory, SCRIPT_NAME, error) &&
+           tree_write_file(directory, TOKEN_FILE, 0600, tokens.data, tokens.len, error) &&
            tree_write_file(directory, SCRIPT_NAME, 0700, script, strlen(script), error);
 }
 
@@ -207,7 +209,19 @@ void workspace_conclude(void *data)
     }
     g_autoptr(GError) error = NULL;
     ShimRecord record;
-    if (!shim_collect(workspace_root(workspace), workspace->id, &record, &error)) {
+    bool found = shim_collect(workspace_root(workspace), workspace->id, &record, &error);
+    bool unreleased = found && record.outcome == SHIM_UNRELEASED;
+    if (workspace->rebooted && (!found || record.outcome == SHIM_RUNNING)) {
+        workspace->exit_status = EXIT_STATUS_ABORTED;
+        workspace->report = g_strdup("The container was lost when its machine restarted.");
+    } else if (workspace->adopted && (found ? unreleased : error_code(error) == ERROR_NOT_FOUND)) {
+        workspace->exit_status = EXIT_STATUS_ABORTED;
+        workspace->report =
+            g_strdup("The NodeManager stopped just as it was launching the container.");
+    } else if (unreleased) {
+        workspace->exit_status = STATUS_TERMINATED;
+        workspace->report = describe_exit(workspace, STATUS_TERMINATED);
+    } else if (!found) {
         workspace->exit_status = EXIT_STATUS_LOST;
         workspace->report = g_strdup_printf("The exit status is lost: %s", error->message);
     } else if (record.outcome == SHIM_RUNNING) {

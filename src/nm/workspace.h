@@ -28,6 +28,8 @@ typedef struct {
     GStrv copies; /* the path of each of the plan's files, once they are localised */
     char *counters;
     bool launched; /* a shim was started */
+    bool adopted;  /* by an earlier run; there is no plan then, and one local root */
+    bool rebooted; /* and the machine has restarted since */
 
     /* What the last step found. */
     GError *error;
@@ -47,7 +49,8 @@ char *workspace_directory(const Workspace *workspace);
 /* Creates the directories, or sets `error`. It can be repeated. */
 void workspace_prepare(void *data);
 
-/* Writes the token file and the launch script; or sets `lost`, and writes nothing; or `error`. */
+/* Writes the token file and the launch script; or sets `lost`, and writes nothing; or `error`.
+ * It can be repeated. */
 void workspace_furnish(void *data);
 
 /* Once any shim has ended: sets `exit_status` and, unless that is 0, `report`. */

@@ -2,6 +2,9 @@
 # tests/interop/schema checks that they are.
 protoc = find_program('protoc-c')
 protobuf_includes = dependency('libprotobuf-c', version: '>= 1.4').get_variable('includedir')
+protoc_command = [
+  protoc, '-I@SOURCE_ROOT@/src', '-I' + protobuf_includes, '--c_out=@OUTDIR@/..', '@INPUT@',
+]
 schema_names = [
   'admin', 'client', 'containers', 'ipc', 'launch', 'master', 'records', 'reports', 'tokens',
   'tracker',
@@ -10,7 +13,7 @@ foreach name : schema_names
   generated = custom_target(name + '.pb-c',
     input: name + '.proto',
     output: [name + '.pb-c.c', name + '.pb-c.h'],
-    command: [protoc, '-I@SOURCE_ROOT@/src', '-I' + protobuf_includes, '--c_out=@OUTDIR@/..', '@INPUT@'],
+    command: protoc_command,
   )
   sources += generated[0]
   generated_headers += generated[1]

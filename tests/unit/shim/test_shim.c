@@ -118,7 +118,7 @@ TEST(shim, runs_nothing_that_was_not_released)
     g_autoptr(Run) run = run_new(NO_GRACE, "/bin/bash", "touch ran");
     assert_record(run, SHIM_RUNNING, 0);
     shutdown(run->channel, SHUT_WR);
-    assert_record(run, SHIM_EXITED, 128 + SIGTERM);
+    assert_record(run, SHIM_UNRELEASED, 0);
     g_assert_false(scratch_has(run->scratch, "ran"));
 }
 
