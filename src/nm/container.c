@@ -15,11 +15,12 @@ typedef enum {
     EVENT_WORKER_FAILED,
     EVENT_COPY_LOST,
     EVENT_EXITED,
-    EVENT_ADOPTED, /* these two are for one from an earlier run */
+    EVENT_ADOPTED, /* these three are for one from an earlier run */
     EVENT_FOUND_ENDED,
+    EVENT_FOUND_UNRUN,
 } Event;
 
-/* Every way ends in STAGE_CLEANING, the one teardown. */
+/* Every way ends in STAGE_CLEANING, the one teardown, if not in this run then in an earlier one. */
 static const Transition transitions[] = {
     {STAGE_NEW, EVENT_READY, STAGE_RECORDING_START},
     {STAGE_NEW, EVENT_STOP, STAGE_CLEANING},
@@ -38,14 +39,10 @@ static const Transition transitions[] = {
     {STAGE_LOCALISING, EVENT_READY, STAGE_FURNISHING},
     {STAGE_LOCALISING, EVENT_STOP, STAGE_CLEANING},
 
-    {STAGE_FURNISHING, EVENT_READY, STAGE_RECORDING_LAUNCH},
+    {STAGE_FURNISHING, EVENT_READY, STAGE_RUNNING},
     {STAGE_FURNISHING, EVENT_COPY_LOST, STAGE_PREPARING},
     {STAGE_FURNISHING, EVENT_WORKER_FAILED, STAGE_CLEANING},
     {STAGE_FURNISHING, EVENT_STOP, STAGE_ABORTING},
-
-    {STAGE_RECORDING_LAUNCH, EVENT_READY, STAGE_RUNNING},
-    {STAGE_RECORDING_LAUNCH, EVENT_WORKER_FAILED, STAGE_CLEANING},
-    {STAGE_RECORDING_LAUNCH, EVENT_STOP, STAGE_ABORTING},
 
     {STAGE_ABORTING, EVENT_READY, STAGE_CLEANING},
     {STAGE_ABORTING, EVENT_COPY_LOST, STAGE_CLEANING},
@@ -56,6 +53,7 @@ static const Transition transitions[] = {
     {STAGE_KILLING, EVENT_EXITED, STAGE_CLEANING},
 
     {STAGE_CLEANING, EVENT_READY, STAGE_RECORDING_END},
+    {STAGE_CLEANING, EVENT_FOUND_UNRUN, STAGE_NEW},
     {STAGE_RECORDING_END, EVENT_READY, STAGE_DONE},
 };
 
@@ -83,7 +81,7 @@ static void set_cause(NmContainer *container, int exit_status, const char *cause
         container->has_cause = true;
         container->exit_status = exit_status;
         add_diagnostics(container, cause);
-        keep_container(container, NULL);
+        keep_container(container);
         log_info("Ending %s: %s", container_id_text(container->id).text, cause);
     }
 }
@@ -99,13 +97,6 @@ static void on_recorded(const GError *error, void *data)
 static void await_record(NmContainer *container)
 {
     state_sync(container->nm->state, on_recorded, container);
-}
-
-static void record_launch(NmContainer *container)
-{
-    container->may_have_run = true;
-    keep_container(container, NULL);
-    await_record(container);
 }
 
 /* A worker gets the Workspace, so the way back to the container is by its place in that. */
@@ -194,6 +185,26 @@ static void on_shim_exit(const char *complaint, void *data)
     handle(container, EVENT_EXITED);
 }
 
+static void on_launch_recorded(const GError *error, void *data)
+{
+    NmContainer *container = data;
+    if (error != NULL) {
+        nm_container_stop(container, EXIT_STATUS_DISKS_FAILED, error->message);
+    } else if (container->shim != NULL) {
+        shim_release(container->shim);
+    }
+}
+
+/* From here on the shim's own record can tell a later run whether the program ever ran. */
+static void on_shim_ready(void *data)
+{
+    NmContainer *container = data;
+    container->may_have_run = true;
+    keep_container(container);
+    g_clear_pointer(&container->spec, g_bytes_unref);
+    state_sync(container->nm->state, on_launch_recorded, container);
+}
+
 static void launch(NmContainer *container)
 {
     if (container->workspace.adopted) {
@@ -211,6 +222,7 @@ static void launch(NmContainer *container)
         .container = container->id,
         .directory = directory,
         .environment = nm->site->inherited,
+        .on_ready = on_shim_ready,
     };
     g_autoptr(GError) error = NULL;
     container->shim = shim_start(nm->loop, &spec, on_shim_exit, container, &error);
@@ -229,6 +241,10 @@ static void kill_processes(NmContainer *container)
 static void on_concluded(void *data)
 {
     NmContainer *container = owner_of(data);
+    if (container->workspace.never_ran && container->spec != NULL) {
+        handle(container, EVENT_FOUND_UNRUN);
+        return;
+    }
     if (!container->has_cause) {
         container->exit_status = container->workspace.exit_status;
     }
@@ -258,7 +274,7 @@ static void on_end_recorded(const GError *error, void *data)
 
 static void record_end(NmContainer *container)
 {
-    keep_container(container, NULL);
+    keep_container(container);
     state_sync(container->nm->state, on_end_recorded, container);
 }
 
@@ -268,6 +284,7 @@ static void release_launch(NmContainer *container)
     g_clear_pointer(&container->lease, lease_free);
     workspace_clear(&container->workspace);
     g_clear_pointer(&container->arena, arena_free);
+    g_clear_pointer(&container->spec, g_bytes_unref);
 }
 
 static void finish(NmContainer *container)
@@ -280,19 +297,52 @@ static void finish(NmContainer *container)
     registry_container_done(container->nm->registry, container);
 }
 
+static void set_up_workspace(NmContainer *container)
+{
+    const NodeManager *nm = container->nm;
+    container->workspace = (Workspace){
+        .conf = nm->conf,
+        .site = nm->site,
+        .user = container->app->user,
+        .id = container->id,
+        .address = &nm->address,
+        .web_address = &nm->web_address,
+        .log_mode = nm->log_mode,
+        .local_roots = disks_usable(nm->disks, DISKS_LOCAL),
+        .log_roots = disks_usable(nm->disks, DISKS_LOG),
+    };
+}
+
+static void start_again(NmContainer *container)
+{
+    g_autoptr(Arena) scratch = arena_new();
+    const Pb__LaunchSpec *spec =
+        container->spec == NULL
+            ? NULL
+            : proto_decode(scratch, launch_spec, blob_of_bytes(container->spec), NULL);
+    release_launch(container);
+    set_up_workspace(container);
+    container->may_have_run = false;
+
+    g_autoptr(Arena) arena = arena_new();
+    const LaunchPlan *plan = spec != NULL ? launch_plan_new(arena, spec, NULL) : NULL;
+    if (plan == NULL || container->token_expiry_time < clock_wall_ms()) {
+        nm_container_stop(container, EXIT_STATUS_ABORTED,
+                          "The NodeManager stopped before it had launched the container, and can "
+                          "no longer do so.");
+    } else {
+        nm_container_start(container, spec, g_steal_pointer(&arena), plan);
+    }
+}
+
 static void handle(NmContainer *container, Event event)
 {
     static void (*const on_entry[])(NmContainer *) = {
-        [STAGE_RECORDING_START] = await_record,
-        [STAGE_PREPARING] = prepare,
-        [STAGE_LOCALISING] = localise,
-        [STAGE_FURNISHING] = furnish,
-        [STAGE_RECORDING_LAUNCH] = record_launch,
-        [STAGE_RUNNING] = launch,
-        [STAGE_KILLING] = kill_processes,
-        [STAGE_CLEANING] = clean,
-        [STAGE_RECORDING_END] = record_end,
-        [STAGE_DONE] = finish,
+        [STAGE_NEW] = start_again,          [STAGE_RECORDING_START] = await_record,
+        [STAGE_PREPARING] = prepare,        [STAGE_LOCALISING] = localise,
+        [STAGE_FURNISHING] = furnish,       [STAGE_RUNNING] = launch,
+        [STAGE_KILLING] = kill_processes,   [STAGE_CLEANING] = clean,
+        [STAGE_RECORDING_END] = record_end, [STAGE_DONE] = finish,
     };
     if (life_cycle_step(transitions, G_N_ELEMENTS(transitions), &container->stage, event) &&
         on_entry[container->stage] != NULL) {
@@ -318,17 +368,7 @@ NmContainer *nm_container_new(NmApp *app, const ContainerClaims *claims)
         .exit_status = EXIT_STATUS_UNKNOWN,
         .diagnostics = g_string_new(NULL),
     };
-    container->workspace = (Workspace){
-        .conf = nm->conf,
-        .site = nm->site,
-        .user = app->user,
-        .id = claims->id,
-        .address = &nm->address,
-        .web_address = &nm->web_address,
-        .log_mode = nm->log_mode,
-        .local_roots = disks_usable(nm->disks, DISKS_LOCAL),
-        .log_roots = disks_usable(nm->disks, DISKS_LOG),
-    };
+    set_up_workspace(container);
     return container;
 }
 
@@ -338,7 +378,8 @@ void nm_container_start(NmContainer *container, const Pb__LaunchSpec *spec, Aren
     log_info("Starting %s for %s", container_id_text(container->id).text, container->app->user);
     container->arena = arena;
     container->workspace.plan = plan;
-    keep_container(container, spec);
+    container->spec = container->nm->state != NULL ? proto_encode_bytes(spec) : NULL;
+    keep_container(container);
     Health health = disks_health(container->nm->disks);
     if (plan->obstacle != NULL) {
         nm_container_stop(container, EXIT_STATUS_UNKNOWN, plan->obstacle);
@@ -346,21 +387,6 @@ void nm_container_start(NmContainer *container, const Pb__LaunchSpec *spec, Aren
         nm_container_stop(container, EXIT_STATUS_DISKS_FAILED, health.report);
     } else {
         handle(container, EVENT_READY);
-    }
-}
-
-static void start_again(NmContainer *container, Blob launch_spec)
-{
-    g_autoptr(Arena) scratch = arena_new();
-    g_autoptr(Arena) arena = arena_new();
-    const Pb__LaunchSpec *spec = proto_decode(scratch, launch_spec, launch_spec, NULL);
-    const LaunchPlan *plan = spec != NULL ? launch_plan_new(arena, spec, NULL) : NULL;
-    if (plan == NULL || container->token_expiry_time < clock_wall_ms()) {
-        nm_container_stop(container, EXIT_STATUS_ABORTED,
-                          "The NodeManager stopped before it had launched the container, and can "
-                          "no longer do so.");
-    } else {
-        nm_container_start(container, spec, g_steal_pointer(&arena), plan);
     }
 }
 
@@ -393,6 +419,8 @@ void nm_container_restore(NmContainer *container, const Pb__KeptContainer *kept,
     if (kept->has_exit_status) {
         container->has_cause = true;
         container->exit_status = kept->exit_status;
+    } else if (kept->has_launch) {
+        container->spec = g_bytes_new(kept->launch.data, kept->launch.len);
     }
     if (kept->phase == PB__KEPT_CONTAINER__PHASE__ENDED) {
         handle(container, EVENT_FOUND_ENDED);
@@ -401,14 +429,13 @@ void nm_container_restore(NmContainer *container, const Pb__KeptContainer *kept,
     } else if (container->has_cause) {
         handle(container, EVENT_STOP);
     } else {
-        start_again(container, kept->launch);
+        start_again(container);
     }
 }
 
 bool nm_container_is_launching(const NmContainer *container)
 {
     return container->stage == STAGE_RECORDING_START ||
-           container->stage == STAGE_RECORDING_LAUNCH ||
            (container->stage == STAGE_RUNNING && !shim_is_released(container->shim));
 }
 
@@ -423,6 +450,7 @@ void nm_container_free(NmContainer *container)
 
 void nm_container_stop(NmContainer *container, int exit_status, const char *cause)
 {
+    g_clear_pointer(&container->spec, g_bytes_unref);
     if (container->stage < STAGE_CLEANING) {
         set_cause(container, exit_status, cause);
         handle(container, EVENT_STOP);

@@ -11,11 +11,10 @@ typedef struct NmApp NmApp;
 
 typedef enum {
     STAGE_NEW,
-    STAGE_RECORDING_START, /* it waits for the State, as in the other two of this name */
+    STAGE_RECORDING_START, /* it waits for the State */
     STAGE_PREPARING,       /* a worker makes its directories */
     STAGE_LOCALISING,      /* it waits for the cache */
     STAGE_FURNISHING,      /* a worker writes its script */
-    STAGE_RECORDING_LAUNCH,
     STAGE_ABORTING, /* it was stopped while a worker or the State had it, and waits for that */
     STAGE_RUNNING,
     STAGE_KILLING,
@@ -39,7 +38,7 @@ typedef struct {
     char *partition;
 
     int stage;
-    bool may_have_run; /* this is stored before its shim is started, so it is never run twice */
+    bool may_have_run; /* this is stored before its shim is released, so it is never run twice */
     int exit_status;
     bool has_cause; /* the exit status says why it was ended, not what its process made of that */
     GString *diagnostics;
@@ -47,6 +46,7 @@ typedef struct {
     uint64_t cpu_ticks; /* when the monitor last looked */
 
     /* These go when it is done. */
+    GBytes *spec; /* its LaunchSpec, with recovery, while it may have to be started anew */
     Arena *arena;
     Workspace workspace;
     Lease *lease;

@@ -50,10 +50,12 @@ static void describe_progress(const NmContainer *container, Pb__KeptContainer *k
     }
     if (container->has_cause || container->stage >= STAGE_RECORDING_END) {
         proto_set(kept, exit_status, container->exit_status);
+    } else if (container->spec != NULL) {
+        proto_set(kept, launch, blob_of_bytes(container->spec));
     }
 }
 
-void keep_container(const NmContainer *container, const Pb__LaunchSpec *spec)
+void keep_container(const NmContainer *container)
 {
     const NodeManager *nm = container->nm;
     if (nm->state == NULL) {
@@ -71,9 +73,6 @@ void keep_container(const NmContainer *container, const Pb__LaunchSpec *spec)
     kept->partition = container->partition;
     kept->diagnostics = container->diagnostics->str;
     describe_progress(container, kept, arena);
-    if (spec != NULL) {
-        proto_set(kept, launch, proto_encode(arena, spec));
-    }
     state_put(nm->state, KEPT_CONTAINER, container_id_text(container->id).text, kept);
 }
 

@@ -15,9 +15,7 @@
 
 void keep_keys(const NodeManager *nm);
 void keep_app(const NmApp *app);
-
-/* `spec` is for one that has just been accepted, and is otherwise NULL. */
-void keep_container(const NmContainer *container, const Pb__LaunchSpec *spec);
+void keep_container(const NmContainer *container);
 
 /* For KEPT_STARTED and KEPT_ENDED. */
 void keep_memory(const NodeManager *nm, const char *kind, IdText name, int64_t until);

@@ -28,7 +28,6 @@ static const char *const container_states[] = {
     [STAGE_PREPARING] = "NEW",
     [STAGE_LOCALISING] = "LOCALIZING",
     [STAGE_FURNISHING] = "SCHEDULED",
-    [STAGE_RECORDING_LAUNCH] = "SCHEDULED",
     [STAGE_ABORTING] = "KILLING",
     [STAGE_RUNNING] = "RUNNING",
     [STAGE_KILLING] = "KILLING",

@@ -27,6 +27,7 @@ struct Shim {
     struct event *watch; /* on that, for the handshake or for the exit */
     bool released;
     int niceness;
+    LoopFunc on_ready;
     ShimExitFunc on_exit;
     void *data;
 };
@@ -42,7 +43,7 @@ static bool signal_process(int pidfd, int signal_number)
     return syscall(SYS_pidfd_send_signal, pidfd, signal_number, NULL, 0) == 0;
 }
 
-static void release(Shim *shim)
+void shim_release(Shim *shim)
 {
     if (shim->niceness != 0 && setpriority(PRIO_PROCESS, (id_t)shim_pid(shim),
                                            getpriority(PRIO_PROCESS, 0) + shim->niceness) != 0) {
@@ -56,10 +57,11 @@ static void release(Shim *shim)
 static void on_readable(evutil_socket_t fd, short events, void *data)
 {
     (void)events;
+    Shim *shim = data;
     char byte;
     if (recv(fd, &byte, 1, MSG_DONTWAIT | MSG_PEEK) == 1 && byte == '\0' &&
         recv(fd, &byte, 1, MSG_DONTWAIT) == 1) {
-        release(data);
+        shim->on_ready(shim->data);
     }
 }
 
@@ -95,7 +97,11 @@ Shim *shim_start(Loop *loop, const ShimSpec *spec, ShimExitFunc on_exit, void *d
         return NULL;
     }
     g_autofree Shim *shim = g_new(Shim, 1);
-    *shim = (Shim){.fd = ends[0], .niceness = spec->niceness, .on_exit = on_exit, .data = data};
+    *shim = (Shim){.fd = ends[0],
+                   .niceness = spec->niceness,
+                   .on_ready = spec->on_ready,
+                   .on_exit = on_exit,
+                   .data = data};
     shim->child = spawn(loop, spec, ends[1], shim, error);
     close(ends[1]);
     if (shim->child == NULL) {

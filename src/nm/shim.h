@@ -17,6 +17,7 @@ typedef struct {
     ContainerId container;
     const char *directory; /* which holds the launch script */
     char **environment;
+    LoopFunc on_ready; /* its record exists, and it waits for shim_release() */
 } ShimSpec;
 
 /* `complaint` is what the shim, or the script before it had a log, wrote; or "". */
@@ -24,6 +25,9 @@ typedef void (*ShimExitFunc)(const char *complaint, void *data);
 
 Shim *shim_start(Loop *loop, const ShimSpec *spec, ShimExitFunc on_exit, void *data,
                  GError **error);
+
+/* Lets it run the program, unless an order has come first. */
+void shim_release(Shim *shim);
 
 /*
  * Takes on a shim that an earlier run started; NULL if it is gone. The shim is found by its lock on

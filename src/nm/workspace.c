@@ -96,8 +96,10 @@ static bool prepare(const Workspace *workspace, GError **error)
         }
     }
     g_autofree char *directory = workspace_directory(workspace);
+    g_autofree char *stale_record = layout_record(workspace->id);
     return tree_make_directory(directory, "tmp", APP_MODE, error) &&
            tree_make_directory(workspace_root(workspace), LAYOUT_PRIVATE, 0700, error) &&
+           tree_remove(workspace_root(workspace), stale_record, error) &&
            make_caches(workspace, error);
 }
 
@@ -211,10 +213,12 @@ void workspace_conclude(void *data)
     ShimRecord record;
     bool found = shim_collect(workspace_root(workspace), workspace->id, &record, &error);
     bool unreleased = found && record.outcome == SHIM_UNRELEASED;
+    /* Records are not flushed, so after a reboot this could be that of a shim before the last. */
+    workspace->never_ran = unreleased && workspace->adopted && !workspace->rebooted;
     if (workspace->rebooted && (!found || record.outcome == SHIM_RUNNING)) {
         workspace->exit_status = EXIT_STATUS_ABORTED;
         workspace->report = g_strdup("The container was lost when its machine restarted.");
-    } else if (workspace->adopted && (found ? unreleased : error_code(error) == ERROR_NOT_FOUND)) {
+    } else if (workspace->adopted && unreleased) {
         workspace->exit_status = EXIT_STATUS_ABORTED;
         workspace->report =
             g_strdup("The NodeManager stopped just as it was launching the container.");

@@ -33,7 +33,8 @@ typedef struct {
 
     /* What the last step found. */
     GError *error;
-    GArray *lost; /* the indexes, as size_t, of copies that are no longer there */
+    GArray *lost;   /* the indexes, as size_t, of copies that are no longer there */
+    bool never_ran; /* for certain, since the earlier run did not release its shim */
     int exit_status;
     char *report;
 } Workspace;
