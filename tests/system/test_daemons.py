@@ -1,6 +1,7 @@
 """Starting and stopping the daemons, and bad peers on their ports."""
 
 import contextlib
+import json
 import random
 import signal
 import socket
@@ -13,6 +14,7 @@ RPC_PORTS = ["rm", "rm.scheduler", "rm.resource-tracker", "rm.admin", "nm1"]
 HTTP_PORTS = ["rm.webapp", "nm1.webapp"]
 HELLO = b"hrpc\x09\x00\x00"
 CLIENT_PROTOCOL = b"org.apache.hadoop.yarn.api.ApplicationClientProtocolPB"
+ADMIN_PROTOCOL = b"org.apache.hadoop.yarn.server.api.ResourceManagerAdministrationProtocolPB"
 
 
 def sized(data: bytes) -> bytes:
@@ -30,8 +32,8 @@ def frame(zigzag_call_id: int, *messages: bytes) -> bytes:
     return len(body).to_bytes(4, "big") + body
 
 
-def call(method: bytes, request: bytes) -> bytes:
-    names = b"\x0a" + sized(method) + b"\x12" + sized(CLIENT_PROTOCOL) + b"\x18\x01"
+def call(method: bytes, request: bytes, protocol: bytes = CLIENT_PROTOCOL) -> bytes:
+    names = b"\x0a" + sized(method) + b"\x12" + sized(protocol) + b"\x18\x01"
     return frame(0, names, request)
 
 
@@ -98,6 +100,36 @@ def test_a_node_stops_while_it_waits_for_its_resourcemanager(new_cluster: Cluste
     node = new_cluster.weft.start("nodemanager")
     node.wait_for_text("still trying")
     node.stop(signal.SIGINT)
+
+
+@pytest.mark.parametrize(("seconds", "timeout"), [(7200, " in 1h59m "), (-1, " never ")])
+def test_a_draining_node_shows_what_it_waits_for(
+    new_cluster: Cluster, seconds: int, timeout: str
+) -> None:
+    excluded = new_cluster.weft.directory / "excluded"
+    excluded.touch()
+    rm = "yarn.resourcemanager"
+    cluster = new_cluster.start(
+        settings={
+            f"{rm}.nodes.exclude-path": excluded,
+            f"{rm}.nodemanager-graceful-decommission-timeout-secs": seconds,
+        }
+    )
+    run, _ = cluster.weft.start_sleeper()
+    assert "DRAINING" not in cluster.weft("nodes").out
+    excluded.write_text(HOST)
+    with connect(cluster, "rm.admin") as peer:
+        peer.sendall(LOGIN + call(b"refreshNodes", b"\x08\x02", ADMIN_PROTOCOL))
+        receive_frame(peer)
+    (node,) = json.loads(cluster.weft("nodes", "--json").out)["nodes"]
+    draining = node["draining"]
+    assert draining["applications"] == [cluster.apps()[0]["id"]]
+    assert (draining["containerCount"], draining["applicationCount"]) == (1, 1)
+    assert ("deadline" in draining) == (seconds > 0)
+    row = cluster.weft("nodes").out.splitlines()[-1]
+    assert timeout in row and f"1 ({draining['containers'][0]})" in row
+    run.stop(status=None)
+    cluster.daemons.pop("nm1").finish()
 
 
 def test_sigterm_ends_a_node_with_its_containers(cluster: Cluster) -> None:

@@ -208,8 +208,7 @@ def cli(c: Cluster) -> None:
     )
 
 
-def restart(c: Cluster, daemon: str) -> None:
-    """One container ends while the daemon is dead, one runs throughout, and two start later."""
+def start_with_recovery(c: Cluster) -> None:
     c.start(
         settings={
             "yarn.resourcemanager.recovery.enabled": "true",
@@ -218,6 +217,11 @@ def restart(c: Cluster, daemon: str) -> None:
             "yarn.nodemanager.recovery.enabled": "true",
         }
     )
+
+
+def restart(c: Cluster, daemon: str) -> None:
+    """One container ends while the daemon is dead, one runs throughout, and two start later."""
+    start_with_recovery(c)
     app = Shell(c, containers=4, megabytes=1536)  # two fit at a time
     first, second = app.await_started(2)
     c.crash(daemon)
@@ -595,22 +599,48 @@ def rest(c: Cluster) -> None:
     rm("GET", "cluster/apps?states=BOGUS", 400)
 
 
+# $WEFT names the program whose commands are the clients.
+WEFT = Path(os.environ.get("WEFT", Path(__file__).parents[3] / "build/weft")).absolute()
+
+
+def weft_run_restart(c: Cluster) -> None:
+    """`weft run` goes on through a crash of each daemon, and runs each of its containers once."""
+    start_with_recovery(c)
+    ran = c.work / "ran"
+    ran.touch()
+    script = f"echo $WEFT_INDEX >>{ran}; until [ -e {c.work}/go.$WEFT_INDEX ]; do sleep 0.1; done"
+    client = c.launch(WEFT, "run", "-n", 5, "--memory=1536M", "sh", "-c", script)
+
+    def await_started(count: int) -> None:
+        c.wait(f"{count} starts", lambda: len(ran.read_text().split()) >= count)
+
+    for index, daemon in enumerate(("rm", "nm1")):
+        await_started(index + 2)
+        c.crash(daemon)
+        (c.work / f"go.{index}").touch()
+        c.start_daemon(daemon)
+    await_started(4)
+    for index in range(5):
+        (c.work / f"go.{index}").touch()
+    expect_final(c, c.finish(client))
+    expect("the containers that ran", sorted(ran.read_text().split()), list("01234"))
+
+
 def weft_run(c: Cluster) -> None:
-    """Weft's own commands as the clients. $WEFT names the program; by default it is build/weft."""
-    weft = Path(os.environ.get("WEFT", Path(__file__).parents[3] / "build/weft")).absolute()
+    """Weft's own commands as the clients."""
     polling = {
         "yarn.nodemanager.container-monitor.interval-ms": 500,
         "yarn.nodemanager.resource.memory.enforced": "false",  # or Hadoop leaves it to cgroups
     }
     c.start(nodes=2, settings=polling)
-    expect("nodes", len(json.loads(c.run(weft, "nodes", "--json"))["nodes"]), 2)
+    expect("nodes", len(json.loads(c.run(WEFT, "nodes", "--json"))["nodes"]), 2)
 
     words = ["", "a  b", "$HOME `id`", "'\"\\", '{"a":{{"b":1}}}', "<LOG_DIR><CPS>", "é\t*"]
-    text = c.run(weft, "run", "printf", r"(%s)\n", *words)
+    text = c.run(WEFT, "run", "printf", r"(%s)\n", *words)
     expect("arguments", re.findall(r"^\((.*)\)$", text, re.MULTILINE), words)
 
     (c.work / "count.sh").write_text("seq 20000; sleep 1; seq 20001 40000\n")
-    text = c.run(weft, "run", "-n", 5, "--memory=3G", "--file=count.sh", "sh", "count.sh")
+    text = c.run(WEFT, "run", "-n", 5, "--memory=3G", "--file=count.sh", "sh", "count.sh")
     for index in range(5):  # two fit at a time
         lines = re.findall(rf"^\[{index}\] (\d+)$", text, re.MULTILINE)
         expect(f"the output of container {index}", list(map(int, lines)), list(range(1, 40001)))
@@ -622,22 +652,22 @@ def weft_run(c: Cluster) -> None:
         (["--queue=nowhere", "true"], 125, "nowhere"),
         (["--memory=256M", sys.executable, "-c", hog], 137, "too much memory"),
     ):
-        client = c.launch(weft, "run", *arguments)
+        client = c.launch(WEFT, "run", *arguments)
         find("the complaint", complaint, c.finish(client, succeeds=False))
         expect("exit status", client.returncode, code)
 
     def start_sleeper() -> tuple[subprocess.Popen[bytes], int]:
-        client = c.launch(weft, "run", "sh", "-c", "echo pid $$; exec sleep 600")
+        client = c.launch(WEFT, "run", "sh", "-c", "echo pid $$; exec sleep 600")
         c.wait("live output", lambda: "\npid " in c.outputs[client.pid].read_text())
         return client, int(find("the pid", r"^pid (\d+)", c.outputs[client.pid].read_text())[1])
 
     (interrupted, first), (killed, second) = start_sleeper(), start_sleeper()
     interrupted.send_signal(signal.SIGINT)
     c.finish(interrupted, succeeds=False)
-    (running,) = json.loads(c.run(weft, "apps", "--json"))["apps"]
-    find("the queues", r"^  default +RUNNING .* 1 GB +1 +1 +0$", c.run(weft, "queues"))
-    find("the reasons", r"\(sh, of .*\) is RUNNING\.$", c.run(weft, "why", running["id"]))
-    c.run(weft, "kill", running["id"].rsplit("_", 1)[1])
+    (running,) = json.loads(c.run(WEFT, "apps", "--json"))["apps"]
+    find("the queues", r"^  default +RUNNING .* 1 GB +1 +1 +0$", c.run(WEFT, "queues"))
+    find("the reasons", r"\(sh, of .*\) is RUNNING\.$", c.run(WEFT, "why", running["id"]))
+    c.run(WEFT, "kill", running["id"].rsplit("_", 1)[1])
     find("the news of the kill", "was killed", c.finish(killed, succeeds=False))
     c.wait("the death of the containers", lambda: not {first, second} & live_processes().keys(), 30)
 
@@ -657,4 +687,5 @@ JOBS: dict[str, Callable[[Cluster], None]] = {
     "logs": logs,
     "rm-restart": lambda c: restart(c, "rm"),
     "nm-restart": lambda c: restart(c, "nm1"),
+    "weft-run-restart": weft_run_restart,
 }

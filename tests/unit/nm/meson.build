@@ -5,6 +5,7 @@ unit_tests += {
     'test_launch_plan.c',
     'test_limits.c',
     'test_localisation.c',
+    'test_recovery.c',
     'test_reporter.c',
     'test_script.c',
     'test_tokens.c',
