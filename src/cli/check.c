@@ -4,6 +4,7 @@
 #include "cli/check/labels.h"
 #include "cli/subcommand.h"
 #include "cli/units.h"
+#include "ha/elector.h"
 #include "ha/identity.h"
 #include "nm/labels.h"
 #include "nm/recovery.h"
@@ -97,6 +98,9 @@ static QueuePlan *examine(Conf *conf, Role roles, Findings *findings)
         return NULL;
     }
     check_identity(conf, roles, findings);
+    if (elector_is_wanted(conf)) {
+        elector_check(conf, findings);
+    }
     check_host_file(conf, SETTING_NODES_INCLUDE_PATH, findings);
     check_host_file(conf, SETTING_NODES_EXCLUDE_PATH, findings);
     QueuePlan *plan = queueconf_load(conf, findings, NULL);

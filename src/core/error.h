@@ -27,6 +27,7 @@ typedef enum {
     ERROR_BAD_TOKEN,   /* forged, expired or unknown */
     ERROR_UNREACHABLE, /* no answer from the peer; the call may or may not have happened */
     ERROR_STANDBY,     /* this ResourceManager is not the active one, and did nothing */
+    ERROR_UNHEALTHY,   /* this ResourceManager could not become the active one */
     ERROR_NO_SUCH_METHOD,
     ERROR_NO_SUCH_APP,
     ERROR_NO_SUCH_ATTEMPT,

@@ -31,6 +31,7 @@ struct HttpRequest {
     GStrv groups;
     const char *peer;
     const char *origin;
+    const char *target;
     const char *content_type;
     GBytes *body;
     json_t *json;

@@ -71,6 +71,15 @@ void http_reply(HttpRequest *request, HttpStatus status)
     send_and_free(request, status);
 }
 
+void http_reply_text(HttpRequest *request, HttpStatus status, const char *text)
+{
+    describe_body(request, "text/plain;charset=utf-8");
+    if (wants_body(request)) {
+        evbuffer_add(evhttp_request_get_output_buffer(request->wire), text, strlen(text));
+    }
+    send_and_free(request, status);
+}
+
 /* Errors */
 
 typedef struct {

@@ -185,11 +185,23 @@ static void decode_peer(HttpRequest *request)
     request->peer = arena_strdup(request->arena, address);
 }
 
+/* evhttp lets through what no URL may hold, even a carriage return. */
+static void decode_target(HttpRequest *request, const char *path, const char *query)
+{
+    path = path != NULL ? path : "";
+    g_autofree char *raw =
+        g_strconcat(*path == '/' ? "" : "/", path, query != NULL ? "?" : NULL, query, NULL);
+    g_autofree char *escaped =
+        g_uri_escape_string(raw, G_URI_RESERVED_CHARS_ALLOWED_IN_PATH "?%", false);
+    request->target = arena_strdup(request->arena, escaped);
+}
+
 bool request_decode(HttpRequest *request, const HttpService *service, GError **error)
 {
     const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(request->wire);
     decode_origin(request);
     decode_peer(request);
+    decode_target(request, evhttp_uri_get_path(uri), evhttp_uri_get_query(uri));
     return decode_path(request, evhttp_uri_get_path(uri), error) &&
            decode_query(request, evhttp_uri_get_query(uri), error) &&
            decode_user(request, service->static_user, error);
@@ -227,6 +239,11 @@ const char *http_peer(const HttpRequest *request)
 const char *http_origin(const HttpRequest *request)
 {
     return request->origin;
+}
+
+const char *http_target(const HttpRequest *request)
+{
+    return request->target;
 }
 
 const char *http_segment(const HttpRequest *request, const char *name)

@@ -60,6 +60,9 @@ bool http_query_choices(const HttpRequest *request, const char *name, const char
 /* "http://host:port" as the caller reached this server, for links. */
 const char *http_origin(const HttpRequest *request);
 
+/* The path and query, from "/" on and escaped, for a redirect. */
+const char *http_target(const HttpRequest *request);
+
 /* The body, which must be a JSON object. The request owns it. Fails with ERROR_INVALID. */
 json_t *http_json_body(HttpRequest *request, GError **error);
 
@@ -71,6 +74,9 @@ void http_set_header(HttpRequest *request, const char *name, const char *value);
 
 /* Sends what was written, which may be nothing, after closing all that is open in it. */
 void http_reply(HttpRequest *request, HttpStatus status);
+
+/* Sends plain text in place of what was written. */
+void http_reply_text(HttpRequest *request, HttpStatus status, const char *text);
 
 /* Drops what was written, and sends Hadoop's RemoteException with the status for the code. */
 void http_reply_error(HttpRequest *request, const GError *error);

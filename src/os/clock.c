@@ -1,6 +1,7 @@
 #include "os/clock.h"
 
 #include <glib.h>
+#include <time.h>
 
 int64_t clock_wall_ms(void)
 {
@@ -10,4 +11,11 @@ int64_t clock_wall_ms(void)
 int64_t clock_monotonic_us(void)
 {
     return g_get_monotonic_time();
+}
+
+int64_t clock_boot_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }

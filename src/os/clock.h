@@ -8,3 +8,6 @@ int64_t clock_wall_ms(void);
 
 /* Microseconds since some fixed moment. It never goes back. */
 int64_t clock_monotonic_us(void);
+
+/* Milliseconds since some fixed moment, which go on counting while the machine is suspended. */
+int64_t clock_boot_ms(void);

@@ -6,7 +6,7 @@ protoc_command = [
   protoc, '-I@SOURCE_ROOT@/src', '-I' + protobuf_includes, '--c_out=@OUTDIR@/..', '@INPUT@',
 ]
 schema_names = [
-  'admin', 'client', 'containers', 'ipc', 'launch', 'master', 'records', 'reports', 'tokens',
+  'admin', 'client', 'containers', 'ha', 'ipc', 'launch', 'master', 'records', 'reports', 'tokens',
   'tracker',
 ]
 foreach name : schema_names

@@ -26,7 +26,9 @@ struct RmDaemon {
     Resolver *resolver;
     char *admin_acl;
     struct ProxyUsers *proxy_users;
+    struct Redirector *redirector;
 
+    struct Duty *duty;
     ResourceManager *rm; /* NULL in a standby */
     bool is_serving;     /* `rm` has recovered; see role_active() */
     GError *failure;     /* why it has stopped the loop */

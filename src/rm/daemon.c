@@ -4,6 +4,7 @@
 #include "os/clock.h"
 #include "rm/ports.h"
 #include "rm/proxy_users.h"
+#include "rm/rest/redirect.h"
 #include "rm/role.h"
 
 static bool start(RmDaemon *daemon, GError **error)
@@ -11,8 +12,11 @@ static bool start(RmDaemon *daemon, GError **error)
     const Conf *conf = daemon->conf;
     daemon->groups = groups_new(daemon->loop, conf_text(conf, SETTING_STATIC_GROUPS),
                                 conf_int(conf, SETTING_GROUPS_CACHE_SECS) * 1000, error);
-    return daemon->groups != NULL && identity_find(conf, &daemon->self, error) &&
-           ports_prepare(daemon, error) && role_start(daemon, error);
+    if (daemon->groups == NULL || !identity_find(conf, &daemon->self, error)) {
+        return false;
+    }
+    daemon->redirector = redirector_new(daemon);
+    return ports_prepare(daemon, error) && role_start(daemon, error);
 }
 
 RmDaemon *rm_daemon_new(Loop *loop, Conf *conf, GError **error)
@@ -35,6 +39,7 @@ void rm_daemon_free(RmDaemon *daemon)
         return;
     }
     role_stop(daemon);
+    redirector_free(daemon->redirector);
     ports_close(daemon, PORTS_LASTING);
     proxy_users_free(daemon->proxy_users);
     resolver_free(daemon->resolver);

@@ -13,6 +13,7 @@ sources += files(
   'daemon.c',
   'describe.c',
   'grants.c',
+  'ha_service.c',
   'heartbeat.c',
   'host_list.c',
   'journal.c',

@@ -57,6 +57,12 @@ static bool serve_rpc(RmDaemon *daemon, Port port, HostPort *address, GError **e
                                          .data = daemon,
                                          .is_admin = admin_service_is_admin,
                                          .find_data = find_active});
+    if (port == PORT_ADMIN && conf_bool(daemon->conf, SETTING_HA_ENABLED)) {
+        rpc_server_add(server, &(RpcService){.protocol = &RPC_HA_PROTOCOL,
+                                             .methods = HA_METHODS,
+                                             .data = daemon,
+                                             .is_admin = admin_service_is_admin});
+    }
     daemon->rpc_servers[port] = server;
     return true;
 }

@@ -9,11 +9,13 @@
 #include "rm/queues.h"
 #include "rm/refresh.h"
 #include "rm/reload.h"
+#include "rm/role.h"
 #include "rm/services.h"
 #include "rm/topology.h"
 
 enum {
     MIN_SWEEP_INTERVAL_MS = 1000,
+    DOUBT_RETRY_MS = 50,
 };
 
 int64_t rm_event_time(ResourceManager *rm)
@@ -41,6 +43,10 @@ static void arrange_tick(void *data)
 static void tick(void *data)
 {
     ResourceManager *rm = data;
+    if (!role_may_act(rm->daemon)) {
+        timer_start(rm->tick, DOUBT_RETRY_MS); /* until it is sure again, or is freed */
+        return;
+    }
     rm->tick_due = TIME_NEVER;
     cluster_tick(rm->cluster, rm_event_time(rm));
 }

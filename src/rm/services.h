@@ -1,4 +1,4 @@
-/* The four RPC protocols of a ResourceManager. The `data` of each call is the ResourceManager. */
+/* The RPC protocols of a ResourceManager. The `data` of each call is the ResourceManager. */
 #pragma once
 
 #include "rm/access.h"
@@ -9,6 +9,7 @@ extern const RpcMethod CLIENT_METHODS[];
 extern const RpcMethod MASTER_METHODS[];
 extern const RpcMethod TRACKER_METHODS[];
 extern const RpcMethod ADMIN_METHODS[];
+extern const RpcMethod HA_METHODS[]; /* whose `data` is the RmDaemon */
 
 /* Admits to the masters' port only the token of an attempt that has not ended. */
 bool master_service_admit(const LoginClaims *claims, void *rm, GError **error);

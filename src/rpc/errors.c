@@ -22,6 +22,7 @@ static const struct {
     {ERROR_BAD_TOKEN, "javax.security.sasl.SaslException"},
     {ERROR_UNREACHABLE, HADOOP "ipc.RetriableException"},
     {ERROR_STANDBY, HADOOP "ipc.StandbyException"},
+    {ERROR_UNHEALTHY, HADOOP "ha.HealthCheckFailedException"},
     {ERROR_NO_SUCH_METHOD, HADOOP "ipc.RpcNoSuchMethodException"},
     {ERROR_NO_SUCH_METHOD, HADOOP "ipc.RpcNoSuchProtocolException"},
     {ERROR_NO_SUCH_APP, YARN "ApplicationNotFoundException"},

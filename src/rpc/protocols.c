@@ -3,6 +3,7 @@
 #include "proto/admin.pb-c.h"
 #include "proto/client.pb-c.h"
 #include "proto/containers.pb-c.h"
+#include "proto/ha.pb-c.h"
 #include "proto/master.pb-c.h"
 #include "proto/tracker.pb-c.h"
 
@@ -29,6 +30,10 @@ const RpcProtocol RPC_TRACKER_PROTOCOL = {
 const RpcProtocol RPC_ADMIN_PROTOCOL = {
     YARN "server.api.ResourceManagerAdministrationProtocolPB",
     &pb__admin_protocol__descriptor,
+};
+const RpcProtocol RPC_HA_PROTOCOL = {
+    "org.apache.hadoop.ha.HAServiceProtocol",
+    &pb__ha_protocol__descriptor,
 };
 
 const ProtobufCMethodDescriptor *rpc_protocol_method(const RpcProtocol *protocol, const char *name)

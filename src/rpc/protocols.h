@@ -13,6 +13,7 @@ extern const RpcProtocol RPC_MASTER_PROTOCOL;
 extern const RpcProtocol RPC_CONTAINER_PROTOCOL;
 extern const RpcProtocol RPC_TRACKER_PROTOCOL;
 extern const RpcProtocol RPC_ADMIN_PROTOCOL;
+extern const RpcProtocol RPC_HA_PROTOCOL;
 
 /* The request and reply types of a method, which must be in the service. */
 const ProtobufCMethodDescriptor *rpc_protocol_method(const RpcProtocol *protocol, const char *name);

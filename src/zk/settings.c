@@ -45,6 +45,11 @@ static bool check_path(const char *path, GError **error)
            fail(error, ERROR_INVALID, "\"%.200s\" is not the path of a znode, such as /yarn", path);
 }
 
+bool zk_is_path(const char *text)
+{
+    return check_path(text, NULL);
+}
+
 bool zk_address_parse(const char *text, GArray *servers, char **chroot, GError **error)
 {
     const char *path = strchrnul(text, '/');

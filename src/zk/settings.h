@@ -50,6 +50,9 @@ GArray *zk_acl_read(const Conf *conf, Setting setting, Findings *findings);
 /* Whether a setting holds the path of a znode other than the root. If not, it adds an error. */
 bool zk_path_check(const Conf *conf, Setting setting, Findings *findings);
 
+/* The same question, of any text. */
+bool zk_is_path(const char *text);
+
 /* The parsers behind those. Each appends to its array, and none quotes a credential in an error. */
 bool zk_address_parse(const char *text, GArray *servers, char **chroot, GError **error);
 bool zk_acl_parse(const char *text, GArray *acl, GError **error);

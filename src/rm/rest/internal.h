@@ -9,8 +9,9 @@ Caller rest_caller(const HttpRequest *request);
 /* The application that {app} names. Once the route's access rule has passed, it exists. */
 App *rest_app(const HttpRequest *request, ResourceManager *rm, GError **error);
 
-/* overview.c; the context of the first is the RmDaemon */
+/* overview.c; the context of the first two is the RmDaemon */
 bool rest_get_info(HttpRequest *request, void *context, GError **error);
+bool rest_get_is_active(HttpRequest *request, void *context, GError **error);
 bool rest_get_metrics(HttpRequest *request, void *context, GError **error);
 
 /* scheduler.c */

@@ -13,6 +13,7 @@ sources += files(
   'partitions.c',
   'preemption.c',
   'queue_view.c',
+  'redirect.c',
   'rest.c',
   'scheduler.c',
   'submission.c',

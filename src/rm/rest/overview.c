@@ -4,6 +4,15 @@
 #include "rm/rest/internal.h"
 #include "rm/role.h"
 
+static const char *store_name(const Conf *conf)
+{
+    if (!conf_bool(conf, SETTING_RM_RECOVERY)) {
+        return STORE_PACKAGE "NullRMStateStore";
+    }
+    const char *name = conf_text(conf, SETTING_STORE_CLASS);
+    return g_str_equal(name, STORE_PACKAGE "ZKRMStateStore") ? name : "SQLite";
+}
+
 bool rest_get_info(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
 {
     const RmDaemon *daemon = context;
@@ -15,15 +24,25 @@ bool rest_get_info(HttpRequest *request, void *context, GError **error G_GNUC_UN
     writer_int(writer, "startedOn", cluster_time);
     writer_string(writer, "state", "STARTED");
     writer_string(writer, "haState", rm != NULL ? "ACTIVE" : "STANDBY");
-    writer_string(writer, "rmStateStoreName",
-                  "org.apache.hadoop.yarn.server.resourcemanager.recovery.NullRMStateStore");
+    writer_string(writer, "rmStateStoreName", store_name(rm != NULL ? rm->conf : daemon->conf));
     /* Clients compare the plain versions with Hadoop's to learn what they may ask for. */
     writer_string(writer, "resourceManagerVersion", HADOOP_VERSION);
     writer_string(writer, "resourceManagerBuildVersion", "Weft " WEFT_VERSION);
     writer_string(writer, "hadoopVersion", HADOOP_VERSION);
     writer_string(writer, "hadoopBuildVersion", "Weft " WEFT_VERSION);
-    writer_string(writer, "haZooKeeperConnectionState", "High availability is off.");
+    writer_string(writer, "haZooKeeperConnectionState", role_zookeeper_state(daemon));
     http_reply(request, STATUS_OK);
+    return true;
+}
+
+/* For load balancers, some of which match Hadoop's text. */
+bool rest_get_is_active(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
+{
+    if (role_active(context, NULL) != NULL) {
+        http_reply_text(request, STATUS_OK, "I am Active!");
+    } else {
+        http_reply_text(request, STATUS_METHOD_NOT_ALLOWED, "I am not Active!");
+    }
     return true;
 }
 

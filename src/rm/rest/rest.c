@@ -1,6 +1,7 @@
 #include "rm/rest/rest.h"
 
 #include "rm/rest/internal.h"
+#include "rm/rest/redirect.h"
 #include "rm/role.h"
 
 Caller rest_caller(const HttpRequest *request)
@@ -128,14 +129,24 @@ static const HttpRoute ACTIVE_ROUTES[] = {
 /* A standby answers these itself. Their context is the daemon. */
 static const HttpRoute OWN_ROUTES[] = {
     {METHOD_GET, CLUSTER "/info", http_anyone, rest_get_info},
-    UNSUPPORTED(METHOD_GET, "/jmx"),
+    {METHOD_GET, "/isActive", http_anyone, rest_get_is_active},
     UNSUPPORTED(METHOD_GET, "/conf"),
+    UNSUPPORTED(METHOD_GET, "/jmx"),
+    UNSUPPORTED(METHOD_GET, "/logLevel"),
+    UNSUPPORTED(METHOD_GET, "/logs"),
+    UNSUPPORTED(METHOD_GET, "/prom"),
+    UNSUPPORTED(METHOD_GET, "/stacks"),
 };
 
-static bool pass_to_active(HttpRequest *request, void *daemon, GError **error)
+static bool pass_to_active(HttpRequest *request, void *context, GError **error)
 {
-    ResourceManager *rm = role_active(daemon, error);
-    return rm != NULL && http_route(request, ACTIVE_ROUTES, G_N_ELEMENTS(ACTIVE_ROUTES), rm, error);
+    RmDaemon *daemon = context;
+    ResourceManager *rm = role_active(daemon, NULL);
+    if (rm == NULL) {
+        redirector_serve(daemon->redirector, request);
+        return true;
+    }
+    return http_route(request, ACTIVE_ROUTES, G_N_ELEMENTS(ACTIVE_ROUTES), rm, error);
 }
 
 HttpServer *rest_server_new(RmDaemon *daemon, HostPort *address, GError **error)

@@ -27,6 +27,7 @@ public class Schema {
           "AdminProtocol", "yarn.proto.ResourceManagerAdministrationProtocol",
           "ClientProtocol", "yarn.proto.ApplicationClientProtocol",
           "ContainerProtocol", "yarn.proto.ContainerManagementProtocol",
+          "HaProtocol", "ha.proto.HAServiceProtocolProtos",
           "MasterProtocol", "yarn.proto.ApplicationMasterProtocol",
           "TrackerProtocol", "yarn.proto.ResourceTracker");
 
@@ -38,6 +39,7 @@ public class Schema {
           Map.entry("Sasl", "ipc.protobuf.RpcHeaderProtos$RpcSaslProto"),
           Map.entry("IpcMethod", "ipc.protobuf.ProtobufRpcEngine2Protos$RequestHeaderProto"),
           Map.entry("IpcContext", "ipc.protobuf.IpcConnectionContextProtos$IpcConnectionContextProto"),
+          Map.entry("Candidate", "yarn.proto.YarnServerResourceManagerServiceProtos$ActiveRMInfoProto"),
           Map.entry("Credentials", "security.proto.SecurityProtos$CredentialsProto"),
           Map.entry("MasterTokenId", "yarn.proto.YarnSecurityTokenProtos$AMRMTokenIdentifierProto"),
           Map.entry("NodeTokenId", "yarn.proto.YarnSecurityTokenProtos$NMTokenIdentifierProto"),
