@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <ifaddrs.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
@@ -118,12 +119,6 @@ static int open_listener(SocketAddress *address)
     return fd;
 }
 
-static bool can_bind(const SocketAddress *address)
-{
-    int fd = open_bound(address);
-    return fd >= 0 && close(fd) == 0;
-}
-
 int net_listen(HostPort *address, GError **error)
 {
     SocketAddress resolved;
@@ -142,17 +137,45 @@ int net_listen(HostPort *address, GError **error)
 bool net_check_listen(const HostPort *address, GError **error)
 {
     SocketAddress resolved;
-    return socket_address_resolve(address, &resolved, error) &&
-           (can_bind(&resolved) ||
-            fail_errno(error, "cannot listen on %s", host_port_text(address).text));
+    if (!socket_address_resolve(address, &resolved, error)) {
+        return false;
+    }
+    int fd = open_bound(&resolved);
+    return (fd >= 0 && close(fd) == 0) ||
+           fail_errno(error, "cannot listen on %s", host_port_text(address).text);
 }
 
+static bool has_interface(const SocketAddress *address)
+{
+    struct ifaddrs *all = NULL;
+    if (getifaddrs(&all) != 0) {
+        return false;
+    }
+    bool is_found = false;
+    for (const struct ifaddrs *one = all; one != NULL && !is_found; one = one->ifa_next) {
+        if (one->ifa_addr != NULL && one->ifa_addr->sa_family == address->any.sa_family) {
+            SocketAddress own;
+            memcpy(&own, one->ifa_addr, address_size(address));
+            is_found = strcmp(socket_address_numeric(&own).host,
+                              socket_address_numeric(address).host) == 0;
+        }
+    }
+    freeifaddrs(all);
+    return is_found;
+}
+
+/* Binding would not tell: a machine that takes over addresses lets any be bound. */
 bool net_is_local_host(const char *host)
 {
     HostPort address = {0};
     g_strlcpy(address.host, host, sizeof address.host);
     SocketAddress resolved;
-    return socket_address_resolve(&address, &resolved, NULL) && can_bind(&resolved);
+    if (!socket_address_resolve(&address, &resolved, NULL)) {
+        return false;
+    }
+    address = socket_address_numeric(&resolved);
+    return host_port_is_wildcard(&address) || g_str_has_prefix(address.host, "127.") ||
+           has_interface(&resolved);
 }
 
 int net_accept(int listener, SocketAddress *peer)
