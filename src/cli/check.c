@@ -10,6 +10,7 @@
 #include "nm/recovery.h"
 #include "queueconf/queueconf.h"
 #include "rm/host_list.h"
+#include "store/store.h"
 
 #include <stdio.h>
 
@@ -103,6 +104,7 @@ static QueuePlan *examine(Conf *conf, Role roles, Findings *findings)
     }
     check_host_file(conf, SETTING_NODES_INCLUDE_PATH, findings);
     check_host_file(conf, SETTING_NODES_EXCLUDE_PATH, findings);
+    store_check(conf, findings);
     QueuePlan *plan = queueconf_load(conf, findings, NULL);
     if (plan != NULL) {
         check_labels(conf, plan, findings);

@@ -10,6 +10,7 @@ sources += files(
   'settings.c',
   'spelling.c',
   'unread.c',
+  'url.c',
   'value.c',
   'writer.c',
   'xml_file.c',

@@ -54,6 +54,7 @@ static void measure_lag(void *data)
 Loop *loop_new(void)
 {
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     Loop *loop = g_new0(Loop, 1);
     loop->base = event_base_new();
     if (loop->base == NULL) {

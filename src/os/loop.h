@@ -14,7 +14,8 @@ struct event_base;
 typedef struct Loop Loop;
 typedef void (*LoopFunc)(void *data);
 
-/* Also makes the process ignore SIGPIPE, so that writing to a peer that has left is an error. */
+/* Also makes the process ignore SIGPIPE and SIGXFSZ, so that writing to a peer that has left, or
+ * past the limit on a file's size, is an error. */
 Loop *loop_new(void);
 void loop_free(Loop *loop);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loop, loop_free)

@@ -9,7 +9,7 @@ schema_names = [
   'admin', 'client', 'containers', 'ha', 'ipc', 'launch', 'master', 'records', 'reports', 'tokens',
   'tracker',
 ]
-foreach name : schema_names
+foreach name : schema_names + ['store']
   generated = custom_target(name + '.pb-c',
     input: name + '.proto',
     output: [name + '.pb-c.c', name + '.pb-c.h'],

@@ -1,6 +1,6 @@
 /*
  * The ResourceManager's durable records, in SQLite or in ZooKeeper. A record is bytes, which are
- * Hadoop's own encoding, and nothing here reads them.
+ * Hadoop's own encoding; a damaged one comes back as it is. docs/stores.md has the formats.
  *
  * Every function that takes a GError blocks, so they are for a worker. One thread at a time may use
  * a store; only store_interrupt() may be called beside it.
@@ -15,8 +15,14 @@
 
 typedef struct Store Store;
 
-/* Takes what it needs from `conf`, and does no I/O. */
+/* Adds what there is to say of the store that `conf` names, if recovery is on. It blocks, but it
+ * changes nothing and calls no server. */
+void store_check(const Conf *conf, Findings *findings);
+
+/* Keeps a reference to `conf`, and does no I/O. */
 Store *store_new(const Conf *conf, GError **error);
+
+/* It may block for 1.5 s if ZooKeeper hangs. */
 void store_free(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
 
@@ -44,8 +50,7 @@ typedef struct {
 typedef struct {
     int64_t epoch;       /* for this holder's container ids; no other has had it */
     GBytes *master_keys; /* or NULL */
-    GPtrArray *apps;     /* of StoredApp, oldest first: all but those of `ended` */
-    GArray *ended;       /* of AppId, oldest first: known to have ended, and left for later */
+    GPtrArray *apps;     /* of StoredApp, oldest first: all but those known to have ended */
     /* From a name to GBytes. Only Weft keeps notes, so this is NULL if the last holder was another
      * program, or there was none; any older notes are then dropped. */
     GHashTable *notes;
@@ -57,6 +62,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inheritance, inheritance_free)
 /* Opens the store, or makes it, and shuts out any other holder. It comes before every call below. A
  * store of a newer version is refused untouched. */
 Inheritance *store_claim(Store *store, GError **error);
+
+/* Of AppId, oldest first: what store_claim() left for later, less any that have been changed since.
+ * It is not to be called again once it has succeeded. */
+GArray *store_list_ended(Store *store, GError **error);
 
 /* Of StoredApp, in the order given, less any that are not there. */
 GPtrArray *store_read_apps(Store *store, const AppId *ids, size_t count, GError **error);
@@ -82,5 +91,11 @@ typedef struct {
 /* An empty array of Change, which owns each one's name and record. */
 GArray *changes_new(void);
 
-/* Once it returns true, all are durable. If it fails, any first part of them may be. */
+/* Once it returns true, all are durable. If it fails, any first part of them may be. A record or a
+ * name that is too long is ERROR_LIMIT. */
 bool store_commit(Store *store, const GArray *changes, GError **error);
+
+/* Fails with ERROR_DENIED if another has claimed the store. A holder with nothing to write calls it
+ * at this interval, which is 0 for a store that cannot be taken from its holder. */
+bool store_verify(Store *store, GError **error);
+int64_t store_verify_interval_ms(const Store *store);

@@ -7,6 +7,7 @@
 enum {
     DEFAULT_PORT = 2181,
     MAX_FILE_BYTES = 64 * 1024,
+    MAX_ACL_BYTES = 8 * 1024,
     MAX_PATH_BYTES = 1024,
 };
 
@@ -28,6 +29,16 @@ void zk_identities_add(GArray *identities, const char *scheme, const char *id, i
 {
     ZkIdentity identity = {g_strdup(scheme), g_strdup(id), permissions};
     g_array_append_val(identities, identity);
+}
+
+size_t zk_acl_bytes(const GArray *acl)
+{
+    size_t size = sizeof(int32_t);
+    for (guint i = 0; i < acl->len; i++) {
+        const ZkIdentity *entry = &g_array_index(acl, ZkIdentity, i);
+        size += 3 * sizeof(int32_t) + strlen(entry->scheme) + strlen(entry->id);
+    }
+    return size;
 }
 
 /* ---- Parsing ---- */
@@ -103,6 +114,9 @@ bool zk_acl_parse(const char *text, GArray *acl, GError **error)
         }
         *first = *last = '\0';
         zk_identities_add(acl, scheme, first + 1, permissions);
+    }
+    if (zk_acl_bytes(acl) > MAX_ACL_BYTES) {
+        return fail(error, ERROR_LIMIT, "takes more than %d bytes", MAX_ACL_BYTES);
     }
     return acl->len > 0 || fail(error, ERROR_INVALID, "lets nobody in");
 }
@@ -186,6 +200,21 @@ static void refuse_what_is_missing(const Conf *conf, Findings *findings)
     }
 }
 
+/* The scheme "auth" stands for whoever the session has logged in as. */
+static void check_own_access(const Conf *conf, const ZkSettings *settings, Findings *findings)
+{
+    if (settings->acl == NULL || settings->credentials == NULL || settings->credentials->len > 0) {
+        return;
+    }
+    for (guint i = 0; i < settings->acl->len; i++) {
+        if (g_str_equal(g_array_index(settings->acl, ZkIdentity, i).scheme, "auth")) {
+            conf_report(conf, SETTING_ZK_ACL, findings, FINDING_ERROR,
+                        "the scheme auth names nobody, since %s is empty",
+                        setting_name(SETTING_ZK_AUTH));
+        }
+    }
+}
+
 ZkSettings *zk_settings_read(const Conf *conf, Findings *findings)
 {
     g_autoptr(Findings) own = findings_new();
@@ -203,6 +232,7 @@ ZkSettings *zk_settings_read(const Conf *conf, Findings *findings)
     if (!zk_address_parse(settings->address, settings->servers, &settings->chroot, &error)) {
         conf_report(conf, SETTING_ZK_ADDRESS, own, FINDING_ERROR, "%s", error->message);
     }
+    check_own_access(conf, settings, own);
     refuse_what_is_missing(conf, own);
     findings_merge(findings, own);
     return findings_error_count(own) == 0 ? g_steal_pointer(&settings) : NULL;

@@ -23,6 +23,9 @@ typedef struct {
 GArray *zk_identities_new(void);
 void zk_identities_add(GArray *identities, const char *scheme, const char *id, int permissions);
 
+/* The size of an access list on the wire. */
+size_t zk_acl_bytes(const GArray *acl);
+
 typedef struct {
     char *address;   /* as configured, for messages */
     GArray *servers; /* of HostPort */

@@ -19,6 +19,7 @@ fuzz_targets = [
   'site',
   'submission',
   'writer',
+  'zookeeper',
 ]
 
 foreach name : fuzz_targets

@@ -1,5 +1,6 @@
 #include "rm/labels/store.h"
 
+#include "conf/url.h"
 #include "os/log.h"
 #include "rm/labels/format.h"
 #include "rm/list_file.h"
@@ -26,42 +27,21 @@ struct LabelStore {
     bool is_in_doubt; /* a write has failed, so the files may hold part of it */
 };
 
-static bool is_local(const char *url)
-{
-    const char *scheme = g_uri_peek_scheme(url);
-    return scheme == NULL || g_str_equal(scheme, "file");
-}
-
-/* As in Hadoop, a bare path lies on the default file system. */
-static bool check_local(const Conf *conf, const char *url, GError **error)
-{
-    g_autofree char *by_default = conf_lookup(conf, "fs.defaultFS");
-    if (g_uri_peek_scheme(url) == NULL && by_default != NULL && !is_local(g_strstrip(by_default))) {
-        return fail(error, ERROR_CONFIG,
-                    "%s: %s lies on %s (fs.defaultFS), and Weft keeps labels only in a local "
-                    "directory: copy its files to one, and name that with file://",
-                    setting_name(SETTING_LABEL_STORE_DIR), url, by_default);
-    }
-    bool names_host = g_uri_peek_scheme(url) != NULL && g_str_has_prefix(strchr(url, ':'), "://") &&
-                      !g_str_has_prefix(strchr(url, ':'), ":///");
-    return (is_local(url) && !names_host) ||
-           fail(error, ERROR_CONFIG,
-                "%s: Weft keeps labels only in a local directory, and not in %s: copy its files "
-                "to one, and name that as file:///PATH",
-                setting_name(SETTING_LABEL_STORE_DIR), url);
-}
-
 char *label_store_directory(const Conf *conf, GError **error)
 {
     const char *url = conf_text(conf, SETTING_LABEL_STORE_DIR);
     if (*url == '\0') {
         return g_strdup_printf("/tmp/hadoop-yarn-%s/node-labels", g_get_user_name());
     }
-    if (!check_local(conf, url, error)) {
-        return NULL;
+    g_autoptr(GError) cause = NULL;
+    char *directory = url_local_path(conf, url, &cause);
+    if (directory == NULL) {
+        g_set_error(error, WEFT_ERROR, ERROR_CONFIG,
+                    "%s: %s, and Weft keeps labels only in a local directory: copy its files to "
+                    "one, and name that as file:///PATH",
+                    setting_name(SETTING_LABEL_STORE_DIR), cause->message);
     }
-    return g_canonicalize_filename(g_uri_peek_scheme(url) != NULL ? strchr(url, ':') + 1 : url,
-                                   NULL);
+    return directory;
 }
 
 /* *content stays NULL if there is no such file. */

@@ -222,6 +222,8 @@ TEST(label_store, only_a_local_directory_will_do)
     g_assert_cmpstr(directory_of(" FILE:/a ", "hdfs://nn", arena), ==, "/a");
     g_assert_cmpstr(directory_of("/a", "file:///", arena), ==, "/a");
     assert_contains(directory_of("/a", "hdfs://nn", arena), "/a lies on hdfs://nn (fs.defaultFS)");
-    assert_contains(directory_of("hdfs:///a", "file:///", arena), "and not in hdfs:///a");
-    assert_contains(directory_of("file://host/a", "file:///", arena), "and not in file://host/a");
+    assert_contains(directory_of("hdfs:///a", "file:///", arena),
+                    "hdfs:///a is not on this machine");
+    assert_contains(directory_of("file://host/a", "file:///", arena),
+                    "file://host/a is not on this machine");
 }

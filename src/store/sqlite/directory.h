@@ -1,0 +1,14 @@
+/* The directory of the SQLite store, and whether one may be begun there. All but the first block.
+ */
+#pragma once
+
+#include "conf/conf.h"
+
+/* The absolute path of the database, for the caller to free. */
+char *store_database_path(const Conf *conf);
+
+/*
+ * Makes the directory and an empty database file, if they are missing, for this user alone. Gives a
+ * descriptor that keeps every other holder out until it is closed, or -1.
+ */
+int store_directory_take(const Conf *conf, GError **error);

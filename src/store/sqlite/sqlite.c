@@ -1,0 +1,427 @@
+/* The store in one SQLite database. Each call is one transaction. */
+#include "store/internal.h"
+#include "store/sqlite/directory.h"
+
+#include <sqlite3.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#define APPLICATION_ID 1466263156 /* "Weft" */
+#define FORMAT_VERSION 1
+
+enum {
+    MAX_RECORD_BYTES = 256 * 1024 * 1024,
+    BUSY_WAIT_MS = 500, /* for an operator who has the database open */
+    STEPS_BETWEEN_LOOKS = 1000,
+};
+
+static const char SCHEMA[] =
+    "CREATE TABLE cluster (next_epoch INTEGER, master_keys BLOB);"
+    "CREATE TABLE apps (cluster_time INTEGER NOT NULL, number INTEGER NOT NULL,"
+    " has_ended INTEGER NOT NULL, record BLOB NOT NULL, PRIMARY KEY (cluster_time, number));"
+    "CREATE INDEX live_apps ON apps (cluster_time, number) WHERE has_ended = 0;"
+    "CREATE TABLE attempts (cluster_time INTEGER NOT NULL, number INTEGER NOT NULL,"
+    " attempt INTEGER NOT NULL, record BLOB NOT NULL, PRIMARY KEY (cluster_time, number, attempt));"
+    "CREATE TABLE notes (name TEXT NOT NULL PRIMARY KEY, record BLOB NOT NULL);"
+    "INSERT INTO cluster VALUES (NULL, NULL);"
+    "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) ";"
+                                                           "PRAGMA user_version = " G_STRINGIFY(
+                                                               FORMAT_VERSION);
+
+typedef enum {
+    READ_FORMAT,
+    READ_CLUSTER,
+    READ_NOTES,
+    LIST_APPS,
+    READ_LIVE_APPS,
+    READ_APP,
+    READ_ATTEMPTS,
+    PUT_EPOCH,
+    PUT_KEYS,
+    PUT_APP,
+    PUT_ATTEMPT,
+    PUT_NOTE,
+    REMOVE_APP,
+    REMOVE_ATTEMPTS,
+    REMOVE_ATTEMPT,
+    REMOVE_NOTE,
+    QUERY_COUNT,
+} Query;
+
+#define OF_THE_APP " WHERE cluster_time = :time AND number = :number"
+
+static const char *const QUERIES[QUERY_COUNT] = {
+    [READ_FORMAT] = "SELECT application_id, user_version, schema_version"
+                    " FROM pragma_application_id, pragma_user_version, pragma_schema_version",
+    [READ_CLUSTER] = "SELECT next_epoch, master_keys FROM cluster",
+    [READ_NOTES] = "SELECT name, record FROM notes",
+    [LIST_APPS] = "SELECT cluster_time, number FROM apps",
+    [READ_LIVE_APPS] =
+        "SELECT cluster_time, number, record FROM apps INDEXED BY live_apps WHERE has_ended = 0",
+    [READ_APP] = "SELECT cluster_time, number, record FROM apps" OF_THE_APP,
+    [READ_ATTEMPTS] = "SELECT attempt, record FROM attempts" OF_THE_APP,
+    [PUT_EPOCH] = "UPDATE cluster SET next_epoch = :epoch",
+    [PUT_KEYS] = "UPDATE cluster SET master_keys = :record",
+    [PUT_APP] = "REPLACE INTO apps VALUES (:time, :number, :has_ended, :record)",
+    [PUT_ATTEMPT] =
+        "REPLACE INTO attempts SELECT :time, :number, :attempt, :record FROM apps" OF_THE_APP,
+    [PUT_NOTE] = "REPLACE INTO notes VALUES (:name, :record)",
+    [REMOVE_APP] = "DELETE FROM apps" OF_THE_APP,
+    [REMOVE_ATTEMPTS] = "DELETE FROM attempts" OF_THE_APP,
+    [REMOVE_ATTEMPT] = "DELETE FROM attempts" OF_THE_APP " AND attempt = :attempt",
+    [REMOVE_NOTE] = "DELETE FROM notes WHERE name = :name",
+};
+
+typedef struct {
+    Store store;
+    int lock;
+    sqlite3 *database;
+    sqlite3_stmt *statements[QUERY_COUNT]; /* prepared when first needed */
+    atomic_bool is_interrupted;
+} Sqlite;
+
+/* ---- Running queries ---- */
+
+static bool fail_with_cause(const Sqlite *self, GError **error)
+{
+    const char *place = self->store.place;
+    const char *cause = sqlite3_errmsg(self->database);
+    switch (sqlite3_errcode(self->database)) {
+    case SQLITE_IOERR:
+        return fail(error, ERROR_UNREACHABLE, "the store %s: %s: %s", place, cause,
+                    g_strerror(sqlite3_system_errno(self->database)));
+    case SQLITE_FULL:
+    case SQLITE_BUSY:
+        return fail(error, ERROR_UNREACHABLE, "the store %s: %s", place, cause);
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB:
+    case SQLITE_ERROR: /* the queries are sound, so a table is not what it was */
+        return fail(error, ERROR_INVALID,
+                    "the store %s is damaged (%s): restore its directory from a copy, or move "
+                    "that away to start empty",
+                    place, cause);
+    default:
+        return fail(error, ERROR_FAILED, "the store %s: %s", place, cause);
+    }
+}
+
+static bool execute(Sqlite *self, const char *sql, GError **error)
+{
+    return sqlite3_exec(self->database, sql, NULL, NULL, NULL) == SQLITE_OK ||
+           fail_with_cause(self, error);
+}
+
+/* A query takes those of these that it names. */
+typedef struct {
+    Change change;
+    int64_t epoch;
+} Arguments;
+
+static void bind_integer(sqlite3_stmt *statement, const char *name, int64_t value)
+{
+    int place = sqlite3_bind_parameter_index(statement, name);
+    if (place > 0) {
+        sqlite3_bind_int64(statement, place, value);
+    }
+}
+
+static void bind(sqlite3_stmt *statement, const Arguments *arguments)
+{
+    const Change *change = &arguments->change;
+    bind_integer(statement, ":time", change->id.app.cluster_time);
+    bind_integer(statement, ":number", change->id.app.number);
+    bind_integer(statement, ":attempt", change->id.number);
+    bind_integer(statement, ":has_ended", change->has_ended);
+    bind_integer(statement, ":epoch", arguments->epoch);
+    if (change->kind == CHANGE_NOTE) {
+        sqlite3_bind_text(statement, sqlite3_bind_parameter_index(statement, ":name"), change->name,
+                          -1, SQLITE_STATIC);
+    }
+    if (change->record != NULL) {
+        size_t size = 0;
+        const void *bytes = g_bytes_get_data(change->record, &size);
+        sqlite3_bind_blob64(statement, sqlite3_bind_parameter_index(statement, ":record"),
+                            size > 0 ? bytes : "", size, SQLITE_STATIC);
+    }
+}
+
+typedef void (*RowFunc)(sqlite3_stmt *row, void *data);
+
+/* `arguments` may be NULL, and so may `take_row` for a query that has no rows. */
+static bool run(Sqlite *self, Query query, const Arguments *arguments, RowFunc take_row, void *data,
+                GError **error)
+{
+    if (self->statements[query] == NULL &&
+        sqlite3_prepare_v2(self->database, QUERIES[query], -1, &self->statements[query], NULL) !=
+            SQLITE_OK) {
+        return fail_with_cause(self, error);
+    }
+    sqlite3_stmt *statement = self->statements[query];
+    if (arguments != NULL) {
+        bind(statement, arguments);
+    }
+    int result = sqlite3_step(statement);
+    for (; result == SQLITE_ROW && take_row != NULL; result = sqlite3_step(statement)) {
+        take_row(statement, data);
+    }
+    bool is_done = result == SQLITE_DONE || fail_with_cause(self, error);
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+    return is_done;
+}
+
+static bool check_wanted(Sqlite *self, GError **error)
+{
+    return !self->is_interrupted ||
+           fail(error, ERROR_FAILED, "the store %s: interrupted", self->store.place);
+}
+
+static bool begin(Sqlite *self, GError **error)
+{
+    return check_wanted(self, error) && execute(self, "BEGIN IMMEDIATE", error);
+}
+
+/* On a full disk, emptying the log into the database may give the next try its room. */
+static bool end(Sqlite *self, bool is_sound, GError **error)
+{
+    if (is_sound && execute(self, "COMMIT", error)) {
+        return true;
+    }
+    execute(self, "ROLLBACK", NULL);
+    sqlite3_wal_checkpoint_v2(self->database, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    return false;
+}
+
+/* ---- Reading ---- */
+
+static GBytes *bytes_at(sqlite3_stmt *row, int column)
+{
+    const void *bytes = sqlite3_column_blob(row, column);
+    return g_bytes_new(bytes, (size_t)sqlite3_column_bytes(row, column));
+}
+
+static AppId id_of(sqlite3_stmt *row)
+{
+    return (AppId){sqlite3_column_int64(row, 0), sqlite3_column_int(row, 1)};
+}
+
+static void take_id(sqlite3_stmt *row, void *ids)
+{
+    AppId id = id_of(row);
+    g_array_append_val(ids, id);
+}
+
+static void take_app(sqlite3_stmt *row, void *apps)
+{
+    stored_apps_add(apps, id_of(row), bytes_at(row, 2));
+}
+
+static void take_attempt(sqlite3_stmt *row, void *app)
+{
+    stored_app_add_attempt(app, sqlite3_column_int(row, 0), bytes_at(row, 1));
+}
+
+static void take_note(sqlite3_stmt *row, void *notes)
+{
+    const char *name = (const char *)sqlite3_column_text(row, 0);
+    g_hash_table_insert(notes, g_strdup(name != NULL ? name : ""), bytes_at(row, 1));
+}
+
+static bool read_attempts(Sqlite *self, GPtrArray *apps, GError **error)
+{
+    for (guint i = 0; i < apps->len; i++) {
+        StoredApp *app = apps->pdata[i];
+        if (!run(self, READ_ATTEMPTS, &(Arguments){.change.id.app = app->id}, take_attempt, app,
+                 error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool list_apps(Store *store, GArray *ids, GError **error)
+{
+    Sqlite *self = (Sqlite *)store;
+    return check_wanted(self, error) && run(self, LIST_APPS, NULL, take_id, ids, error);
+}
+
+static bool read_apps(Store *store, const AppId *ids, size_t count, GPtrArray *apps, GError **error)
+{
+    Sqlite *self = (Sqlite *)store;
+    bool is_sound = check_wanted(self, error) && execute(self, "BEGIN", error);
+    for (size_t i = 0; is_sound && i < count; i++) {
+        is_sound =
+            run(self, READ_APP, &(Arguments){.change.id.app = ids[i]}, take_app, apps, error);
+    }
+    return end(self, is_sound && read_attempts(self, apps, error), error);
+}
+
+/* ---- Claiming ---- */
+
+typedef struct {
+    int application_id;
+    int version;
+    bool has_tables;
+} Format;
+
+static void take_format(sqlite3_stmt *row, void *format)
+{
+    *(Format *)format = (Format){sqlite3_column_int(row, 0), sqlite3_column_int(row, 1),
+                                 sqlite3_column_int(row, 2) != 0};
+}
+
+static bool check_format(const Sqlite *self, const Format *format, GError **error)
+{
+    if (format->application_id == APPLICATION_ID && format->version > FORMAT_VERSION) {
+        return fail(error, ERROR_UNSUPPORTED,
+                    "the store %s has version %d, from a later Weft; this one reads version %d",
+                    self->store.place, format->version, FORMAT_VERSION);
+    }
+    return !format->has_tables ||
+           (format->application_id == APPLICATION_ID && format->version == FORMAT_VERSION) ||
+           fail(error, ERROR_INVALID, "%s is a database, but no store of Weft's",
+                self->store.place);
+}
+
+static int is_interrupted(void *self)
+{
+    return ((Sqlite *)self)->is_interrupted;
+}
+
+static void close_database(Sqlite *self)
+{
+    for (Query query = 0; query < QUERY_COUNT; query++) {
+        g_clear_pointer(&self->statements[query], sqlite3_finalize);
+    }
+    g_clear_pointer(&self->database, sqlite3_close);
+}
+
+/* Until the format is known to be ours, even closing must not write. */
+static bool open_database(Sqlite *self, Format *format, GError **error)
+{
+    close_database(self);
+    if (sqlite3_open_v2(self->store.place, &self->database, SQLITE_OPEN_READWRITE, NULL) !=
+        SQLITE_OK) {
+        return fail_with_cause(self, error);
+    }
+    sqlite3_busy_timeout(self->database, BUSY_WAIT_MS);
+    sqlite3_progress_handler(self->database, STEPS_BETWEEN_LOOKS, is_interrupted, self);
+    sqlite3_db_config(self->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    if (!run(self, READ_FORMAT, NULL, take_format, format, error) ||
+        !check_format(self, format, error)) {
+        return false;
+    }
+    sqlite3_db_config(self->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    return execute(self,
+                   "PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL;"
+                   "PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY",
+                   error);
+}
+
+static void take_cluster(sqlite3_stmt *row, void *data)
+{
+    Inheritance *inheritance = data;
+    if (sqlite3_column_type(row, 0) != SQLITE_NULL && inheritance->notes == NULL) {
+        inheritance->epoch = sqlite3_column_int64(row, 0);
+        inheritance->master_keys =
+            sqlite3_column_type(row, 1) != SQLITE_NULL ? bytes_at(row, 1) : NULL;
+        inheritance->notes = notes_new();
+    }
+}
+
+static bool inherit(Sqlite *self, Inheritance *inheritance, GError **error)
+{
+    if (!run(self, READ_CLUSTER, NULL, take_cluster, inheritance, error)) {
+        return false;
+    }
+    if (inheritance->notes == NULL) {
+        return fail(error, ERROR_INVALID, "the store %s is damaged: it has lost its epoch",
+                    self->store.place);
+    }
+    return run(self, READ_NOTES, NULL, take_note, inheritance->notes, error) &&
+           run(self, READ_LIVE_APPS, NULL, take_app, inheritance->apps, error) &&
+           read_attempts(self, inheritance->apps, error);
+}
+
+static bool claim(Store *store, Inheritance *inheritance, GError **error)
+{
+    Sqlite *self = (Sqlite *)store;
+    if (self->lock < 0 && check_wanted(self, error)) {
+        self->lock = store_directory_take(store->conf, error);
+    }
+    Format format = {0};
+    if (self->lock < 0 || !open_database(self, &format, error)) {
+        return false;
+    }
+    inheritance->epoch = conf_int(store->conf, SETTING_EPOCH);
+    Arguments next = {0};
+    bool is_sound =
+        begin(self, error) &&
+        (format.has_tables ? inherit(self, inheritance, error) : execute(self, SCHEMA, error)) &&
+        epoch_after(store, inheritance->epoch, &next.epoch, error) &&
+        run(self, PUT_EPOCH, &next, NULL, NULL, error);
+    return end(self, is_sound, error);
+}
+
+/* ---- Writing ---- */
+
+static bool apply(Sqlite *self, const Change *change, GError **error)
+{
+    static const Query PUTS[] = {[CHANGE_APP] = PUT_APP,
+                                 [CHANGE_ATTEMPT] = PUT_ATTEMPT,
+                                 [CHANGE_MASTER_KEYS] = PUT_KEYS,
+                                 [CHANGE_NOTE] = PUT_NOTE};
+    static const Query REMOVALS[] = {[CHANGE_APP] = REMOVE_APP,
+                                     [CHANGE_ATTEMPT] = REMOVE_ATTEMPT,
+                                     [CHANGE_MASTER_KEYS] = PUT_KEYS,
+                                     [CHANGE_NOTE] = REMOVE_NOTE};
+    Arguments arguments = {.change = *change};
+    Query query = (change->record != NULL ? PUTS : REMOVALS)[change->kind];
+    return run(self, query, &arguments, NULL, NULL, error) &&
+           (query != REMOVE_APP || run(self, REMOVE_ATTEMPTS, &arguments, NULL, NULL, error));
+}
+
+static bool commit(Store *store, const GArray *changes, GError **error)
+{
+    Sqlite *self = (Sqlite *)store;
+    bool is_sound = begin(self, error);
+    for (guint i = 0; is_sound && i < changes->len; i++) {
+        is_sound = apply(self, &g_array_index(changes, Change, i), error);
+    }
+    return end(self, is_sound, error);
+}
+
+/* ---- The back end ---- */
+
+static bool verify(Store *store, GError **error)
+{
+    return check_wanted((Sqlite *)store, error);
+}
+
+static void interrupt(Store *store)
+{
+    ((Sqlite *)store)->is_interrupted = true;
+}
+
+static void release(Store *store)
+{
+    Sqlite *self = (Sqlite *)store;
+    close_database(self);
+    if (self->lock >= 0) {
+        close(self->lock);
+    }
+}
+
+Store *sqlite_store_new(const Conf *conf)
+{
+    static const Backend BACKEND = {claim,  list_apps, read_apps, commit,
+                                    verify, interrupt, release};
+    Sqlite *self = g_new0(Sqlite, 1);
+    self->store = (Store){
+        .backend = &BACKEND,
+        .place = store_database_path(conf),
+        .record_limit = MAX_RECORD_BYTES,
+    };
+    self->lock = -1;
+    return &self->store;
+}
