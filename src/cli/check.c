@@ -1,11 +1,10 @@
 /* `weft check`: what the daemons would say of a configuration, with no daemon. */
 #include "auth/groups.h"
 #include "cli/check/forecast.h"
+#include "cli/check/ha.h"
 #include "cli/check/labels.h"
 #include "cli/subcommand.h"
 #include "cli/units.h"
-#include "ha/elector.h"
-#include "ha/identity.h"
 #include "nm/labels.h"
 #include "nm/recovery.h"
 #include "queueconf/queueconf.h"
@@ -72,20 +71,6 @@ static void check_host_file(const Conf *conf, Setting setting, Findings *finding
     }
 }
 
-/* Unless the ResourceManager alone is checked, this need not be its machine. */
-static void check_identity(const Conf *conf, Role roles, Findings *findings)
-{
-    size_t self = 0;
-    g_autoptr(GError) error = NULL;
-    if (conf_rm_count(conf) > 1 && !identity_find(conf, &self, &error)) {
-        bool may_be_elsewhere = roles & ROLE_NODEMANAGER && error_code(error) == ERROR_NOT_FOUND;
-        findings_add(findings, may_be_elsewhere ? FINDING_WARNING : FINDING_ERROR,
-                     conf_property(conf, SETTING_HA_IDS)->origin,
-                     "%s: a ResourceManager cannot start here: %s", setting_name(SETTING_HA_IDS),
-                     error->message);
-    }
-}
-
 /* The plan, if `roles` have one and it is sound. */
 static QueuePlan *examine(Conf *conf, Role roles, Findings *findings)
 {
@@ -98,10 +83,7 @@ static QueuePlan *examine(Conf *conf, Role roles, Findings *findings)
     if (!(roles & ROLE_RESOURCEMANAGER)) {
         return NULL;
     }
-    check_identity(conf, roles, findings);
-    if (elector_is_wanted(conf)) {
-        elector_check(conf, findings);
-    }
+    check_ha(conf, roles, findings);
     check_host_file(conf, SETTING_NODES_INCLUDE_PATH, findings);
     check_host_file(conf, SETTING_NODES_EXCLUDE_PATH, findings);
     store_check(conf, findings);

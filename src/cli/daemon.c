@@ -29,6 +29,16 @@ static bool follow_parent(const Arguments *arguments, GError **error)
            fail(error, ERROR_FAILED, "process %d is not the parent, or has ended", parent);
 }
 
+void daemon_log_warnings(const Findings *findings)
+{
+    for (size_t i = 0; i < findings_count(findings); i++) {
+        const Finding *finding = findings_at(findings, i);
+        if (finding->severity == FINDING_WARNING) {
+            log_warn("%s", finding->text);
+        }
+    }
+}
+
 Conf *daemon_prepare(const Arguments *arguments, Role role, GError **error)
 {
     if (!follow_parent(arguments, error)) {
@@ -37,11 +47,8 @@ Conf *daemon_prepare(const Arguments *arguments, Role role, GError **error)
     net_raise_descriptor_limit();
     const char *directory = conf_choose_directory(arguments_text(arguments, "config", NULL));
     Conf *conf = conf_load(directory, role, error);
-    for (size_t i = 0; conf != NULL && i < findings_count(conf_findings(conf)); i++) {
-        const Finding *finding = findings_at(conf_findings(conf), i);
-        if (finding->severity == FINDING_WARNING) {
-            log_warn("%s", finding->text);
-        }
+    if (conf != NULL) {
+        daemon_log_warnings(conf_findings(conf));
     }
     return conf;
 }

@@ -4,6 +4,7 @@ sources += files(
   'arguments.c',
   'check.c',
   'check/forecast.c',
+  'check/ha.c',
   'check/labels.c',
   'daemon.c',
   'kill.c',

@@ -3,6 +3,7 @@
 #include "cli/subcommand.h"
 #include "os/log.h"
 #include "rm/daemon.h"
+#include "store/store.h"
 
 #include <string.h>
 
@@ -12,10 +13,19 @@ static void on_signal(int signal_number, void *loop)
     loop_stop(loop);
 }
 
+/* A standby would otherwise learn of a mistake only when it is needed. */
+static bool check_store(const Conf *conf, GError **error)
+{
+    g_autoptr(Findings) findings = findings_new();
+    store_check(conf, findings);
+    daemon_log_warnings(findings);
+    return findings_check(findings, error);
+}
+
 static int run(const Arguments *arguments, GError **error)
 {
     g_autoptr(Conf) conf = daemon_prepare(arguments, ROLE_RESOURCEMANAGER, error);
-    if (conf == NULL) {
+    if (conf == NULL || !check_store(conf, error)) {
         return STATUS_FAILED;
     }
     g_autoptr(Loop) loop = loop_new();

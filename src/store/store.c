@@ -6,20 +6,20 @@
 
 #define MAX_EPOCH (INT64_MAX >> CONTAINER_EPOCH_SHIFT)
 
-static bool is_in_zookeeper(const Conf *conf)
+bool store_is_in_zookeeper(const Conf *conf)
 {
     return g_str_equal(conf_text(conf, SETTING_STORE_CLASS), STORE_PACKAGE "ZKRMStateStore");
 }
 
 static void check_choice(const Conf *conf, Findings *findings)
 {
-    if (conf_bool(conf, SETTING_HA_ENABLED) && !is_in_zookeeper(conf)) {
+    if (conf_bool(conf, SETTING_HA_ENABLED) && !store_is_in_zookeeper(conf)) {
         conf_report(conf, SETTING_STORE_CLASS, findings, FINDING_ERROR,
                     "with high availability and recovery, the ResourceManagers must share their "
                     "store: set this to " STORE_PACKAGE "ZKRMStateStore");
     }
 #ifndef HAVE_ZOOKEEPER
-    if (is_in_zookeeper(conf)) {
+    if (store_is_in_zookeeper(conf)) {
         conf_report(conf, SETTING_STORE_CLASS, findings, FINDING_ERROR,
                     "this weft was built without ZooKeeper's client, libzookeeper_mt");
     }
@@ -33,11 +33,11 @@ void store_check(const Conf *conf, Findings *findings)
     }
     check_choice(conf, findings);
 #ifdef HAVE_ZOOKEEPER
-    if (is_in_zookeeper(conf)) {
+    if (store_is_in_zookeeper(conf)) {
         zookeeper_store_check(conf, findings);
     }
 #endif
-    if (!is_in_zookeeper(conf) && !conf_bool(conf, SETTING_HA_ENABLED)) {
+    if (!store_is_in_zookeeper(conf) && !conf_bool(conf, SETTING_HA_ENABLED)) {
         sqlite_store_check(conf, findings);
     }
 }
@@ -45,7 +45,7 @@ void store_check(const Conf *conf, Findings *findings)
 static Store *new_backend(const Conf *conf)
 {
 #ifdef HAVE_ZOOKEEPER
-    if (is_in_zookeeper(conf)) {
+    if (store_is_in_zookeeper(conf)) {
         return zookeeper_store_new(conf);
     }
 #endif

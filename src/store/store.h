@@ -15,6 +15,9 @@
 
 typedef struct Store Store;
 
+/* Whether the store that `conf` names is ZooKeeper, and not SQLite. */
+bool store_is_in_zookeeper(const Conf *conf);
+
 /* Adds what there is to say of the store that `conf` names, if recovery is on. It blocks, but it
  * changes nothing and calls no server. */
 void store_check(const Conf *conf, Findings *findings);

@@ -249,6 +249,10 @@ class Cluster:
         self.daemons["rm"].wait_for("the ResourceManager", lambda: self.listens("rm.webapp"))
 
     def start_node(self, name: str, state: str = "RUNNING") -> None:
+        self.launch_node(name)
+        self.daemons[name].wait_for("its registration", lambda: self.node_state(name) == state)
+
+    def launch_node(self, name: str) -> None:
         """Its directories are NAME/local and NAME/logs, in the test's."""
         home = self.weft.directory / name
         own = {
@@ -259,7 +263,6 @@ class Cluster:
         }
         write_xml(home / "conf/yarn-site.xml", {**self.site, **own})
         self.daemons[name] = self.weft.start("nodemanager", "--config", home / "conf")
-        self.daemons[name].wait_for("its registration", lambda: self.node_state(name) == state)
 
     def listens(self, name: str) -> bool:
         with socket.socket() as probe:

@@ -90,19 +90,28 @@ class Pair(Cluster):
         self.wait_until_active("rm1")
         self.start_manager("rm2")
 
-    def get(self, name: str, target: str, method: str = "GET", timeout: float = PATIENCE) -> Reply:
+    def ask(
+        self,
+        name: str,
+        target: str,
+        method: str = "GET",
+        body: bytes | None = None,
+        timeout: float = PATIENCE,
+    ) -> Reply:
         """It follows no redirect."""
         connection = HTTPConnection(HOST, self.port(f"{name}.webapp"), timeout=timeout)
         try:
-            connection.request(method, target, headers={"Accept": "application/json"})
+            connection.request(
+                method, target, body, dict.fromkeys(("Accept", "Content-Type"), "application/json")
+            )
             reply = connection.getresponse()
             return Reply(reply.status, dict(reply.headers), reply.read())
         finally:
             connection.close()
 
-    def is_active(self, name: str, timeout: float = PATIENCE) -> bool:
+    def is_active(self, name: str) -> bool:
         try:
-            return self.get(name, "/isActive", timeout=timeout).status == 200
+            return self.ask(name, "/isActive").status == 200
         except (OSError, HTTPException):
             return False
 
@@ -112,6 +121,10 @@ class Pair(Cluster):
     def active(self) -> str:
         """Waits until one is."""
         return wait_for("an active one", lambda: next(filter(self.is_active, IDS), None))
+
+    def launch_node(self, name: str) -> None:
+        self.site["yarn.nodemanager.recovery.dir"] = self.weft.directory / name / "recovery"
+        super().launch_node(name)
 
     def rest(self, daemon: str, path: str, method: str = "GET", body: object = None) -> Reply:
         """Here "rm" is the active one."""

@@ -27,7 +27,7 @@ def manual(weft: Weft) -> Iterator[Pair]:
 
 
 def info(pair: Pair, name: str) -> dict[str, object]:
-    return dict(pair.get(name, "/ws/v1/cluster/info").json()["clusterInfo"])
+    return dict(pair.ask(name, "/ws/v1/cluster/info").json()["clusterInfo"])
 
 
 def states(pair: Pair) -> list[str]:
@@ -48,23 +48,23 @@ def test_a_standby_sends_everyone_to_the_active_one(manual: Pair) -> None:
     manual.start(nodes=0)
     assert states(manual) == ["active", "standby"]
     assert [info(manual, name)["haState"] for name in IDS] == ["ACTIVE", "STANDBY"]
-    answers = [manual.get(name, "/isActive") for name in IDS]
+    answers = [manual.ask(name, "/isActive") for name in IDS]
     assert [(reply.status, reply.body) for reply in answers] == [
         (200, b"I am Active!"),
         (405, b"I am not Active!"),
     ]
     for method, target in (("GET", "/ws/v1/cluster/apps?user=a%20b"), ("POST", "/anything")):
-        reply = manual.get("rm2", target, method)
+        reply = manual.ask("rm2", target, method)
         assert reply.status == 307
         assert reply.headers["Location"] == f"http://{manual.address('rm1.webapp')}{target}"
-    assert manual.get("rm2", "/jmx").status == 501
+    assert manual.ask("rm2", "/jmx").status == 501
     for service in ("", ".scheduler", ".resource-tracker"):
         assert manual.listens(f"rm1{service}") and not manual.listens(f"rm2{service}")
     with pytest.raises(Refusal, match="StandbyException.*rm2 is not active"):
         call(manual.port("rm2.admin"), ADMIN_PROTOCOL, "refreshQueues")
 
     manual.stop("rm1")
-    reply = manual.get("rm2", "/ws/v1/cluster/apps")
+    reply = manual.ask("rm2", "/ws/v1/cluster/apps")
     assert reply.status == 503 and b"has found none that is active" in reply.body
 
 
@@ -246,6 +246,7 @@ def test_a_manager_knows_itself_by_its_address(manual: Pair, weft: Weft) -> None
         ({f"{RM}.cluster-id": ".."}, "cannot be the name of a znode"),
         ({"hadoop.zk.address": ""}, "hadoop.zk.address: names no server"),
         ({f"{RM}.ha.automatic-failover.zk-base-path": "here"}, "is not the path of a znode"),
+        ({f"{RM}.recovery.enabled": "true"}, "ZKRMStateStore"),
         ({f"{RM}.ha.curator-leader-elector.enabled": "true"}, "Hadoop's default elector"),
     ],
 )
@@ -261,3 +262,14 @@ def test_check_accepts_a_pair_and_knows_its_names(weft: Weft) -> None:
     Pair(weft, ZooKeeper(weft)).configure({f"{RM}.hostname.rm2": HOST, f"{RM}.adress.rm1": HOST})
     report = weft("check", "--config", "rm1").out
     assert f"did you mean {RM}.address.rm1?" in report and "rm2" not in report
+
+
+def test_check_says_what_a_failover_or_going_back_would_lose(weft: Weft) -> None:
+    rolling = f"{RM}.nm-tokens.master-key-rolling-interval-secs"
+    Pair(weft, None).configure({rolling: 1800, "yarn.node-labels.enabled": "true"})
+    (weft.directory / "rm1/capacity-scheduler.xml").unlink()
+    report = weft("check", "--config", "rm1").out
+    assert "a failover ends every application" in report
+    assert "a directory that all ResourceManagers share" in report
+    assert f"before going back to Hadoop, make {rolling} more than three times" in report
+    assert "before going back to Hadoop, which needs the file" in report

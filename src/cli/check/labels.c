@@ -5,8 +5,6 @@
 #include "queueconf/labels.h"
 #include "rm/labels/store.h"
 
-#define GOING_BACK "before going back to Hadoop, "
-
 typedef struct {
     const Conf *conf;
     const QueuePlan *plan;

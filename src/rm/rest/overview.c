@@ -3,14 +3,14 @@
 #include "rm/rest/amounts.h"
 #include "rm/rest/internal.h"
 #include "rm/role.h"
+#include "store/store.h"
 
 static const char *store_name(const Conf *conf)
 {
     if (!conf_bool(conf, SETTING_RM_RECOVERY)) {
         return STORE_PACKAGE "NullRMStateStore";
     }
-    const char *name = conf_text(conf, SETTING_STORE_CLASS);
-    return g_str_equal(name, STORE_PACKAGE "ZKRMStateStore") ? name : "SQLite";
+    return store_is_in_zookeeper(conf) ? conf_text(conf, SETTING_STORE_CLASS) : "SQLite";
 }
 
 bool rest_get_info(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)

@@ -82,6 +82,41 @@ TEST(settings, with_no_resourcemanager_address_all_is_on_loopback)
     g_assert_cmpstr(conf_listen_address(placed, SETTING_NM_ADDRESS).host, ==, "0.0.0.0");
 }
 
+#define RM "yarn.resourcemanager."
+
+TEST(settings, each_resourcemanager_has_its_own_addresses)
+{
+    g_autoptr(Conf) conf = conf_from_pairs(
+        PAIRS(RM "ha.enabled", "true", RM "ha.rm-ids", "a, b", RM "cluster-id", "c",
+              RM "hostname.a", "one", RM "hostname.b", "two", RM "address.b", "other:1",
+              RM "admin.address", "unused:2", RM "bind-host", "0.0.0.0", RM "bind-host.b", "::"),
+        ROLE_DAEMONS, NULL);
+    g_assert_cmpuint(conf_rm_count(conf), ==, 2);
+    g_assert_cmpstr(conf_rm_id(conf, 1), ==, "b");
+    const HostPort found[] = {
+        conf_rm_address(conf, 0, SETTING_RM_ADDRESS),
+        conf_rm_address(conf, 1, SETTING_RM_ADDRESS),
+        conf_rm_address(conf, 1, SETTING_RM_ADMIN_ADDRESS),
+        conf_rm_listen_address(conf, 0, SETTING_RM_WEBAPP_ADDRESS),
+        conf_rm_listen_address(conf, 1, SETTING_RM_ADDRESS),
+    };
+    const char *const wanted[] = {"one:8032", "other:1", "two:8033", "0.0.0.0:8088", "[::]:1"};
+    for (size_t i = 0; i < G_N_ELEMENTS(found); i++) {
+        g_assert_cmpstr(host_port_text(&found[i]).text, ==, wanted[i]);
+    }
+}
+
+TEST(settings, a_client_needs_only_the_addresses_that_it_calls)
+{
+    const char *const *pairs = PAIRS(RM "ha.enabled", "true", RM "ha.rm-ids", "a,b", RM "address.a",
+                                     "one", RM "address.b", "two");
+    g_autoptr(Conf) command = conf_from_pairs(pairs, ROLE_COMMAND, NULL);
+    g_assert_nonnull(command);
+    g_autoptr(GError) error = NULL;
+    g_assert_null(conf_from_pairs(pairs, ROLE_NODEMANAGER, &error));
+    assert_contains(error->message, "resource-tracker.address.a");
+}
+
 TEST(settings, one_that_nothing_reads_is_explained_unless_it_is_anothers)
 {
     g_autoptr(Conf) conf = examine_site(DOCUMENT(

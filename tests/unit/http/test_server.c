@@ -257,6 +257,16 @@ TEST(server, ends_a_list_when_it_is_freed)
     close(peer);
 }
 
+TEST(server, breaks_off_its_lists_and_goes_on_serving)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    int peer = ask_endless_list(site);
+    http_server_cut_slices(site->server);
+    g_assert_cmpint(site->lists_freed, ==, 1);
+    assert_get(site, "/things/x", STATUS_OK, "thing");
+    close(peer);
+}
+
 TEST(server, sends_a_range_of_a_file)
 {
     g_autoptr(Site) site = site_new(0, 0);
