@@ -3,13 +3,19 @@
 #include "model/life_cycle.h"
 
 static const Transition TRANSITIONS[] = {
-    {APP_ACCEPTED, APP_ON_REGISTER, APP_RUNNING},    {APP_ACCEPTED, APP_ON_RETRY, APP_ACCEPTED},
-    {APP_ACCEPTED, APP_ON_FAIL, APP_FAILED},         {APP_ACCEPTED, APP_ON_KILL, APP_KILLED},
+    {APP_ACCEPTED, APP_ON_REGISTER, APP_RUNNING},
+    {APP_ACCEPTED, APP_ON_RETRY, APP_ACCEPTED},
+    {APP_ACCEPTED, APP_ON_FAIL, APP_FAILED},
+    {APP_ACCEPTED, APP_ON_KILL, APP_KILLED},
 
-    {APP_RUNNING, APP_ON_UNREGISTER, APP_FINISHING}, {APP_RUNNING, APP_ON_RETRY, APP_ACCEPTED},
-    {APP_RUNNING, APP_ON_FAIL, APP_FAILED},          {APP_RUNNING, APP_ON_KILL, APP_KILLED},
+    {APP_RUNNING, APP_ON_UNREGISTER, APP_FINISHING},
+    {APP_RUNNING, APP_ON_RETRY, APP_ACCEPTED},
+    {APP_RUNNING, APP_ON_FAIL, APP_FAILED},
+    {APP_RUNNING, APP_ON_KILL, APP_KILLED},
 
     {APP_FINISHING, APP_ON_FINISH, APP_FINISHED},
+    /* Its master had unregistered before a restart. */
+    {APP_ACCEPTED, APP_ON_FINISH, APP_FINISHED},
 };
 
 App *app_new(AppId id, const char *user, int64_t now)
@@ -29,6 +35,7 @@ App *app_new(AppId id, const char *user, int64_t now)
     list_init(&app->undelivered);
     list_init(&app->ended);
     list_init(&app->told);
+    list_init(&app->unclaimed);
     return app;
 }
 
@@ -37,6 +44,7 @@ void app_free(App *app)
     link_remove(&app->in_cluster);
     link_remove(&app->in_history);
     g_clear_pointer(&app->nodes, g_hash_table_unref);
+    g_clear_pointer(&app->early_releases, g_hash_table_unref);
     g_ptr_array_unref(app->attempts);
     g_free(app->user);
     g_free(app->queue);
@@ -74,6 +82,13 @@ void app_meter(App *app, int64_t now)
             app->used_ms[type] = used_ms(app, type, now);
         }
         app->metered = now;
+    }
+}
+
+void app_count_past_use(App *app, const Resource *size, int64_t duration_ms)
+{
+    for (int type = 0; type < RESOURCE_MAX_TYPES; type++) {
+        app->used_ms[type] += (double)size->amount[type] * (double)duration_ms;
     }
 }
 

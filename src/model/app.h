@@ -76,7 +76,9 @@ typedef struct App {
     List undelivered;       /* of Container.in_wait */
     List ended;             /* of Container.in_app: its master has yet to be told */
     List told;              /* of Container.in_app: its master has yet to acknowledge */
-    GHashTable *nodes;      /* the set of nodes that it has used; NULL once it has ended */
+    List unclaimed; /* of Container.in_wait: inherited, and adopted after its master registered */
+    GHashTable *early_releases; /* a set of ContainerId, yet to be adopted; may be NULL */
+    GHashTable *nodes;          /* the set of nodes that it has used; NULL once it has ended */
     double used_ms[RESOURCE_MAX_TYPES];
     int64_t metered; /* the time up to which used_ms counts */
     Link in_cluster;
@@ -98,6 +100,9 @@ Attempt *app_attempt(const App *app);
 
 /* To be called before `used` changes, so that what was held until `now` is counted. */
 void app_meter(App *app, int64_t now);
+
+/* Counts what a container held before it was adopted. */
+void app_count_past_use(App *app, const Resource *size, int64_t duration_ms);
 
 /* How much of one type it has held, over all attempts, in units × seconds. */
 int64_t app_resource_seconds(const App *app, int type, int64_t now);

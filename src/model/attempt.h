@@ -6,7 +6,8 @@
 typedef enum {
     ATTEMPT_SCHEDULED, /* its master waits for a container */
     ATTEMPT_ALLOCATED, /* its master is being started */
-    ATTEMPT_LAUNCHED,  /* its master has yet to register; an unmanaged attempt begins here */
+    ATTEMPT_LAUNCHED,  /* its master has yet to register; an unmanaged or recovered one begins here
+                        */
     ATTEMPT_RUNNING,
     ATTEMPT_FINISHING, /* its master has unregistered, and has yet to exit */
     ATTEMPT_FINISHED,
@@ -17,6 +18,7 @@ typedef enum {
 typedef enum {
     ATTEMPT_ON_GRANT,
     ATTEMPT_ON_LAUNCH,
+    ATTEMPT_ON_NO_LAUNCH, /* a restart came between the grant and the launch */
     ATTEMPT_ON_REGISTER,
     ATTEMPT_ON_UNREGISTER,
     ATTEMPT_ON_MASTER_GONE, /* it exited, expired or could not be started */

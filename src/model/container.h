@@ -39,7 +39,8 @@ typedef struct Container {
     Link on_node;
     Link in_ask;  /* while GRANTED */
     Link in_app;  /* in App.containers, and once ENDED in App.ended or App.told */
-    Link in_wait; /* GRANTED: in App.undelivered. DELIVERED: among those that may expire. */
+    Link in_wait; /* GRANTED: in App.undelivered. DELIVERED: among those that may expire.
+                   * RUNNING: perhaps in App.unclaimed. */
 } Container;
 
 /* `size` is a counted box (g_rc_box); the container takes a reference to it and to `node`. */

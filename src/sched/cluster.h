@@ -6,7 +6,8 @@
  * come out through the listener, a node's orders, and the answer to cluster_allocate().
  *
  * The caller has authenticated and authorised each event, and has bounded its strings. An event
- * that fails has changed nothing. For reading the state, see sched/report.h.
+ * that fails has changed nothing. For reading the state, see sched/report.h, and for a restart,
+ * sched/recovery.h.
  */
 #pragma once
 
@@ -21,6 +22,7 @@ enum {
     CLUSTER_MAX_INACTIVE_NODES = 20000, /* beyond which the longest gone are forgotten */
     APP_MAX_ASKS = 1000000,             /* counting each host and rack of each */
     APP_MAX_AVOIDED = 200000,           /* names on its blacklist */
+    APP_MAX_EARLY_RELEASES = 1000000,   /* of containers whose nodes have yet to register again */
 };
 
 typedef struct Cluster Cluster;
@@ -53,7 +55,7 @@ typedef struct {
     void (*launch_master)(void *context, Attempt *attempt, const Container *container);
     /* The last moment for Attempt.edge. A master that still runs is stopped by its node. */
     void (*attempt_ended)(void *context, Attempt *attempt);
-    /* After each change of state, and after submission. */
+    /* After submission, and each change of state, queue, priority, lifetime or launch time. */
     void (*app_changed)(void *context, App *app);
     void (*node_changed)(void *context, Node *node);
     /* Just before the kill. */
@@ -142,6 +144,15 @@ typedef struct {
     size_t container_count;
 } NodeStatus;
 
+/* What a container was granted as. */
+typedef struct {
+    Resource size; /* within resource_check_range() */
+    int32_t priority;
+    int64_t request_id;
+    int64_t created;
+    const char *partition; /* that its token names; may be NULL */
+} ContainerTerms;
+
 typedef struct {
     const char *host;
     int port;
@@ -151,7 +162,8 @@ typedef struct {
     const char *const *labels; /* from cluster_read_node_labels(); may be NULL */
     Resource capacity;         /* within resource_check_range() */
     NodeStatus status;
-    const AppId *apps; /* those that it still keeps something for */
+    const ContainerTerms *terms; /* one for each of status.containers; NULL to have none adopted */
+    const AppId *apps;           /* those that it still keeps something for */
     size_t app_count;
 } NodeRegistration;
 
@@ -267,6 +279,8 @@ typedef struct {
 typedef struct {
     const Container **granted;
     size_t granted_count;
+    const Container **inherited; /* from earlier attempts, and adopted since it registered */
+    size_t inherited_count;
     const Container **ended;
     size_t ended_count;
     const Container **warned; /* to be preempted; they are listed for as long as that is so */

@@ -5,6 +5,7 @@
 
 typedef enum {
     WAIT_TURN,             /* nothing is in the way; others are served first */
+    WAIT_RECOVERY,         /* after a restart, nodes have yet to say what they run */
     WAIT_NO_NODES,         /* none has registered */
     WAIT_NO_USABLE_NODES,  /* all are unhealthy, silent or being decommissioned */
     WAIT_NO_MATCHING_NODE, /* none satisfies its label expression */

@@ -1,4 +1,5 @@
 /* A master's heartbeat: what it gives back, avoids and asks for, and what it is told. */
+#include "sched/cluster/adoption.h"
 #include "sched/cluster/asks.h"
 #include "sched/cluster/containers.h"
 #include "sched/cluster/preemption.h"
@@ -21,7 +22,10 @@ static bool check_releases(const Attempt *attempt, const MasterCall *call, GErro
                         container_id_text(*id).text);
         }
     }
-    return true;
+    return app->early_releases == NULL || call->release_count == 0 ||
+           g_hash_table_size(app->early_releases) < APP_MAX_EARLY_RELEASES ||
+           fail(error, ERROR_LIMIT, "a master may release at most %d containers that are not known",
+                APP_MAX_EARLY_RELEASES);
 }
 
 static bool check_blacklist(const SchedApp *member, const MasterCall *call, GError **error)
@@ -36,14 +40,15 @@ static bool check_blacklist(const SchedApp *member, const MasterCall *call, GErr
 }
 
 /* One that has ended already, or that the master cannot know of yet, is passed over. */
-static void apply_releases(Cluster *cluster, const MasterCall *call)
+static void apply_releases(Cluster *cluster, App *app, const MasterCall *call)
 {
     for (size_t i = 0; i < call->release_count; i++) {
         Container *container = containers_find(cluster, &call->releases[i]);
-        if (container != NULL && container->state != CONTAINER_GRANTED &&
-            container->state != CONTAINER_ENDED) {
-            containers_end(cluster, container, EXIT_STATUS_ABORTED,
-                           "Container released by application");
+        if (container == NULL && adoption_may_come(cluster, call->releases[i])) {
+            adoption_note_release(app, call->releases[i]);
+        } else if (container != NULL && container->state != CONTAINER_GRANTED &&
+                   container->state != CONTAINER_ENDED) {
+            containers_release(cluster, container);
         }
     }
 }
@@ -68,6 +73,15 @@ static void tell_grants(Cluster *cluster, App *app, Arena *arena, MasterNews *ne
     list_for_each (&app->undelivered, Container, in_wait, container) {
         containers_deliver(cluster, container);
         news->granted[news->granted_count++] = container;
+    }
+}
+
+static void tell_inheritance(App *app, Arena *arena, MasterNews *news)
+{
+    news->inherited = arena_array(arena, const Container *, list_length(&app->unclaimed));
+    list_for_each (&app->unclaimed, Container, in_wait, container) {
+        link_remove(&container->in_wait);
+        news->inherited[news->inherited_count++] = container;
     }
 }
 
@@ -128,7 +142,7 @@ bool cluster_allocate(Cluster *cluster, Attempt *attempt, const MasterCall *call
         text_update(&attempt->tracking_url, call->tracking_url);
     }
     containers_forget(cluster, &app->told);
-    apply_releases(cluster, call);
+    apply_releases(cluster, app, call);
     apply_blacklist(app->sched, call);
     asks_apply(cluster, app->sched, call->asks, ask_count);
     event_end(cluster);
@@ -136,6 +150,7 @@ bool cluster_allocate(Cluster *cluster, Attempt *attempt, const MasterCall *call
     engine_settle(&cluster->engine);
     *news = (MasterNews){.headroom = admission_headroom(app->sched)};
     tell_grants(cluster, app, arena, news);
+    tell_inheritance(app, arena, news);
     tell_ends(app, arena, news);
     preemption_warn(app, arena, news);
     tell_of_nodes(cluster, attempt, arena, news);

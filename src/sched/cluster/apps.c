@@ -15,6 +15,19 @@ void apps_init(Cluster *cluster)
     list_init(&cluster->history);
 }
 
+App *apps_new(const Submission *submission, int64_t now)
+{
+    App *app = app_new(submission->id, submission->user, now);
+    app->queue = g_strdup(submission->queue.name);
+    app->priority = submission->priority;
+    app->unmanaged = submission->master_lines == 0;
+    app->keeps_containers = submission->keeps_containers;
+    app->max_attempts = submission->max_attempts;
+    app->failure_window_ms = submission->failure_window_ms;
+    app->edge = submission->edge;
+    return app;
+}
+
 void apps_add(Cluster *cluster, App *app)
 {
     bool is_new = g_hash_table_add(cluster->apps_by_id, app);
@@ -22,6 +35,32 @@ void apps_add(Cluster *cluster, App *app)
     list_append(&cluster->apps, &app->in_cluster);
     cluster->apps_submitted++;
     cluster->apps_in_state[app->state]++;
+}
+
+/* Only live applications can be older, so the walk from the front is short. */
+void apps_add_ended(Cluster *cluster, App *app)
+{
+    apps_add(cluster, app);
+    App *next = list_first(&cluster->apps, App, in_cluster);
+    while (app_id_compare(next->id, app->id) < 0) {
+        next = list_next(&cluster->apps, next, App, in_cluster);
+    }
+    if (next != app) {
+        link_insert_before(&next->in_cluster, &app->in_cluster);
+    }
+    g_clear_pointer(&app->nodes, g_hash_table_unref);
+    list_prepend(&cluster->history, &app->in_history);
+    cluster->history_count++;
+}
+
+void apps_join(Cluster *cluster, App *app, const Submission *submission, Queue *queue,
+               const MasterAsk *master)
+{
+    app->master_size = master->size;
+    app->master_priority = master->priority;
+    SchedApp *member = member_join(&cluster->engine, app, queue, master->route);
+    member->label = g_strdup(submission->label);
+    asks_keep_master(member, submission);
 }
 
 static void forget(Cluster *cluster, App *app)
@@ -73,8 +112,7 @@ static void leave_nodes(App *app)
     g_clear_pointer(&app->nodes, g_hash_table_unref);
 }
 
-/* Its last attempt, if it had one, must be closed. */
-static void end(Cluster *cluster, App *app, AppEvent event, const char *diagnostics)
+void apps_end(Cluster *cluster, App *app, AppEvent event, const char *diagnostics)
 {
     move_on(cluster, app, event);
     if (app->state != APP_FINISHED) {
@@ -92,11 +130,6 @@ static void end(Cluster *cluster, App *app, AppEvent event, const char *diagnost
     notify(cluster, app_changed, app);
 }
 
-void apps_reject(Cluster *cluster, App *app, const char *diagnostics)
-{
-    end(cluster, app, APP_ON_FAIL, diagnostics);
-}
-
 static void kill_app(Cluster *cluster, App *app, const char *diagnostics)
 {
     Attempt *attempt = app_attempt(app);
@@ -105,7 +138,7 @@ static void kill_app(Cluster *cluster, App *app, const char *diagnostics)
     }
     text_update(&attempt->diagnostics, diagnostics);
     attempts_close(cluster, attempt, false);
-    end(cluster, app, APP_ON_KILL, diagnostics);
+    apps_end(cluster, app, APP_ON_KILL, diagnostics);
 }
 
 void cluster_kill_app(Cluster *cluster, App *app, const char *diagnostics, int64_t now)
@@ -145,7 +178,7 @@ static bool casts_doubt_on_node(int32_t exit_status)
     return exit_status != 0 && (!is_yarns || exit_status == EXIT_STATUS_DISKS_FAILED);
 }
 
-/* The last attempt has just failed, and is not closed yet. */
+/* The last attempt has just failed, and may not be closed yet. */
 static int count_failures(const App *app, int64_t now)
 {
     int failures = 0;
@@ -160,19 +193,22 @@ static int count_failures(const App *app, int64_t now)
     return failures;
 }
 
-static void retry_or_fail(Cluster *cluster, Attempt *attempt, const char *why)
+static bool may_retry(const App *app, int64_t now)
+{
+    /* As in Hadoop, one attempt means "at most once", whoever is to blame. */
+    return !app->unmanaged && app->max_attempts > 1 && count_failures(app, now) < app->max_attempts;
+}
+
+void apps_follow_failure(Cluster *cluster, Attempt *attempt)
 {
     App *app = attempt->app;
-    int failures = count_failures(app, cluster->engine.now);
-    /* As in Hadoop, one attempt means "at most once", whoever is to blame. */
-    bool retries = !app->unmanaged && app->max_attempts > 1 && failures < app->max_attempts;
-    text_update(&attempt->diagnostics, why);
-    attempts_close(cluster, attempt, retries && app->keeps_containers);
+    bool retries = may_retry(app, cluster->engine.now);
+    const char *why = attempt->diagnostics != NULL ? attempt->diagnostics : "";
     g_autofree char *summary =
         g_strdup_printf("Attempt %d of %s failed%s. %s", attempt->id.number,
                         app_id_text(app->id).text, retries ? "" : ", and no other is allowed", why);
     if (!retries) {
-        end(cluster, app, APP_ON_FAIL, summary);
+        apps_end(cluster, app, APP_ON_FAIL, summary);
         return;
     }
     if (attempt->master_node != NULL && casts_doubt_on_node(attempt->master_exit_status)) {
@@ -189,10 +225,14 @@ void apps_lose_master(Cluster *cluster, Attempt *attempt, const char *why)
 {
     attempt_step(attempt, ATTEMPT_ON_MASTER_GONE);
     if (attempt->state == ATTEMPT_FAILED) {
-        retry_or_fail(cluster, attempt, why);
+        const App *app = attempt->app;
+        text_update(&attempt->diagnostics, why);
+        attempts_close(cluster, attempt,
+                       app->keeps_containers && may_retry(app, cluster->engine.now));
+        apps_follow_failure(cluster, attempt);
     } else {
         attempts_close(cluster, attempt, false);
-        end(cluster, attempt->app, APP_ON_FINISH, NULL);
+        apps_end(cluster, attempt->app, APP_ON_FINISH, NULL);
     }
 }
 

@@ -235,6 +235,25 @@ bool asks_check_master(Cluster *cluster, const Submission *submission, const Que
     return master->route != NULL;
 }
 
+MasterAsk asks_recover_master(Cluster *cluster, const Submission *submission, const Queue *queue)
+{
+    Engine *engine = &cluster->engine;
+    MasterAsk master = {.size = engine->config.smallest_container};
+    const char *label = NULL;
+    if (submission->master_lines > 0) {
+        const AskLine *total = find_total(submission->master, submission->master_lines);
+        Resource largest = resource_max(&engine->config.largest_container, &total->size);
+        master.size = engine->policy->round_size(engine, &total->size, &largest);
+        master.priority = total->priority;
+        label = total->label;
+    }
+    master.route = routing_resolve(engine, queue, submission->label, label, NULL);
+    if (master.route == NULL) {
+        master.route = routing_resolve(engine, queue, NULL, "", NULL);
+    }
+    return master;
+}
+
 void asks_keep_master(SchedApp *member, const Submission *submission)
 {
     for (size_t i = 0; i < submission->master_lines; i++) {

@@ -21,6 +21,10 @@ typedef struct {
 bool asks_check_master(Cluster *cluster, const Submission *submission, const Queue *queue,
                        MasterAsk *master, GError **error);
 
+/* For a master that was accepted once. It is not checked again, and if its label expression is no
+ * longer valid it has none. */
+MasterAsk asks_recover_master(Cluster *cluster, const Submission *submission, const Queue *queue);
+
 /* Keeps the master's lines, from which asks_add_master() makes the ask of each attempt. */
 void asks_keep_master(SchedApp *member, const Submission *submission);
 void asks_add_master(SchedApp *member);

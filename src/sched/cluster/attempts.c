@@ -1,8 +1,10 @@
 #include "sched/cluster/attempts.h"
 
+#include "sched/cluster/adoption.h"
 #include "sched/cluster/apps.h"
 #include "sched/cluster/asks.h"
 #include "sched/cluster/containers.h"
+#include "sched/engine/activation.h"
 #include "sched/engine/demand.h"
 
 #include <inttypes.h>
@@ -35,7 +37,9 @@ static void watch_master(Cluster *cluster, Attempt *attempt)
 void attempts_start(Cluster *cluster, App *app)
 {
     int64_t now = cluster->engine.now;
-    Attempt *attempt = attempt_new(app, (AttemptId){app->id, (int32_t)app->attempts->len + 1}, now);
+    const Attempt *last = app_attempt(app);
+    Attempt *attempt =
+        attempt_new(app, (AttemptId){app->id, last != NULL ? last->id.number + 1 : 1}, now);
     g_ptr_array_add(app->attempts, attempt);
     if (app->unmanaged) {
         attempt_step(attempt, ATTEMPT_ON_LAUNCH);
@@ -57,6 +61,36 @@ void attempts_launch_master(Cluster *cluster, Container *container)
     notify(cluster, launch_master, attempt, container);
 }
 
+void attempts_note_launch(Cluster *cluster, Attempt *attempt)
+{
+    if (attempt->app->launched == 0) {
+        attempt->app->launched = cluster->engine.now;
+        notify(cluster, app_changed, attempt->app);
+    }
+}
+
+void attempts_resume(Cluster *cluster, Attempt *attempt)
+{
+    watch_master(cluster, attempt);
+    if (!attempt->app->unmanaged) {
+        activation_enter(attempt->app->sched, STAGE_ACTIVE);
+        member_note_master(attempt->app->sched, true);
+        adoption_expect_master(cluster, attempt);
+    }
+}
+
+void attempts_reschedule(Cluster *cluster, Attempt *attempt)
+{
+    SchedApp *member = attempt->app->sched;
+    attempt_step(attempt, ATTEMPT_ON_NO_LAUNCH);
+    alarm_cancel(&cluster->engine.alarms, &attempt->expiry);
+    adoption_forget_master(cluster, attempt);
+    g_clear_pointer(&attempt->master_node, node_unref);
+    member_note_master(member, false);
+    activation_restart(member);
+    asks_add_master(member);
+}
+
 void attempts_withdraw_demand(Cluster *cluster, App *app)
 {
     list_for_each (&app->undelivered, Container, in_wait, container) {
@@ -76,6 +110,11 @@ void attempts_close(Cluster *cluster, Attempt *attempt, bool hand_over)
             containers_end(cluster, container, EXIT_STATUS_ABORTED,
                            "The container had not started when its attempt ended.");
         }
+    }
+    adoption_forget_master(cluster, attempt);
+    member_note_master(app->sched, false); /* a recovered one may never have been adopted */
+    list_for_each (&app->unclaimed, Container, in_wait, container) {
+        link_remove(&container->in_wait); /* the next master hears of all when it registers */
     }
     if (hand_over) {
         /* The old master may have died before it read its last news. */

@@ -9,6 +9,15 @@ void attempts_start(Cluster *cluster, App *app);
 /* The engine has granted the master's container. */
 void attempts_launch_master(Cluster *cluster, Container *container);
 
+/* Its master is known to have started. */
+void attempts_note_launch(Cluster *cluster, Attempt *attempt);
+
+/* A recovered attempt goes on: its master is taken to run, and has to register again. */
+void attempts_resume(Cluster *cluster, Attempt *attempt);
+
+/* That master turns out never to have been started, so a container is asked for again. */
+void attempts_reschedule(Cluster *cluster, Attempt *attempt);
+
 /* Takes back all that the attempt has asked for and has not been told of. */
 void attempts_withdraw_demand(Cluster *cluster, App *app);
 

@@ -1,4 +1,5 @@
 /* The cluster as a whole: its making, the frame of an event, time and refreshes. */
+#include "core/hash.h"
 #include "sched/cluster/apps.h"
 #include "sched/cluster/attempts.h"
 #include "sched/cluster/containers.h"
@@ -20,6 +21,7 @@ Cluster *cluster_new(const ClusterConfig *config, QueuePlan *plan, const Cluster
     cluster->listener = *listener;
     engine_init(&cluster->engine, config, plan, cluster, now);
     planner_init(&cluster->planner, &cluster->engine);
+    cluster->expected_masters = string_table_new(g_free, (GDestroyNotify)g_ptr_array_unref);
     apps_init(cluster);
     containers_init(cluster);
     nodes_init(cluster);
@@ -32,6 +34,8 @@ void cluster_free(Cluster *cluster)
     apps_clear(cluster);
     containers_clear(cluster);
     nodes_clear(cluster);
+    g_hash_table_unref(cluster->expected_masters);
+    alarm_cancel(&cluster->engine.alarms, &cluster->pause);
     engine_clear(&cluster->engine);
     g_free(cluster);
 }

@@ -54,6 +54,14 @@ void containers_see(Container *container)
     }
 }
 
+void containers_adopt(Cluster *cluster, Container *container)
+{
+    g_hash_table_add(cluster->containers, container);
+    container_step(container, CONTAINER_ON_DELIVER);
+    containers_see(container);
+    containers_note_node(container->app, container->node);
+}
+
 int64_t containers_next_expiry(const Cluster *cluster)
 {
     const Container *oldest = list_first(&cluster->unseen, Container, in_wait);
@@ -91,6 +99,11 @@ void containers_end(Cluster *cluster, Container *container, int32_t exit_status,
     container->exit_status = exit_status;
     container->diagnostics = diagnostics != NULL && *diagnostics ? g_strdup(diagnostics) : NULL;
     list_append(&container->app->ended, &container->in_app);
+}
+
+void containers_release(Cluster *cluster, Container *container)
+{
+    containers_end(cluster, container, EXIT_STATUS_ABORTED, "Container released by application");
 }
 
 void containers_revoke(Cluster *cluster, Container *container)

@@ -16,6 +16,9 @@ void containers_clear(Cluster *cluster);
 /* Takes over what the engine has just granted. */
 void containers_add(Cluster *cluster, Container *container);
 
+/* Takes over what the engine has just adopted, as running. */
+void containers_adopt(Cluster *cluster, Container *container);
+
 /* Ended ones are found too, until they are forgotten. */
 Container *containers_find(const Cluster *cluster, const ContainerId *id);
 
@@ -34,6 +37,9 @@ int64_t containers_next_expiry(const Cluster *cluster);
  */
 void containers_end(Cluster *cluster, Container *container, int32_t exit_status,
                     const char *diagnostics);
+
+/* Ends one that its master has given back. */
+void containers_release(Cluster *cluster, Container *container);
 
 /* Takes back a GRANTED container, and puts it back among what its ask wants. */
 void containers_revoke(Cluster *cluster, Container *container);

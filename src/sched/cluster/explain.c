@@ -8,6 +8,10 @@ static bool lacks_nodes(const Cluster *cluster, const Selector *selector, Refusa
 {
     const int *nodes = cluster->nodes_in_state;
     const Partition *partition = selector->partition;
+    if (cluster->engine.is_paused) {
+        *refusal = (Refusal){.kind = WAIT_RECOVERY};
+        return true;
+    }
     if (selector->choices->len > 0 && partition->open_count > 0) {
         return false;
     }
@@ -82,7 +86,9 @@ static Wait explain_ask(const Cluster *cluster, const Ask *ask, bool with_outloo
         }
         Refusal refusal = refusal_of_bid(cluster, bid);
         wording_add(cluster, bid->claim, &refusal, arena, &wait);
-        const char *outlook = with_outlook ? preemption_explain(cluster, bid, arena) : NULL;
+        const char *outlook = with_outlook && !cluster->engine.is_paused
+                                  ? preemption_explain(cluster, bid, arena)
+                                  : NULL;
         if (outlook != NULL) {
             wait.text = arena_printf(arena, "%s %s", wait.text, outlook);
         }

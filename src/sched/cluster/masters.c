@@ -2,20 +2,13 @@
 #include "sched/cluster/apps.h"
 #include "sched/cluster/attempts.h"
 
-static void note_launch(App *app, int64_t now)
-{
-    if (app->launched == 0) {
-        app->launched = now;
-    }
-}
-
 void cluster_master_launched(Cluster *cluster, Attempt *attempt, int64_t now)
 {
     event_begin(cluster, now);
     if (attempt->state == ATTEMPT_ALLOCATED) {
         attempt_step(attempt, ATTEMPT_ON_LAUNCH);
         attempt->last_heard = now;
-        note_launch(attempt->app, now);
+        attempts_note_launch(cluster, attempt);
     }
     event_end(cluster);
 }
@@ -44,7 +37,7 @@ bool cluster_register_master(Cluster *cluster, Attempt *attempt, const char *hos
     text_update(&attempt->tracking_url, tracking_url);
     if (is_first) {
         attempt->nodes_known = cluster->change_serial;
-        note_launch(attempt->app, now);
+        attempts_note_launch(cluster, attempt);
         g_clear_pointer(&attempt->app->diagnostics, g_free);
         apps_step(cluster, attempt->app, APP_ON_REGISTER);
     }

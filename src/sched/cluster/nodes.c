@@ -1,6 +1,7 @@
 #include "sched/cluster/nodes.h"
 
 #include "core/hash.h"
+#include "sched/cluster/adoption.h"
 #include "sched/cluster/apps.h"
 #include "sched/cluster/labels.h"
 #include "sched/cluster/node_report.h"
@@ -186,10 +187,15 @@ Node *cluster_register_node(Cluster *cluster, const NodeRegistration *registrati
     text_update(&node->version, registration->version);
     hear(cluster, node);
     link_remove(&node->by_silence);
+    bool is_first = node->state == NODE_NEW;
     if (!step(cluster, node, NODE_ON_REGISTER)) {
         sync_room(cluster, node);
     }
+    if (is_first) {
+        adoption_take_node(cluster, node, registration);
+    }
     node_report_registration(cluster, node, registration);
+    adoption_miss_masters(cluster, node);
     take_health(cluster, node, &registration->status);
     event_end(cluster);
     return node;

@@ -26,8 +26,14 @@ App *cluster_find_app(const Cluster *cluster, AppId id)
 Attempt *cluster_find_attempt(const Cluster *cluster, AttemptId id)
 {
     const App *app = cluster_find_app(cluster, id.app);
-    bool exists = app != NULL && id.number >= 1 && (guint)id.number <= app->attempts->len;
-    return exists ? app->attempts->pdata[id.number - 1] : NULL;
+    /* Hadoop drops old attempts from its store, so a number is no index. */
+    for (guint i = app != NULL ? app->attempts->len : 0; i-- > 0;) {
+        Attempt *attempt = app->attempts->pdata[i];
+        if (attempt->id.number == id.number) {
+            return attempt;
+        }
+    }
+    return NULL;
 }
 
 const Container *cluster_find_container(const Cluster *cluster, ContainerId id)

@@ -9,6 +9,7 @@
  *   asks, allocate       a master's demand, and its news
  *   containers           from the grant until nobody has to hear of it any more
  *   preemption           warnings and kills
+ *   recovery, adoption   the applications and containers of an earlier ResourceManager
  *   report, explain, audit
  */
 #pragma once
@@ -41,6 +42,10 @@ struct Cluster {
     List changed_nodes;  /* of Node.by_change, the latest last */
     uint64_t change_serial;
     int nodes_in_state[NODE_STATE_COUNT];
+
+    bool keeps_work;              /* of an earlier ResourceManager */
+    GHashTable *expected_masters; /* from a node's name to a GPtrArray of Attempt */
+    Alarm pause;                  /* ends the wait for nodes */
 };
 
 /* Every event begins with the first of these, and ends with the second unless it fails. */

@@ -55,26 +55,9 @@ static bool has_room_for_app(Engine *engine, const Queue *queue, const char *use
     return admit_application(engine, queue, user, error);
 }
 
-static App *app_of(const Submission *submission, const Terms *terms, int64_t now)
-{
-    App *app = app_new(submission->id, submission->user, now);
-    app->queue = g_strdup(submission->queue.name);
-    app->priority = terms->priority;
-    app->unmanaged = submission->master_lines == 0;
-    app->keeps_containers = submission->keeps_containers;
-    app->max_attempts = submission->max_attempts;
-    app->failure_window_ms = submission->failure_window_ms;
-    app->master_size = terms->master.size;
-    app->master_priority = terms->master.priority;
-    app->edge = submission->edge;
-    return app;
-}
-
 static void accept_app(Cluster *cluster, App *app, const Submission *submission, const Terms *terms)
 {
-    SchedApp *member = member_join(&cluster->engine, app, terms->queue, terms->master.route);
-    member->label = g_strdup(submission->label);
-    asks_keep_master(member, submission);
+    apps_join(cluster, app, submission, terms->queue, &terms->master);
     int64_t lifetime_s = submission->lifetime_s > 0 ? submission->lifetime_s
                                                     : terms->queue->spec->default_lifetime_s;
     app->expires = MIN(seconds_after(app->submitted, lifetime_s), latest_expiry(app));
@@ -101,7 +84,8 @@ App *cluster_submit(Cluster *cluster, const Submission *submission, int64_t now,
     }
     App *app = NULL;
     if (is_valid) {
-        app = app_of(submission, &terms, now);
+        app = apps_new(submission, now);
+        app->priority = terms.priority;
         apps_add(cluster, app);
     }
     if (has_place) {
@@ -110,7 +94,7 @@ App *cluster_submit(Cluster *cluster, const Submission *submission, int64_t now,
         g_autofree char *why =
             g_strdup_printf("Application %s of user %s was refused: %s", app_id_text(app->id).text,
                             app->user, refusal != NULL ? refusal->message : submission->rejection);
-        apps_reject(cluster, app, why);
+        apps_end(cluster, app, APP_ON_FAIL, why);
     }
     g_clear_pointer(&terms.master.route, route_release);
     event_end(cluster);
@@ -154,6 +138,7 @@ bool cluster_move_app(Cluster *cluster, App *app, const QueueChoice *queue, int6
             return false;
         }
         member_move(app->sched, target);
+        notify(cluster, app_changed, app);
     }
     event_end(cluster);
     return true;
@@ -166,6 +151,7 @@ bool cluster_set_priority(Cluster *cluster, App *app, int32_t priority, int64_t 
         return false;
     }
     member_set_priority(app->sched, capped(cluster, priority));
+    notify(cluster, app_changed, app);
     event_end(cluster);
     return true;
 }
@@ -182,6 +168,7 @@ bool cluster_set_expiry(Cluster *cluster, App *app, int64_t expires, int64_t now
     }
     app->expires = MIN(expires, latest_expiry(app));
     apps_watch_lifetime(cluster, app);
+    notify(cluster, app_changed, app);
     event_end(cluster);
     return true;
 }

@@ -14,6 +14,11 @@ static const char RAISE[] = "Raise {setting} to lift this.";
 
 static const Phrase PHRASES[WAIT_KIND_COUNT] = {
     [WAIT_TURN] = {"turn", "No limit is in the way: others are ahead in the order.", NULL},
+    [WAIT_RECOVERY] =
+        {"recovery",
+         "The ResourceManager has restarted, and waits for its nodes to say what they run, "
+         "for no longer than yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms.",
+         NULL},
     [WAIT_NO_NODES] = {"no-nodes", "There is no active node: none is registered.", NULL},
     [WAIT_NO_USABLE_NODES] = {"no-usable-nodes",
                               "There is no usable node: {unhealthy} unhealthy, and {count} silent "
@@ -196,8 +201,9 @@ static void set_members(Wait *wait, const Claim *claim, const Facts *facts, Aren
 static void append_partition(GString *text, const Partition *partition, const Facts *facts)
 {
     WaitKind kind = facts->refusal->kind;
-    if (facts->label[0] != '\0' && kind != WAIT_NO_NODES && kind != WAIT_NO_MATCHING_NODE &&
-        kind != WAIT_PARALLEL_APPS && kind != WAIT_USER_PARALLEL_APPS) {
+    if (facts->label[0] != '\0' && kind != WAIT_RECOVERY && kind != WAIT_NO_NODES &&
+        kind != WAIT_NO_MATCHING_NODE && kind != WAIT_PARALLEL_APPS &&
+        kind != WAIT_USER_PARALLEL_APPS) {
         g_string_append_printf(text, "In partition %s: ",
                                partition->name[0] != '\0' ? partition->name
                                                           : DEFAULT_PARTITION_NAME);

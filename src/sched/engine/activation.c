@@ -82,7 +82,7 @@ static void set_stage(SchedApp *member, Stage stage)
 
 void activation_enter(SchedApp *member, Stage stage)
 {
-    if (stage == STAGE_HELD && admit_parallel(member, NULL)) {
+    if (stage == STAGE_HELD && !member->engine->is_paused && admit_parallel(member, NULL)) {
         stage = STAGE_WAITING;
     }
     set_stage(member, stage);
@@ -118,7 +118,8 @@ static bool may_run_under(const SchedApp *member, const Claim *claim)
 
 void activation_follow_route(SchedApp *member)
 {
-    if (member->master_started || may_run_under(member, member->master_claim)) {
+    if (member->master_started ? !member->master_claim->partition->is_obsolete
+                               : may_run_under(member, member->master_claim)) {
         return;
     }
     if (member->master_ask != NULL) {

@@ -40,6 +40,8 @@ typedef struct Engine {
     int64_t started;
     uint64_t serial; /* numbers whatever has to be told apart by age */
     Alarms alarms;
+    int64_t epoch;  /* in the ids of its containers */
+    bool is_paused; /* who holds what is not known yet: nothing is activated, granted or planned */
 
     /* What engine_settle() has to bring up to date. */
     bool unsettled;        /* some partition is */

@@ -11,9 +11,21 @@
 static void note_master(const Container *container, bool started)
 {
     if (container->is_master) {
-        container->app->sched->master_started = started;
-        ledger_note_master(container->app->sched);
+        member_note_master(container->app->sched, started);
     }
+}
+
+static void charge(Container *container)
+{
+    Node *node = container->node;
+    list_append(&container->app->containers, &container->in_app);
+    list_append(&node->containers, &container->on_node);
+    node->container_count++;
+    resource_add(&node->used, container->size);
+    room_taken(node->sched);
+    container->claim->is_asked_for |= !container->is_borrowed;
+    ledger_charge(container->claim, container->size, HELD_BY_CONTAINER);
+    note_master(container, true);
 }
 
 static Container *new_container(const Bid *bid, Node *node)
@@ -21,8 +33,9 @@ static Container *new_container(const Bid *bid, Node *node)
     Ask *ask = bid->ask;
     App *app = ask->member->app;
     Attempt *attempt = app_attempt(app);
-    Container *container = container_new((ContainerId){attempt->id, ++attempt->containers_granted},
-                                         app, node, ask->size);
+    int64_t number =
+        ask->member->engine->epoch << CONTAINER_EPOCH_SHIFT | ++attempt->containers_granted;
+    Container *container = container_new((ContainerId){attempt->id, number}, app, node, ask->size);
     container->ask = ask;
     container->claim = bid->claim;
     container->priority = ask->priority;
@@ -30,10 +43,8 @@ static Container *new_container(const Bid *bid, Node *node)
     container->is_master = ask->for_master;
     container->is_borrowed = bid->borrows;
     container->created = ask->member->engine->now;
-    list_append(&app->containers, &container->in_app);
     list_append(&app->undelivered, &container->in_wait);
     list_prepend(&ask->granted, &container->in_ask);
-    list_append(&node->containers, &container->on_node);
     return container;
 }
 
@@ -41,25 +52,37 @@ static Container *grant(Bid *bid, SchedNode *target, Locality locality)
 {
     Ask *ask = bid->ask;
     Container *container = new_container(bid, target->node);
-    target->node->container_count++;
-    resource_add(&target->node->used, ask->size);
     room_spend_budget(target, ask->size, locality == OFF_SWITCH);
-    room_taken(target);
-
     placement_note_grant(ask, locality);
     demand_take(ask, target);
-    bid->claim->is_asked_for |= !bid->borrows;
-    ledger_charge(bid->claim, ask->size, HELD_BY_CONTAINER);
+    charge(container);
     if (bid->claim != ask->anchor) {
         order_update(ask->anchor); /* a key may count demand */
     }
-    note_master(container, true);
     return container;
 }
 
 Container *engine_grant_to(Bid *bid, SchedNode *node)
 {
     return grant(bid, node, bid->ask->strict ? LOCAL_TO_HOST : OFF_SWITCH);
+}
+
+void engine_adopt(Container *container, const char *partition_name)
+{
+    SchedApp *member = container->app->sched;
+    Partition *partition = container->node->sched->partition;
+    container->claim = member_claim(member, partition);
+    bool was_elsewhere = partition_name != NULL && !g_str_equal(partition_name, partition->name);
+    container->is_borrowed =
+        !container->is_master && !partition->exclusive && partition->index != DEFAULT_PARTITION &&
+        (was_elsewhere || !queue_share(member->queue, partition->index)->is_accessible);
+    if (container->is_master) {
+        member_bind_master(member, container->claim);
+    }
+    if (member->app->unmanaged) {
+        activation_enter(member, STAGE_ACTIVE); /* it must have been, to get a container */
+    }
+    charge(container);
 }
 
 void engine_deliver(Container *container)
@@ -273,6 +296,9 @@ static Partition *next_stirred(const Engine *engine)
 
 Container *engine_grant(Engine *engine)
 {
+    if (engine->is_paused) {
+        return NULL;
+    }
     for (;;) {
         /* While nobody waits, nodes come and go without a share being worked out. */
         if (engine->pending_count > 0 || engine->root->active_apps < engine->root->app_count) {

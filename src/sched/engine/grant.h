@@ -12,6 +12,10 @@ Container *engine_grant(Engine *engine);
 /* Grants a container out of turn. The caller has made sure that it is admissible and fits. */
 Container *engine_grant_to(Bid *bid, SchedNode *node);
 
+/* Charges a new container that already runs, whatever the limits, and puts it in those lists. Its
+ * token names `partition_name`, if that is not NULL. */
+void engine_adopt(Container *container, const char *partition_name);
+
 /* Its master is being told of it, so its ask is met for good. */
 void engine_deliver(Container *container);
 

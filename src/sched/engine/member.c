@@ -136,6 +136,12 @@ void member_bind_master(SchedApp *member, Claim *claim)
     }
 }
 
+void member_note_master(SchedApp *member, bool started)
+{
+    member->master_started = started;
+    ledger_note_master(member);
+}
+
 void member_keep_route(SchedApp *member, Route *route)
 {
     if (!g_hash_table_contains(member->routes, route)) {

@@ -35,7 +35,7 @@ struct SchedApp {
     uint64_t serial; /* by age */
     Stage stage;
     bool asking;         /* counted among its user's asking applications */
-    bool master_started; /* it has a container */
+    bool master_started; /* it has a container, if only on a node that is not back yet */
     bool master_counted; /* against the master limits */
     int doomed_count;    /* of its containers */
     Link in_queue;
@@ -75,6 +75,9 @@ Claim *member_claim(SchedApp *member, Partition *partition);
 
 /* From now on its master counts in this claim's partition. */
 void member_bind_master(SchedApp *member, Claim *claim);
+
+/* Its master has got a container, or no longer has one. */
+void member_note_master(SchedApp *member, bool started);
 
 /* Removes what a leaf's applications and users have for obsolete partitions, which is empty. */
 void member_drop_obsolete(Queue *leaf);

@@ -80,7 +80,7 @@ int64_t planner_next_slice(const Planner *planner)
     if (planner->round != NULL) {
         return planner->next_slice;
     }
-    bool has_work = engine->pending_count > 0 || planner->observed->len > 0;
+    bool has_work = !engine->is_paused && (engine->pending_count > 0 || planner->observed->len > 0);
     return engine->plan->preemption.enabled && has_work ? MAX(planner->next_round, engine->now)
                                                         : TIME_NEVER;
 }
