@@ -25,6 +25,8 @@ struct KeyRing {
     Timer *roll_timer;
     Timer *activation_timer;
     int64_t activation_delay_ms;
+    LoopFunc changed;
+    void *changed_data;
 };
 
 static void key_free(void *data)
@@ -132,17 +134,53 @@ void key_ring_free(KeyRing *ring)
     }
 }
 
+void key_ring_watch(KeyRing *ring, LoopFunc changed, void *data)
+{
+    ring->changed = changed;
+    ring->changed_data = data;
+}
+
+static void finish_step(KeyRing *ring, bool has_announced)
+{
+    ring->has_announced = has_announced;
+    drop_old_keys(ring);
+    if (ring->changed != NULL) {
+        ring->changed(ring->changed_data);
+    }
+}
+
 void key_ring_announce(KeyRing *ring)
 {
     add_random_key(ring, key_ring_newest_id(ring) % INT32_MAX + 1);
-    ring->has_announced = true;
-    drop_old_keys(ring);
+    finish_step(ring, true);
 }
 
 void key_ring_activate(KeyRing *ring)
 {
-    ring->has_announced = false;
-    drop_old_keys(ring);
+    finish_step(ring, false);
+}
+
+static bool check_key(const Pb__MasterKey *key, GError **error)
+{
+    return (key->secret.len > 0 && key->secret.len <= MAX_SECRET_SIZE) ||
+           fail(error, ERROR_INVALID, "a master key has %zu bytes, but must have from 1 to %d",
+                key->secret.len, MAX_SECRET_SIZE);
+}
+
+bool key_ring_restore(KeyRing *ring, const Pb__MasterKey *signing, const Pb__MasterKey *announced,
+                      GError **error)
+{
+    if (!check_key(signing, error) || (announced != NULL && !check_key(announced, error))) {
+        return false;
+    }
+    g_ptr_array_set_size(ring->keys, 0);
+    g_ptr_array_add(ring->keys, key_new(signing->id, signing->secret));
+    ring->has_announced = announced != NULL;
+    if (ring->has_announced) {
+        g_ptr_array_add(ring->keys, key_new(announced->id, announced->secret));
+        timer_start(ring->activation_timer, ring->activation_delay_ms);
+    }
+    return true;
 }
 
 bool key_ring_follow(KeyRing *ring, const Pb__MasterKey *key, GError **error)
@@ -150,9 +188,8 @@ bool key_ring_follow(KeyRing *ring, const Pb__MasterKey *key, GError **error)
     if (key == NULL) {
         return true;
     }
-    if (key->secret.len == 0 || key->secret.len > MAX_SECRET_SIZE) {
-        return fail(error, ERROR_INVALID, "a master key has %zu bytes, but must have from 1 to %d",
-                    key->secret.len, MAX_SECRET_SIZE);
+    if (!check_key(key, error)) {
+        return false;
     }
     Key *fresh = key_new(key->id, key->secret);
     Key *known = find_key(ring, key->id);
@@ -201,6 +238,11 @@ Pb__MasterKey **key_ring_list(const KeyRing *ring, Arena *arena, size_t *count)
         keys[i] = key_to_proto(ring->keys->pdata[i], arena);
     }
     return keys;
+}
+
+Pb__MasterKey *key_ring_signing(const KeyRing *ring, Arena *arena)
+{
+    return key_to_proto(nth_newest(ring, ring->has_announced ? 1 : 0), arena);
 }
 
 bool key_ring_pin(KeyRing *ring, int32_t key_id)

@@ -34,6 +34,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KeyRing, key_ring_free)
 void key_ring_announce(KeyRing *ring);
 void key_ring_activate(KeyRing *ring);
 
+/* Calls `changed` after each of those, unless it is NULL. */
+void key_ring_watch(KeyRing *ring, LoopFunc changed, void *data);
+
+/* Gives an issuer the keys of an earlier one, in place of its own. `announced` may be NULL. */
+bool key_ring_restore(KeyRing *ring, const Pb__MasterKey *signing, const Pb__MasterKey *announced,
+                      GError **error);
+
 /* Tells a follower of a key. NULL, or the newest key again, changes nothing. */
 bool key_ring_follow(KeyRing *ring, const Pb__MasterKey *key, GError **error);
 
@@ -48,6 +55,9 @@ Pb__MasterKey *key_ring_newest(const KeyRing *ring, Arena *arena);
 
 /* Every key that is accepted, oldest first. */
 Pb__MasterKey **key_ring_list(const KeyRing *ring, Arena *arena, size_t *count);
+
+/* The signing key of a ring that is not empty. */
+Pb__MasterKey *key_ring_signing(const KeyRing *ring, Arena *arena);
 
 /*
  * Keeps a key accepted, however many follow it, until as many unpins. A master is sent a new node

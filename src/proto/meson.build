@@ -6,8 +6,8 @@ protoc_command = [
   protoc, '-I@SOURCE_ROOT@/src', '-I' + protobuf_includes, '--c_out=@OUTDIR@/..', '@INPUT@',
 ]
 schema_names = [
-  'admin', 'client', 'containers', 'ha', 'ipc', 'launch', 'master', 'records', 'reports', 'tokens',
-  'tracker',
+  'admin', 'client', 'containers', 'ha', 'ipc', 'launch', 'master', 'records', 'recovery',
+  'reports', 'tokens', 'tracker',
 ]
 foreach name : schema_names + ['store']
   generated = custom_target(name + '.pb-c',

@@ -5,6 +5,7 @@
 #include "rm/asks.h"
 #include "rm/bounds.h"
 #include "rm/grants.h"
+#include "rm/journal.h"
 #include "rm/records.h"
 #include "rm/reports.h"
 #include "rm/warnings.h"
@@ -89,7 +90,8 @@ static void renew_master_token(ResourceManager *rm, Attempt *attempt, Pb__Alloca
 {
     AttemptRecord *record = attempt_record(attempt);
     int32_t newest = key_ring_newest_id(rm->master_keys);
-    if (record->master_key_id != newest) {
+    if (record->master_key_id != newest &&
+        journal_has_stored(rm->journal, journal_batch_of_keys(rm->journal))) {
         record->master_key_id = newest;
         reply->master_token = master_token_new(arena, rm->master_keys, attempt->id);
     }

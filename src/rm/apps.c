@@ -2,6 +2,7 @@
 
 #include "os/log.h"
 #include "rm/bounds.h"
+#include "rm/journal.h"
 
 AppId rm_new_app_id(ResourceManager *rm)
 {
@@ -14,7 +15,7 @@ AppId rm_new_app_id(ResourceManager *rm)
 App *rm_find_app(const ResourceManager *rm, AppId id, GError **error)
 {
     App *app = cluster_find_app(rm->cluster, id);
-    if (app == NULL) {
+    if (app == NULL && journal_check_absent(rm->journal, id, error)) {
         g_set_error(error, WEFT_ERROR, ERROR_NO_SUCH_APP,
                     "Application with id '%s' doesn't exist in RM.", app_id_text(id).text);
     }
@@ -40,6 +41,11 @@ const Container *rm_find_container(const ResourceManager *rm, ContainerId id, GE
                     "Container with id '%s' doesn't exist in RM.", container_id_text(id).text);
     }
     return container;
+}
+
+uint64_t rm_batch_of(const ResourceManager *rm, const App *app)
+{
+    return MAX(app_record(app)->batch, journal_batch_of_keys(rm->journal));
 }
 
 bool rm_kill_app(ResourceManager *rm, const Caller *caller, App *app, const char *reason,

@@ -8,10 +8,14 @@
 
 AppId rm_new_app_id(ResourceManager *rm);
 
-/* These fail with ERROR_NO_SUCH_APP, ERROR_NO_SUCH_ATTEMPT and ERROR_NO_SUCH_CONTAINER. */
+/* These fail with ERROR_NO_SUCH_APP, ERROR_NO_SUCH_ATTEMPT and ERROR_NO_SUCH_CONTAINER; or as
+ * journal_check_absent() does. */
 App *rm_find_app(const ResourceManager *rm, AppId id, GError **error);
 Attempt *rm_find_attempt(const ResourceManager *rm, AttemptId id, GError **error);
 const Container *rm_find_container(const ResourceManager *rm, ContainerId id, GError **error);
+
+/* The journal's batch that a reply about the application, or with its master's token, waits for. */
+uint64_t rm_batch_of(const ResourceManager *rm, const App *app);
 
 /*
  * Submits an encoded Pb__AppSpec, which is copied. An id that is in use gives the application that

@@ -7,6 +7,7 @@
 #include "rm/apps.h"
 #include "rm/client_queries.h"
 #include "rm/describe.h"
+#include "rm/journal.h"
 #include "rm/labels/service.h"
 #include "rm/reports.h"
 
@@ -36,6 +37,14 @@ static bool check_view(const RpcCall *call, const App *app, GError **error)
     return access_check_view(call->data, caller_of(call), app, error);
 }
 
+/* The end of a handler that has succeeded. */
+static bool reply_once_stored(RpcCall *call, const App *app)
+{
+    const ResourceManager *rm = call->data;
+    journal_hold_reply(rm->journal, call, rm_batch_of(rm, app));
+    return true;
+}
+
 static bool new_app(RpcCall *call, G_GNUC_UNUSED GError **error)
 {
     ResourceManager *rm = call->data;
@@ -49,7 +58,8 @@ static bool new_app(RpcCall *call, G_GNUC_UNUSED GError **error)
 static bool submit(RpcCall *call, GError **error)
 {
     const Pb__SubmitRequest *request = call->request;
-    return rm_submit(call->data, caller_of(call), request->spec, error) != NULL;
+    const App *app = rm_submit(call->data, caller_of(call), request->spec, error);
+    return app != NULL && reply_once_stored(call, app);
 }
 
 static bool kill_app(RpcCall *call, GError **error)
@@ -59,21 +69,24 @@ static bool kill_app(RpcCall *call, GError **error)
     App *app = named_app(call, request->app, error);
     proto_set(reply, done, true);
     return app != NULL &&
-           rm_kill_app(call->data, caller_of(call), app, request->diagnostics, error);
+           rm_kill_app(call->data, caller_of(call), app, request->diagnostics, error) &&
+           reply_once_stored(call, app);
 }
 
 static bool fail_attempt(RpcCall *call, GError **error)
 {
     const Pb__AttemptRequest *request = call->request;
     Attempt *attempt = named_attempt(call, request->attempt, error);
-    return attempt != NULL && rm_fail_attempt(call->data, caller_of(call), attempt, error);
+    return attempt != NULL && rm_fail_attempt(call->data, caller_of(call), attempt, error) &&
+           reply_once_stored(call, attempt->app);
 }
 
 static bool move_app(RpcCall *call, GError **error)
 {
     const Pb__MoveRequest *request = call->request;
     App *app = named_app(call, request->app, error);
-    return app != NULL && rm_move_app(call->data, caller_of(call), app, request->queue, error);
+    return app != NULL && rm_move_app(call->data, caller_of(call), app, request->queue, error) &&
+           reply_once_stored(call, app);
 }
 
 static bool set_priority(RpcCall *call, GError **error)
@@ -86,7 +99,7 @@ static bool set_priority(RpcCall *call, GError **error)
         return false;
     }
     reply->priority = priority_to_proto(call->arena, app->priority);
-    return true;
+    return reply_once_stored(call, app);
 }
 
 static bool set_timeouts(RpcCall *call, GError **error)
@@ -107,7 +120,7 @@ static bool set_timeouts(RpcCall *call, GError **error)
     /* The client compares the two texts to see whether it got what it asked for. */
     expiry->time = rm_expiry_is(app, time) ? time : describe_expiry(app, call->arena);
     proto_append(call->arena, reply, expiries, expiry);
-    return true;
+    return reply_once_stored(call, app);
 }
 
 static bool signal_container(RpcCall *call, GError **error)
@@ -127,7 +140,7 @@ static bool get_app(RpcCall *call, GError **error)
         return false;
     }
     reply->app = report_app(call->data, caller_of(call), app, call->arena);
-    return true;
+    return reply_once_stored(call, app);
 }
 
 static bool get_attempt(RpcCall *call, GError **error)

@@ -68,18 +68,28 @@ static Pb__ContainerStatus *completion_to_proto(const Container *container, Aren
     return status;
 }
 
+static void add_node_login(ResourceManager *rm, Attempt *attempt, const Node *node,
+                           Pb__AllocateReply *reply, Arena *arena)
+{
+    Pb__NodeLogin *login = grant_node_login(rm, attempt, node, arena);
+    if (login != NULL) {
+        proto_append(arena, reply, node_logins, login);
+    }
+}
+
 void grants_add_news(ResourceManager *rm, Attempt *attempt, const MasterNews *news,
                      Pb__AllocateReply *reply, Arena *arena)
 {
+    for (size_t i = 0; i < news->inherited_count; i++) {
+        proto_append(arena, reply, kept_containers, grant_to_proto(rm, news->inherited[i], arena));
+        add_node_login(rm, attempt, news->inherited[i]->node, reply, arena);
+    }
     for (size_t i = 0; i < news->granted_count; i++) {
         const Container *container = news->granted[i];
         Pb__Container *grant = grant_to_proto(rm, container, arena);
         grant->token = grant_token(rm, container, arena);
         proto_append(arena, reply, granted, grant);
-        Pb__NodeLogin *login = grant_node_login(rm, attempt, container->node, arena);
-        if (login != NULL) {
-            proto_append(arena, reply, node_logins, login);
-        }
+        add_node_login(rm, attempt, container->node, reply, arena);
     }
     for (size_t i = 0; i < news->ended_count; i++) {
         proto_append(arena, reply, completed, completion_to_proto(news->ended[i], arena));

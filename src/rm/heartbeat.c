@@ -4,6 +4,7 @@
 #include "proto/build.h"
 #include "proto/convert.h"
 #include "rm/bounds.h"
+#include "rm/journal.h"
 #include "rm/labels/keeper.h"
 #include "rm/membership.h"
 #include "rm/records.h"
@@ -106,7 +107,9 @@ static GBytes *encode_reply(RpcCall *call, Node *node)
     proto_set(reply, token_sequence, request->token_sequence);
     reply->container_key = key_if_news(rm->container_keys, request->container_key, call->arena);
     reply->node_key = key_if_news(rm->node_keys, request->node_key, call->arena);
-    take_orders(rm, node, reply, call->arena);
+    if (journal_has_stored(rm->journal, record->batch)) {
+        take_orders(rm, node, reply, call->arena);
+    }
     take_signals(record->signals, reply, call->arena);
     return proto_encode_bytes(reply);
 }

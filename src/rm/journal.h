@@ -1,10 +1,13 @@
 /*
  * What an active ResourceManager keeps in its store, and how it takes up what its predecessor left.
- * With recovery off it stores nothing, and nobody waits for it.
+ *
+ * A change is made in memory at once, and joins the batch that is stored next. Whatever would tell
+ * a peer of it waits for that batch. With recovery off nothing is stored, and nobody waits.
  */
 #pragma once
 
 #include "rm/context.h"
+#include "rpc/server.h"
 
 typedef struct Journal Journal;
 
@@ -24,3 +27,45 @@ Journal *journal_new(ResourceManager *rm, const JournalListener *listener, GErro
 /* After the ports have closed, and before the cluster is freed. What is not stored yet was never
  * acknowledged, and is dropped. It does not wait for a store that is away. NULL is allowed. */
 void journal_free(Journal *journal);
+
+/* ---- Changes. Each stores only what is news, and takes a NULL journal. ---- */
+
+void journal_note_app(Journal *journal, App *app);
+
+/* Its master has been granted, or it has ended. */
+void journal_note_attempt(Journal *journal, Attempt *attempt);
+
+/* Fails if the store is away, or could not hold a submission of that many bytes. */
+bool journal_check_submission(const Journal *journal, size_t size, GError **error);
+
+/* ---- Waiting for the store ---- */
+
+/* Batches are numbered from 1, so 0 is always stored. */
+bool journal_has_stored(const Journal *journal, uint64_t batch);
+
+/* The one with the last change of all, and the one with the masters' newest key. */
+uint64_t journal_newest_batch(const Journal *journal);
+uint64_t journal_batch_of_keys(const Journal *journal);
+
+/* It belongs to whoever waits, who may give up with link_remove(). */
+typedef struct {
+    /* `error` is NULL unless the journal is being freed. */
+    void (*done)(const GError *error, void *data);
+    void *data;
+    uint64_t batch;
+    Link link;
+} StoreWait;
+
+/* For a batch that is not stored yet. */
+void journal_await(Journal *journal, StoreWait *wait);
+
+/* The last step of a handler that has succeeded: its reply is sent once the batch is stored. */
+void journal_hold_reply(Journal *journal, RpcCall *call, uint64_t batch);
+
+/* ---- Ended applications, which are loaded while the cluster already runs ---- */
+
+/* Fails with ERROR_UNREACHABLE if an application that is not in the cluster may yet be loaded. */
+bool journal_check_absent(const Journal *journal, AppId id, GError **error);
+
+/* An RpcService.postpone, with the ResourceManager as data, for the calls that have failed so. */
+bool journal_postpone(RpcCall *call, const GError *error);

@@ -5,8 +5,10 @@
 #include "os/log.h"
 #include "proto/build.h"
 #include "proto/convert.h"
+#include "rm/apps.h"
 #include "rm/bounds.h"
 #include "rm/grants.h"
+#include "rm/journal.h"
 #include "rm/records.h"
 #include "rpc/client.h"
 #include "rpc/errors.h"
@@ -24,6 +26,7 @@ typedef struct Launch {
     Arena *arena; /* holds the request */
     Pb__StartRequest *request;
     RpcClient *client;
+    StoreWait record_stored;
     Timer *retry;
     int64_t started;
     int64_t retry_ms;
@@ -79,6 +82,7 @@ void launch_cancel(Attempt *attempt)
     AttemptRecord *record = attempt->edge;
     Launch *launch = record != NULL ? g_steal_pointer(&record->launch) : NULL;
     if (launch != NULL) {
+        link_remove(&launch->record_stored.link);
         rpc_client_free(launch->client);
         timer_free(launch->retry);
         arena_free(launch->arena);
@@ -146,6 +150,13 @@ static void send_request(void *data)
     rpc_client_call(launch->client, "startContainers", launch->request, on_reply, launch);
 }
 
+static void on_stored(const GError *error, void *launch)
+{
+    if (error == NULL) {
+        send_request(launch);
+    }
+}
+
 void launch_start(ResourceManager *rm, Attempt *attempt, const Container *container)
 {
     Arena *arena = arena_new();
@@ -160,10 +171,18 @@ void launch_start(ResourceManager *rm, Attempt *attempt, const Container *contai
         .arena = arena,
         .request = proto_new(arena, start_request),
         .client = connect_to_node(rm, attempt, container->node, arena),
+        .record_stored = {.done = on_stored,
+                          .data = launch,
+                          .batch = rm_batch_of(rm, attempt->app)},
         .retry = timer_new(rm->loop, send_request, launch),
         .started = loop_now(rm->loop),
     };
     proto_append(arena, launch->request, starts, start);
     attempt_record(attempt)->launch = launch;
-    send_request(launch);
+    /* A master that no record knows of would be killed after a restart, and run again. */
+    if (journal_has_stored(rm->journal, launch->record_stored.batch)) {
+        send_request(launch);
+    } else {
+        journal_await(rm->journal, &launch->record_stored);
+    }
 }

@@ -3,6 +3,7 @@
 #include "os/log.h"
 #include "proto/build.h"
 #include "rm/bounds.h"
+#include "rm/journal/roster.h"
 #include "rm/launch.h"
 #include "rm/records.h"
 
@@ -15,25 +16,33 @@ static const char *for_the_log(const char *diagnostics)
     return proto_text(text_tail(diagnostics, MAX_LOGGED_DIAGNOSTICS));
 }
 
+static Journal *journal_of(const ResourceManager *rm)
+{
+    return rm->journal;
+}
+
 static void launch_master(void *rm, Attempt *attempt, const Container *container)
 {
     log_info("starting the master of %s on %s", attempt_id_text(attempt->id).text,
              container->node->name);
+    journal_note_attempt(journal_of(rm), attempt);
     launch_start(rm, attempt, container);
 }
 
-static void attempt_ended(G_GNUC_UNUSED void *rm, Attempt *attempt)
+static void attempt_ended(void *rm, Attempt *attempt)
 {
     if (attempt->state == ATTEMPT_FAILED) {
         log_info("%s failed: %s", attempt_id_text(attempt->id).text,
                  for_the_log(attempt->diagnostics));
     }
+    journal_note_attempt(journal_of(rm), attempt);
     launch_cancel(attempt);
     attempt_record_free(g_steal_pointer(&attempt->edge));
 }
 
-static void app_changed(G_GNUC_UNUSED void *rm, App *app)
+static void app_changed(void *rm, App *app)
 {
+    journal_note_app(journal_of(rm), app);
     if (app_has_ended(app)) {
         const char *diagnostics = for_the_log(app->diagnostics);
         log_info("%s is %s, with the result %s%s%s", app_id_text(app->id).text,
@@ -47,8 +56,14 @@ static void app_changed(G_GNUC_UNUSED void *rm, App *app)
     }
 }
 
-static void node_changed(G_GNUC_UNUSED void *rm, Node *node)
+static void app_amended(void *rm, App *app)
 {
+    journal_note_app(journal_of(rm), app);
+}
+
+static void node_changed(void *rm, Node *node)
+{
+    roster_note(journal_of(rm), node);
     if (node->state == NODE_UNHEALTHY) {
         log_warn("node %s is UNHEALTHY: %s", node->name, for_the_log(node->health_report));
     } else {
@@ -70,8 +85,9 @@ static void app_forgotten(G_GNUC_UNUSED void *rm, App *app)
     app_record_free(g_steal_pointer(&app->edge));
 }
 
-static void node_forgotten(G_GNUC_UNUSED void *rm, Node *node)
+static void node_forgotten(void *rm, Node *node)
 {
+    roster_forget(journal_of(rm), node->name);
     node_record_free(g_steal_pointer(&node->edge));
 }
 
@@ -81,6 +97,7 @@ ClusterListener listener_of(ResourceManager *rm)
         .launch_master = launch_master,
         .attempt_ended = attempt_ended,
         .app_changed = app_changed,
+        .app_amended = app_amended,
         .node_changed = node_changed,
         .container_preempted = container_preempted,
         .app_forgotten = app_forgotten,

@@ -4,8 +4,10 @@
 #include "proto/build.h"
 #include "proto/convert.h"
 #include "rm/allocate.h"
+#include "rm/apps.h"
 #include "rm/bounds.h"
 #include "rm/grants.h"
+#include "rm/journal.h"
 #include "rm/records.h"
 
 /* A connection outlasts its attempt, so each call looks again. Fails with `code`. */
@@ -105,6 +107,7 @@ static bool register_master(RpcCall *call, GError **error)
     describe_cluster(call, attempt->app);
     add_acls(attempt->app, call->reply, call->arena);
     add_kept_containers(call, attempt);
+    journal_hold_reply(rm->journal, call, rm_batch_of(rm, attempt->app));
     return true;
 }
 
@@ -124,15 +127,20 @@ static bool finish_master(RpcCall *call, GError **error)
     proto_set(reply, done, true);
     const App *app = cluster_find_app(rm->cluster, id.app);
     if (app != NULL && app_has_ended(app)) {
+        journal_hold_reply(rm->journal, call, rm_batch_of(rm, app));
         return true;
     }
     Attempt *attempt = live_attempt(rm, id, ERROR_BAD_MASTER_REQUEST, error);
     size_t kept_bytes = (size_t)conf_int(rm->conf, SETTING_DIAGNOSTICS_LIMIT_KC) * 1024;
-    return attempt != NULL &&
-           check_length("the tracking URL", request->tracking_url, MAX_URL_BYTES, error) &&
-           cluster_unregister_master(rm->cluster, attempt, (AppResult)request->final_status,
-                                     text_tail(request->diagnostics, kept_bytes),
-                                     request->tracking_url, rm_event_time(rm), error);
+    if (attempt == NULL ||
+        !check_length("the tracking URL", request->tracking_url, MAX_URL_BYTES, error) ||
+        !cluster_unregister_master(rm->cluster, attempt, (AppResult)request->final_status,
+                                   text_tail(request->diagnostics, kept_bytes),
+                                   request->tracking_url, rm_event_time(rm), error)) {
+        return false;
+    }
+    journal_hold_reply(rm->journal, call, rm_batch_of(rm, attempt->app));
+    return true;
 }
 
 const RpcMethod MASTER_METHODS[] = {

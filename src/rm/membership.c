@@ -2,6 +2,7 @@
 
 #include "os/log.h"
 #include "rm/host_list.h"
+#include "rm/journal/roster.h"
 #include "rm/records.h"
 
 struct Membership {
@@ -85,19 +86,23 @@ static void remove_node(ResourceManager *rm, Node *node)
     }
 }
 
+void membership_drain_node(ResourceManager *rm, Node *node, int64_t started, int32_t seconds)
+{
+    node_record(node)->drain_started = started;
+    node_record(node)->drain_seconds = seconds;
+    int64_t deadline = seconds < 0 ? TIME_NEVER : started + (int64_t)seconds * 1000;
+    cluster_drain_node(rm->cluster, node, deadline, rm_event_time(rm));
+    roster_note(rm->journal, node);
+}
+
 /* A new time limit for a node that is draining already counts from when it began. */
 static void drain_node(ResourceManager *rm, Node *node, int32_t default_seconds)
 {
-    NodeRecord *record = node_record(node);
     const HostEntry *entry = exclusion_of(rm, node);
-    int64_t now = rm_event_time(rm);
-    if (node->state != NODE_DECOMMISSIONING) {
-        record->drain_started = now;
-    }
-    record->drain_seconds =
-        entry != NULL && entry->has_timeout ? entry->timeout_seconds : default_seconds;
-    int64_t deadline = record->drain_started + (int64_t)record->drain_seconds * 1000;
-    cluster_drain_node(rm->cluster, node, record->drain_seconds < 0 ? TIME_NEVER : deadline, now);
+    membership_drain_node(
+        rm, node,
+        node->state == NODE_DECOMMISSIONING ? node_record(node)->drain_started : loop_now(rm->loop),
+        entry != NULL && entry->has_timeout ? entry->timeout_seconds : default_seconds);
 }
 
 /* `grace_seconds` is NULL for no grace at all. */

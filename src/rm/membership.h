@@ -34,3 +34,6 @@ void membership_stop_draining_nodes(ResourceManager *rm);
  * yarn.resourcemanager.node-removal-untracked.timeout-ms. To be called a few times in that span.
  */
 void membership_forget_untracked_nodes(ResourceManager *rm);
+
+/* Drains one node until `seconds` after `started`; if that is negative, until its work is done. */
+void membership_drain_node(ResourceManager *rm, Node *node, int64_t started, int32_t seconds);

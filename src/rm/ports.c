@@ -1,5 +1,6 @@
 #include "rm/ports.h"
 
+#include "rm/journal.h"
 #include "rm/proxy_users.h"
 #include "rm/rest/rest.h"
 #include "rm/role.h"
@@ -52,11 +53,13 @@ static bool serve_rpc(RmDaemon *daemon, Port port, HostPort *address, GError **e
     if (server == NULL) {
         return false;
     }
-    rpc_server_add(server, &(RpcService){.protocol = PORTS[port].protocol,
-                                         .methods = PORTS[port].methods,
-                                         .data = daemon,
-                                         .is_admin = admin_service_is_admin,
-                                         .find_data = find_active});
+    rpc_server_add(server,
+                   &(RpcService){.protocol = PORTS[port].protocol,
+                                 .methods = PORTS[port].methods,
+                                 .data = daemon,
+                                 .is_admin = admin_service_is_admin,
+                                 .find_data = find_active,
+                                 .postpone = port == PORT_CLIENT ? journal_postpone : NULL});
     if (port == PORT_ADMIN && conf_bool(daemon->conf, SETTING_HA_ENABLED)) {
         rpc_server_add(server, &(RpcService){.protocol = &RPC_HA_PROTOCOL,
                                              .methods = HA_METHODS,

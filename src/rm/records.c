@@ -1,6 +1,7 @@
 #include "rm/records.h"
 
 #include "proto/codec.h"
+#include "rm/journal/entry.h"
 
 /* Ids wrap from the largest positive number to 0. */
 static int32_t id_after(int32_t id)
@@ -55,6 +56,7 @@ void app_record_free(AppRecord *record)
     g_free(record->modify_acl);
     g_bytes_unref(record->log_context);
     g_bytes_unref(record->spec);
+    app_entry_free(record->entry);
     g_free(record);
 }
 

@@ -14,8 +14,10 @@ typedef struct {
     char *master_label; /* and its master's */
     char *view_acl;
     char *modify_acl;
-    GBytes *log_context; /* for its container tokens; may be NULL */
-    GBytes *spec;        /* the AppSpec as it came; NULL once the application has ended */
+    GBytes *log_context;    /* for its container tokens; may be NULL */
+    GBytes *spec;           /* the AppSpec as it came; NULL once the application has ended */
+    struct AppEntry *entry; /* the journal's, until then */
+    uint64_t batch;         /* the journal's, with its last change */
 } AppRecord;
 
 /* The last reply to a peer that numbers its calls, which it gets again if it repeats the call. */
@@ -64,6 +66,7 @@ typedef struct {
     char *http_address;    /* "host:port" */
     uint64_t registration; /* unique to each time that any node registers */
     Exchange exchange;
+    uint64_t batch;  /* the journal's, that its orders wait for */
     GArray *signals; /* of PendingSignal, for its next heartbeat */
     Utilization node_utilization;
     Utilization containers_utilization;

@@ -7,6 +7,7 @@
 #include "proto/convert.h"
 #include "rm/bounds.h"
 #include "rm/heartbeat.h"
+#include "rm/journal/roster.h"
 #include "rm/labels/keeper.h"
 #include "rm/membership.h"
 #include "rm/records.h"
@@ -16,6 +17,7 @@
 typedef struct {
     RpcCall *call;
     NodeRegistration registration;
+    StoreWait note_stored;
 } Newcomer;
 
 static bool read_containers(const Pb__RegisterNodeRequest *request, Arena *arena,
@@ -35,6 +37,28 @@ static bool read_containers(const Pb__RegisterNodeRequest *request, Arena *arena
     }
     status->containers = containers;
     status->container_count = request->n_containers;
+    return true;
+}
+
+static bool read_terms(const RpcCall *call, NodeRegistration *registration, GError **error)
+{
+    const ResourceManager *rm = call->data;
+    const Pb__RegisterNodeRequest *request = call->request;
+    ContainerTerms *terms = arena_array(call->arena, ContainerTerms, request->n_containers);
+    for (size_t i = 0; i < request->n_containers; i++) {
+        const Pb__ExistingContainer *existing = request->containers[i];
+        terms[i] = (ContainerTerms){
+            .priority = priority_from_proto(existing->priority),
+            .request_id = existing->request_id,
+            .created = existing->creation_time,
+            .partition = existing->partition,
+        };
+        if (existing->resource != NULL &&
+            !resource_from_proto(rm->types, existing->resource, &terms[i].size, error)) {
+            return false;
+        }
+    }
+    registration->terms = terms;
     return true;
 }
 
@@ -72,6 +96,7 @@ static bool read_registration(const RpcCall *call, NodeRegistration *registratio
            check_length("the node's version", request->version, MAX_NAME_BYTES, error) &&
            resource_from_proto(rm->types, request->resource, &registration->capacity, error) &&
            read_containers(request, call->arena, &registration->status, error) &&
+           read_terms(call, registration, error) &&
            read_apps(request, call->arena, registration, error);
 }
 
@@ -91,13 +116,11 @@ static bool check_size(const ResourceManager *rm, const Resource *capacity, GErr
                 setting_name(SETTING_MINIMUM_ALLOCATION_VCORES));
 }
 
-/* A node that is draining may restart, and still finish its work. */
-static bool check_welcome(const ResourceManager *rm, const NodeRegistration *registration,
-                          const char *ip, GError **error)
+/* A node that is draining may restart, as may the ResourceManager, and still finish its work. */
+static bool is_draining(const Node *known, const Standing *standing)
 {
-    const Node *known = cluster_find_node(rm->cluster, registration->host, registration->port);
-    return (known != NULL && known->state == NODE_DECOMMISSIONING) ||
-           membership_check(rm->membership, registration->host, ip, error);
+    return known != NULL ? known->state == NODE_DECOMMISSIONING
+                         : standing->state == STANDING_DRAINING;
 }
 
 static void start_record(ResourceManager *rm, Node *node, const char *ip)
@@ -115,10 +138,13 @@ static void start_record(ResourceManager *rm, Node *node, const char *ip)
 }
 
 static bool admit(ResourceManager *rm, const NodeRegistration *registration, const char *ip,
-                  GError **error)
+                  const Standing *standing, GError **error)
 {
-    if (!check_welcome(rm, registration, ip, error) ||
-        !check_size(rm, &registration->capacity, error)) {
+    const Node *known = cluster_find_node(rm->cluster, registration->host, registration->port);
+    bool may_drain = is_draining(known, standing);
+    bool is_welcome =
+        membership_check(rm->membership, registration->host, ip, may_drain ? NULL : error);
+    if (!(is_welcome || may_drain) || !check_size(rm, &registration->capacity, error)) {
         return false;
     }
     Node *node = cluster_register_node(rm->cluster, registration, rm_event_time(rm), error);
@@ -126,6 +152,9 @@ static bool admit(ResourceManager *rm, const NodeRegistration *registration, con
         return false;
     }
     start_record(rm, node, ip);
+    if (!is_welcome && known == NULL) {
+        membership_drain_node(rm, node, standing->since, standing->drain_seconds);
+    }
     g_autofree char *capacity = resource_text(rm->types, &node->capacity);
     log_info("node %s registered with %s in %s", node->name, capacity, node->rack);
     return true;
@@ -151,37 +180,70 @@ static const char *const *choose_labels(RpcCall *call, const NodeRegistration *r
                                                    registration->port, call->arena);
 }
 
-static void answer(RpcCall *call, NodeRegistration *registration, const Location *location)
+/* Returns whether the node was let in. */
+static bool answer(RpcCall *call, NodeRegistration *registration, const Location *location,
+                   const Standing *standing)
 {
     ResourceManager *rm = call->data;
     Pb__RegisterNodeReply *reply = call->reply;
     g_autoptr(GError) refusal = NULL;
     registration->rack = location->rack;
     registration->labels = choose_labels(call, registration);
-    if (!admit(rm, registration, location->ip, &refusal)) {
+    if (!admit(rm, registration, location->ip, standing, &refusal)) {
         log_warn("node %s:%d is refused: %s", registration->host, registration->port,
                  refusal->message);
         proto_set(reply, action, PB__NODE_ACTION__ACTION_SHUTDOWN);
         reply->diagnostics = arena_strdup(call->arena, refusal->message);
-        return;
+        return false;
     }
     proto_set(reply, action, PB__NODE_ACTION__ACTION_NORMAL);
     proto_set(reply, rm_id, rm->cluster_time);
     reply->version = HADOOP_VERSION;
     reply->container_key = key_ring_newest(rm->container_keys, call->arena);
     reply->node_key = key_ring_newest(rm->node_keys, call->arena);
+    return true;
+}
+
+static void send_answer(const GError *error, void *call)
+{
+    rpc_call_finish(call, error);
+}
+
+/* Returns the batch that the answer waits for. */
+static uint64_t enrol(RpcCall *call, NodeRegistration *registration, const Location *location)
+{
+    ResourceManager *rm = call->data;
+    const char *name = arena_printf(call->arena, "%s:%d", registration->host, registration->port);
+    Standing standing = roster_find(rm->journal, name);
+    bool was_gone = standing.state == STANDING_GONE;
+    if (was_gone) {
+        registration->terms = NULL;
+    }
+    if (!answer(call, registration, location, &standing) && !was_gone) {
+        roster_forget(rm->journal, name);
+    }
+    roster_note_return(rm->journal, name);
+    /* While the store has it as gone, what it is granted would not be adopted after a restart. */
+    return was_gone ? journal_newest_batch(rm->journal) : 0;
 }
 
 static void on_located(const Location *location, void *data)
 {
     Newcomer *newcomer = data;
-    g_autoptr(GError) error = NULL;
-    if (location != NULL) {
-        answer(newcomer->call, &newcomer->registration, location);
-    } else {
-        error = rm_stopping_error();
+    RpcCall *call = newcomer->call;
+    if (location == NULL) {
+        g_autoptr(GError) error = rm_stopping_error();
+        rpc_call_finish(call, error);
+        return;
     }
-    rpc_call_finish(newcomer->call, error);
+    Journal *journal = ((const ResourceManager *)call->data)->journal;
+    uint64_t batch = enrol(call, &newcomer->registration, location);
+    if (journal_has_stored(journal, batch)) {
+        rpc_call_finish(call, NULL);
+    } else {
+        newcomer->note_stored = (StoreWait){.done = send_answer, .data = call, .batch = batch};
+        journal_await(journal, &newcomer->note_stored);
+    }
 }
 
 static bool register_node(RpcCall *call, GError **error)

@@ -68,6 +68,8 @@ typedef struct {
     /* May be NULL. Asked just before each handler, for what it gets in place of `data`; NULL
      * refuses the call. */
     void *(*find_data)(void *data, GError **error);
+    /* Sees each handler's failure, and may defer the call and return true. May be NULL. */
+    bool (*postpone)(RpcCall *call, const GError *error);
 } RpcService;
 
 /* A field that is 0 takes the default shown. */
@@ -118,3 +120,6 @@ void rpc_call_defer(RpcCall *call);
 
 /* Sends `error`, or if that is NULL the reply, and frees the call. It runs no handler. */
 void rpc_call_finish(RpcCall *call, const GError *error);
+
+/* In place of that, for a call that was postponed: runs its handler again. */
+void rpc_call_resume(RpcCall *call);

@@ -89,7 +89,8 @@ static void run(Call *call)
     bool succeeded = check_proxy(call, &error) && check_admin(call, &error) &&
                      find_data(call, &error) && call->method->handler(&call->visible, &error);
     g_assert(succeeded == (error == NULL));
-    if (!succeeded || !call->is_deferred) {
+    bool (*postpone)(RpcCall *, const GError *) = call->service.postpone;
+    if (succeeded ? !call->is_deferred : postpone == NULL || !postpone(&call->visible, error)) {
         answer(call, error);
     }
 }
@@ -245,4 +246,18 @@ void rpc_call_finish(RpcCall *call, const GError *error)
 {
     g_assert(((Call *)call)->is_deferred);
     answer((Call *)call, error);
+}
+
+void rpc_call_resume(RpcCall *visible)
+{
+    Call *call = (Call *)visible;
+    g_assert(call->is_deferred && visible->request != NULL);
+    call->is_deferred = false;
+    if (call->connection == NULL) {
+        answer(call, NULL);
+        return;
+    }
+    visible->reply =
+        proto_new_as(visible->arena, ((const ProtobufCMessage *)visible->reply)->descriptor);
+    run(call);
 }

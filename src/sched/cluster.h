@@ -55,8 +55,10 @@ typedef struct {
     void (*launch_master)(void *context, Attempt *attempt, const Container *container);
     /* The last moment for Attempt.edge. A master that still runs is stopped by its node. */
     void (*attempt_ended)(void *context, Attempt *attempt);
-    /* After submission, and each change of state, queue, priority, lifetime or launch time. */
+    /* After each change of state, and after submission. */
     void (*app_changed)(void *context, App *app);
+    /* After a change of its queue, priority, lifetime or launch time. */
+    void (*app_amended)(void *context, App *app);
     void (*node_changed)(void *context, Node *node);
     /* Just before the kill. */
     void (*container_preempted)(void *context, const Container *container, const App *claimant,

@@ -38,6 +38,9 @@ static const struct {
     {SETTING_RM_CONNECT_RETRY_INTERVAL_MS, "500"},
     {SETTING_NM_CONNECT_MAX_WAIT_MS, "5000"},
     {SETTING_NM_CONNECT_RETRY_INTERVAL_MS, "500"},
+    {SETTING_RM_RECOVERY, "true"},
+    {SETTING_STORE_START_EMPTY, "true"},
+    {SETTING_WORK_PRESERVING, "false"}, /* its containers end with it, however it ends */
     {SETTING_NM_MONITOR_INTERVAL_MS, "500"},
     {SETTING_NM_VMEM_CHECK, "false"},
     {SETTING_NM_MAX_DISK_PERCENT, "100"},
@@ -213,6 +216,7 @@ static bool write_all(Site *site, const char *directory, const SiteShape *shape,
     }
     g_autoptr(GPtrArray) pairs = g_ptr_array_new();
     set_common(site, pairs, shape);
+    set(pairs, SETTING_STORE_DIR, arena_printf(site->arena, "%s/store", directory));
     set_scheduler(pairs, shape);
     set_labels(site, pairs, directory, shape);
     if (!set_rm_addresses(site, pairs, shape->http_port, error)) {

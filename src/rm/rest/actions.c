@@ -1,8 +1,40 @@
 /* Submitting an application, and the three things about it that can be read and changed. */
+#include "rm/journal.h"
 #include "rm/rest/amounts.h"
 #include "rm/rest/fields.h"
 #include "rm/rest/internal.h"
 #include "rm/rest/submission.h"
+
+typedef struct {
+    StoreWait wait;
+    HttpRequest *request;
+    HttpStatus status;
+} HeldReply;
+
+static void send_held_reply(const GError *error, void *data)
+{
+    g_autofree HeldReply *held = data;
+    if (error != NULL) {
+        http_reply_error(held->request, error);
+    } else {
+        http_reply(held->request, held->status);
+    }
+}
+
+/* The end of a handler that has succeeded. */
+static bool reply_once_stored(HttpRequest *request, const ResourceManager *rm, const App *app,
+                              HttpStatus status)
+{
+    uint64_t batch = rm_batch_of(rm, app);
+    if (journal_has_stored(rm->journal, batch)) {
+        http_reply(request, status);
+        return true;
+    }
+    HeldReply *held = g_new(HeldReply, 1);
+    *held = (HeldReply){{.done = send_held_reply, .data = held, .batch = batch}, request, status};
+    journal_await(rm->journal, &held->wait);
+    return true;
+}
 
 bool rest_post_new_app(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
 {
@@ -32,8 +64,7 @@ bool rest_post_app(HttpRequest *request, void *context, GError **error)
     http_set_header(request, "Location",
                     arena_printf(arena, "%s/ws/v1/cluster/apps/%s", http_origin(request),
                                  app_id_text(app->id).text));
-    http_reply(request, STATUS_ACCEPTED);
-    return true;
+    return reply_once_stored(request, context, app, STATUS_ACCEPTED);
 }
 
 bool rest_get_state(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
@@ -41,24 +72,23 @@ bool rest_get_state(HttpRequest *request, void *context, GError **error G_GNUC_U
     const App *app = rest_app(request, context, NULL);
     writer_bare_document(http_writer(request), "appstate");
     writer_string(http_writer(request), "state", app_state_name(app->state));
-    http_reply(request, STATUS_OK);
-    return true;
+    return reply_once_stored(request, context, app, STATUS_OK);
 }
 
 bool rest_get_queue(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
 {
+    const App *app = rest_app(request, context, NULL);
     writer_bare_document(http_writer(request), "appqueue");
-    writer_string(http_writer(request), "queue", rest_app(request, context, NULL)->queue);
-    http_reply(request, STATUS_OK);
-    return true;
+    writer_string(http_writer(request), "queue", app->queue);
+    return reply_once_stored(request, context, app, STATUS_OK);
 }
 
 bool rest_get_priority(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
 {
+    const App *app = rest_app(request, context, NULL);
     writer_bare_document(http_writer(request), "applicationpriority");
-    writer_int(http_writer(request), "priority", rest_app(request, context, NULL)->priority);
-    http_reply(request, STATUS_OK);
-    return true;
+    writer_int(http_writer(request), "priority", app->priority);
+    return reply_once_stored(request, context, app, STATUS_OK);
 }
 
 /* Does what the body asks. As in Hadoop, to ask for what already holds is never an error. */

@@ -56,7 +56,8 @@ static Attempt *find_heir(const Cluster *cluster, const Node *node, const Contai
     Attempt *present = app_attempt(app);
     const Attempt *owner = cluster_find_attempt(cluster, id->attempt);
     if (owner != present) {
-        bool is_kept = app->keeps_containers && id->attempt.number < present->id.number && (owner == NULL || !is_master_of(owner, id));
+        bool is_kept = app->keeps_containers && id->attempt.number < present->id.number &&
+                       (owner == NULL || !is_master_of(owner, id));
         return is_kept ? present : NULL;
     }
     bool is_in_place =

@@ -65,7 +65,7 @@ void attempts_note_launch(Cluster *cluster, Attempt *attempt)
 {
     if (attempt->app->launched == 0) {
         attempt->app->launched = cluster->engine.now;
-        notify(cluster, app_changed, attempt->app);
+        notify(cluster, app_amended, attempt->app);
     }
 }
 

@@ -138,7 +138,7 @@ bool cluster_move_app(Cluster *cluster, App *app, const QueueChoice *queue, int6
             return false;
         }
         member_move(app->sched, target);
-        notify(cluster, app_changed, app);
+        notify(cluster, app_amended, app);
     }
     event_end(cluster);
     return true;
@@ -151,7 +151,7 @@ bool cluster_set_priority(Cluster *cluster, App *app, int32_t priority, int64_t 
         return false;
     }
     member_set_priority(app->sched, capped(cluster, priority));
-    notify(cluster, app_changed, app);
+    notify(cluster, app_amended, app);
     event_end(cluster);
     return true;
 }
@@ -168,7 +168,7 @@ bool cluster_set_expiry(Cluster *cluster, App *app, int64_t expires, int64_t now
     }
     app->expires = MIN(expires, latest_expiry(app));
     apps_watch_lifetime(cluster, app);
-    notify(cluster, app_changed, app);
+    notify(cluster, app_amended, app);
     event_end(cluster);
     return true;
 }

@@ -47,6 +47,9 @@ public class Schema {
           Map.entry("MasterTokenId", "yarn.proto.YarnSecurityTokenProtos$AMRMTokenIdentifierProto"),
           Map.entry("NodeTokenId", "yarn.proto.YarnSecurityTokenProtos$NMTokenIdentifierProto"),
           Map.entry("ContainerTokenId", "yarn.proto.YarnSecurityTokenProtos$ContainerTokenIdentifierProto"),
+          Map.entry("SavedApp", "yarn.proto.YarnServerResourceManagerRecoveryProtos$ApplicationStateDataProto"),
+          Map.entry("SavedAttempt", "yarn.proto.YarnServerResourceManagerRecoveryProtos$ApplicationAttemptStateDataProto"),
+          Map.entry("SavedKeys", "yarn.proto.YarnServerResourceManagerRecoveryProtos$AMRMTokenSecretManagerStateProto"),
           Map.entry("AppSpec", "yarn.proto.YarnProtos$ApplicationSubmissionContextProto"),
           Map.entry("LogContext", "yarn.proto.YarnProtos$LogAggregationContextProto"));
 

@@ -71,12 +71,12 @@ static void run_seeds(void (*story)(Chaos *chaos), bool all_preempt)
             .preempts = all_preempt || seed % 8 >= 4,
         };
         g_autofree char *settings = first_settings(&chaos);
-        g_autoptr(Rig) rig = rig_new(settings);
-        chaos.rig = rig;
+        chaos.rig = rig_new(settings);
         if (chaos.has_labels) {
             chaos_add_labels(&chaos);
         }
         story(&chaos);
+        rig_free(chaos.rig);
     }
 }
 

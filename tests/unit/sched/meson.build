@@ -5,6 +5,7 @@ unit_tests += {
     'chaos_fair.c',
     'chaos_labels.c',
     'rig.c',
+    'rig_restart.c',
     'rig_settings.c',
     'test_allocate.c',
     'test_apps.c',
@@ -19,5 +20,6 @@ unit_tests += {
     'test_preemption_properties.c',
     'test_preemption_shares.c',
     'test_properties.c',
+    'test_recovery.c',
   ),
 }

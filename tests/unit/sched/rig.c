@@ -83,9 +83,9 @@ Rig *rig_new(const char *settings)
     return rig_of(rig_settings_change(NULL, settings));
 }
 
-Rig *rig_new_like(const Rig *other)
+Rig *rig_new_like(const Rig *other, const char *changes)
 {
-    return rig_of(rig_settings_change(other->settings, ""));
+    return rig_of(rig_settings_change(other->settings, changes));
 }
 
 void rig_free(Rig *rig)
@@ -212,11 +212,23 @@ static Node *register_node(Rig *rig, const char *host, const char *rack, Resourc
         .labels = (const char *const *)fake->labels,
         .capacity = capacity,
         .status = status_of(fake),
+        .terms = fake->terms != NULL ? (const ContainerTerms *)fake->terms->data : NULL,
     };
     g_autoptr(GError) error = NULL;
     Node *node = cluster_register_node(rig->cluster, &registration, rig->now, &error);
     g_assert_no_error(error);
     rig_audit(rig);
+    return node;
+}
+
+Node *rig_add_node(Rig *rig, const char *host, const char *rack, Resource capacity, FakeNode *fake)
+{
+    Node *node = register_node(rig, host, rack, capacity, fake);
+    g_clear_pointer(&fake->terms, g_array_unref);
+    set_ends_aside(fake);
+    node->edge = fake;
+    g_ptr_array_add(rig->nodes, node);
+    rig_beat(rig, node);
     return node;
 }
 
@@ -226,11 +238,7 @@ Node *rig_node_in(Rig *rig, const char *rack, Resource capacity)
     FakeNode *fake = g_new0(FakeNode, 1);
     fake->containers = g_array_new(FALSE, FALSE, sizeof(ContainerStatus));
     fake->kept = g_array_new(FALSE, FALSE, sizeof(ContainerStatus));
-    Node *node = register_node(rig, host, rack, capacity, fake);
-    node->edge = fake;
-    g_ptr_array_add(rig->nodes, node);
-    rig_beat(rig, node);
-    return node;
+    return rig_add_node(rig, host, rack, capacity, fake);
 }
 
 Node *rig_node(Rig *rig, int64_t memory_mb, int64_t vcores)
@@ -321,6 +329,7 @@ bool rig_call(Rig *rig, App *app, const MasterCall *call)
         }
         fake->warned = news.warned_count;
         fake->granted += (int)news.granted_count;
+        fake->inherited += (int)news.inherited_count;
         fake->ended += (int)news.ended_count;
         fake->node_changes += news.changed_node_count;
         fake->headroom = news.headroom;

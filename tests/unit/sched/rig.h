@@ -39,6 +39,7 @@ typedef struct Rig {
 typedef struct {
     GArray *containers; /* of ContainerStatus: what it lists next */
     GArray *kept;       /* of ContainerStatus: ends that it has listed, and may not forget yet */
+    GArray *terms;      /* of ContainerTerms: if not NULL, those of its next registration */
     char **labels;
     bool is_silent;
     bool is_sick;
@@ -51,6 +52,7 @@ typedef struct {
     bool starts_nothing; /* of what it is granted */
     int granted;         /* these two count what it has been told */
     int ended;
+    int inherited;
     int32_t last_exit_status;
     const char *last_diagnostics;
     size_t warned; /* the containers in the last reply's preemption message */
@@ -69,8 +71,8 @@ Rig *rig_new(const char *settings);
 void rig_free(Rig *rig);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rig, rig_free)
 
-/* A second cluster with the first one's present settings, and nothing else. */
-Rig *rig_new_like(const Rig *other);
+/* A second cluster with the first one's present settings and these changes, and nothing else. */
+Rig *rig_new_like(const Rig *other, const char *changes);
 
 /* Changes settings, or with NAME= removes them. If the refresh fails, they stay as they were. */
 bool rig_refresh(Rig *rig, const char *settings);
@@ -87,6 +89,9 @@ void rig_pass(Rig *rig, int64_t ms);
 /* Registers the host "nK", for the K-th node, and has it heartbeat. */
 Node *rig_node(Rig *rig, int64_t memory_mb, int64_t vcores);
 Node *rig_node_in(Rig *rig, const char *rack, Resource capacity);
+
+/* Registers a node that is new to this cluster, takes `fake`, and has it heartbeat. */
+Node *rig_add_node(Rig *rig, const char *host, const char *rack, Resource capacity, FakeNode *fake);
 
 /* Registers a known node again, with what runs on it. */
 void rig_reregister(Rig *rig, Node *node, Resource capacity);

@@ -312,7 +312,7 @@ static void compare_with_a_fresh_start(Chaos *chaos)
     }
     rig_pass(rig, INT64_C(2) * RIG_EXPIRY_MS); /* masters expire, and then queues level by level */
 
-    g_autoptr(Rig) fresh = rig_new_like(rig);
+    g_autoptr(Rig) fresh = rig_new_like(rig, "");
     rig_node_in(fresh, "/r0", cluster_partition(rig->cluster, DEFAULT_PARTITION).capacity);
     g_autofree char *expected = describe_shares(fresh);
     g_autofree char *actual = describe_shares(rig);

@@ -1,0 +1,24 @@
+/* What the store has of an application that has not ended, beyond its spec. */
+#pragma once
+
+#include "core/resource.h"
+
+typedef struct AppEntry {
+    /* As last written, to tell when it must be written again. `queue` is NULL before that. */
+    char *queue;
+    int32_t priority;
+    int64_t expires;
+    int64_t launched;
+    bool is_final;
+
+    /* What its closed attempts have used, since a record has only its own attempt's. */
+    int64_t used_seconds[RESOURCE_MAX_TYPES];
+    int64_t preempted_seconds[RESOURCE_FIRST_CUSTOM];
+
+    /* Hadoop's, kept for it. Either may be NULL. */
+    GBytes *caller_context;
+    char *real_user;
+} AppEntry;
+
+/* NULL is allowed. */
+void app_entry_free(AppEntry *entry);

@@ -1,0 +1,45 @@
+/*
+ * What the parts of the journal share:
+ *
+ *   journal    its start, with recovery, and its end
+ *   commits    batches on their way to the store, and those who wait for them
+ *   saving     applications and attempts, made into records
+ *   loading    the reverse
+ *   history    the ended applications: loading them late, and dropping the oldest
+ *   roster     which nodes there were
+ *
+ * One thread makes all calls to the store, in the order in which they are submitted.
+ */
+#pragma once
+
+#include "os/worker.h"
+#include "rm/journal.h"
+#include "store/store.h"
+
+enum {
+    STORE_RETRY_MS = 1000
+};
+
+struct Journal {
+    ResourceManager *rm;
+    JournalListener listener;
+    Store *store; /* NULL with recovery off, as is all that follows but `begin` */
+    WorkerPool *worker;
+    Timer *begin;
+    GError *outage; /* why the store is away, while it is */
+    uint64_t keys_batch;
+    struct Commits *commits;
+    struct History *history;
+    struct Roster *roster;
+};
+
+static inline bool journal_is_on(const Journal *journal)
+{
+    return journal != NULL && journal->store != NULL;
+}
+
+/*
+ * To be told how each call to the store went; returns whether it succeeded. If the store is away it
+ * starts `retry`. After any other failure the journal may have been freed.
+ */
+bool journal_take_outcome(Journal *journal, const GError *error, Timer *retry);
