@@ -6,6 +6,7 @@
 
 #include "ha/lock.h"
 #include "os/clock.h"
+#include "os/mutex.h"
 #include "os/log.h"
 
 #include <event2/event.h>
@@ -57,7 +58,7 @@ struct Elector {
 static void on_lock_changed(bool is_connected, void *data)
 {
     Elector *elector = data;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&elector->mutex);
+    LOCK_UNTIL_RETURN(&elector->mutex);
     elector->shared.is_connected = is_connected;
     elector->shared.next_round = 0;
     g_cond_signal(&elector->asked);
@@ -115,7 +116,7 @@ static void *run(void *data)
     Elector *elector = data;
     const Shared *shared = &elector->shared;
     LockState state = {.timeout_ms = elector->settings->timeout_ms};
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&elector->mutex);
+    LOCK_UNTIL_RETURN(&elector->mutex);
     while (!shared->must_stop) {
         int64_t wait_ms = MAX(shared->next_round, shared->pause_end) - clock_boot_ms();
         if (shared->must_release) {
@@ -167,7 +168,7 @@ static void on_found(evutil_socket_t fd, short what G_GNUC_UNUSED, void *elector
 bool elector_holds(Elector *elector)
 {
     const Shared *shared = &elector->shared;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&elector->mutex);
+    LOCK_UNTIL_RETURN(&elector->mutex);
     return elector->term != 0 && elector->term == shared->term && shared->is_connected &&
            clock_boot_ms() < shared->lease_end;
 }
@@ -175,7 +176,7 @@ bool elector_holds(Elector *elector)
 void elector_resign(Elector *elector, int64_t pause_ms)
 {
     Shared *shared = &elector->shared;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&elector->mutex);
+    LOCK_UNTIL_RETURN(&elector->mutex);
     elector->term = shared->term = shared->force_end = 0;
     shared->must_release = true;
     shared->pause_end = clock_boot_ms() + pause_ms;
@@ -185,7 +186,7 @@ void elector_resign(Elector *elector, int64_t pause_ms)
 void elector_seize(Elector *elector, int64_t within_ms)
 {
     Shared *shared = &elector->shared;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&elector->mutex);
+    LOCK_UNTIL_RETURN(&elector->mutex);
     shared->force_end = clock_boot_ms() + within_ms;
     shared->next_round = shared->pause_end = 0;
     g_cond_signal(&elector->asked);
@@ -193,13 +194,13 @@ void elector_seize(Elector *elector, int64_t within_ms)
 
 bool elector_is_connected(Elector *elector)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&elector->mutex);
+    LOCK_UNTIL_RETURN(&elector->mutex);
     return elector->shared.is_connected;
 }
 
 bool elector_check_health(Elector *elector, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&elector->mutex);
+    LOCK_UNTIL_RETURN(&elector->mutex);
     const GError *problem = elector->shared.problem;
     return problem == NULL || fail(error, ERROR_UNHEALTHY,
                                    "it cannot take part in the election: %s", problem->message);

@@ -1,5 +1,7 @@
 #include "store/zookeeper/link.h"
 
+#include "os/mutex.h"
+
 #include <stdatomic.h>
 
 enum {
@@ -47,7 +49,7 @@ void link_free(Link *link)
 
 void link_interrupt(Link *link)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->mutex);
+    LOCK_UNTIL_RETURN(&link->mutex);
     link->is_interrupted = true;
     g_cond_signal(&link->has_changed);
 }
@@ -59,7 +61,7 @@ int64_t link_breaks(const Link *link)
 
 bool link_fail(Link *link, GError **error, int result, const char *action, const char *path)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->mutex);
+    LOCK_UNTIL_RETURN(&link->mutex);
     if (link->is_interrupted) {
         return fail(error, ERROR_FAILED, "ZooKeeper: interrupted");
     }
@@ -80,7 +82,7 @@ static bool wait_until(Link *link, int64_t deadline)
 bool link_pause(Link *link, int ms, GError **error)
 {
     int64_t deadline = deadline_in(ms);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->mutex);
+    LOCK_UNTIL_RETURN(&link->mutex);
     while (wait_until(link, deadline)) {
     }
     return !link->is_interrupted || fail(error, ERROR_FAILED, "ZooKeeper: interrupted");
@@ -90,13 +92,13 @@ bool link_pause(Link *link, int ms, GError **error)
 
 static void expect_answer(Link *link)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->mutex);
+    LOCK_UNTIL_RETURN(&link->mutex);
     link->unanswered++;
 }
 
 static void count_answer(Link *link, int result)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->mutex);
+    LOCK_UNTIL_RETURN(&link->mutex);
     link->answers++;
     if (zk_is_unanswered(result)) {
         link->has_lost_answer = true;
@@ -109,7 +111,7 @@ static void count_answer(Link *link, int result)
 /* The client notices a silent server by itself, but not one that answers only pings. */
 static bool await_at_most(Link *link, size_t most)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->mutex);
+    LOCK_UNTIL_RETURN(&link->mutex);
     link->wake_at = most;
     while (link->unanswered > most) {
         int64_t seen = link->answers;
@@ -271,7 +273,7 @@ static void on_event(zhandle_t *session G_GNUC_UNUSED, int type, int state,
                      const char *path G_GNUC_UNUSED, void *data)
 {
     Link *link = data;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->mutex);
+    LOCK_UNTIL_RETURN(&link->mutex);
     if (type == ZOO_SESSION_EVENT && link->state != ZOO_AUTH_FAILED_STATE) {
         link->state = state;
         g_cond_signal(&link->has_changed);
@@ -282,7 +284,7 @@ static void on_event(zhandle_t *session G_GNUC_UNUSED, int type, int state,
 static int await_state(Link *link)
 {
     int64_t deadline = deadline_in(link->timeout_ms);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->mutex);
+    LOCK_UNTIL_RETURN(&link->mutex);
     while (link->state == ZOO_CONNECTING_STATE && wait_until(link, deadline)) {
     }
     return link->is_interrupted ? ZOO_NOTCONNECTED_STATE : link->state;
