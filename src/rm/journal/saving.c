@@ -1,4 +1,5 @@
 /* Applications and attempts, as the records that Hadoop would have written at the same moments. */
+#include "auth/credentials.h"
 #include "os/log.h"
 #include "proto/build.h"
 #include "proto/convert.h"
@@ -208,6 +209,7 @@ static GBytes *encode_attempt(const Journal *journal, const Attempt *attempt)
     g_autoptr(Arena) arena = arena_new();
     Pb__SavedAttempt *saved = proto_new(arena, saved_attempt);
     saved->id = attempt_id_to_proto(arena, attempt->id);
+    proto_set(saved, credentials, credentials_encode(arena, proto_new(arena, credentials)));
     proto_set(saved, start_time, attempt->started);
     if (attempt->master_node != NULL) {
         saved->master = master_of(journal->rm, attempt, arena);
