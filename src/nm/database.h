@@ -13,7 +13,7 @@ typedef struct {
 
 /* It takes over `value`. */
 Row *row_new(const char *kind, const char *name, GBytes *value);
-void row_free(void *row);
+void row_free(void *data);
 
 /* Locks `directory`, which it creates. Fails with ERROR_UNSUPPORTED on a later `version`. */
 Database *database_open(const char *directory, int version, GError **error);
