@@ -6,8 +6,8 @@
 
 #include "ha/lock.h"
 #include "os/clock.h"
-#include "os/mutex.h"
 #include "os/log.h"
+#include "os/mutex.h"
 
 #include <event2/event.h>
 #include <sys/eventfd.h>

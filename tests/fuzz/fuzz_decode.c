@@ -4,6 +4,7 @@
 #include "proto/codec.h"
 #include "proto/containers.pb-c.h"
 #include "proto/master.pb-c.h"
+#include "proto/recovery.pb-c.h"
 #include "proto/tracker.pb-c.h"
 
 static const ProtobufCMessageDescriptor *const TYPES[] = {
@@ -11,6 +12,7 @@ static const ProtobufCMessageDescriptor *const TYPES[] = {
     &pb__app_spec__descriptor,          &pb__apps_request__descriptor,
     &pb__heartbeat_request__descriptor, &pb__register_node_request__descriptor,
     &pb__queue_reply__descriptor,       &pb__start_request__descriptor,
+    &pb__saved_app__descriptor,         &pb__saved_attempt__descriptor,
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
