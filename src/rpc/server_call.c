@@ -248,16 +248,15 @@ void rpc_call_finish(RpcCall *call, const GError *error)
     answer((Call *)call, error);
 }
 
-void rpc_call_resume(RpcCall *visible)
+void rpc_call_resume(RpcCall *call)
 {
-    Call *call = (Call *)visible;
-    g_assert(call->is_deferred && visible->request != NULL);
-    call->is_deferred = false;
-    if (call->connection == NULL) {
-        answer(call, NULL);
+    Call *whole = (Call *)call;
+    g_assert(whole->is_deferred && call->request != NULL);
+    whole->is_deferred = false;
+    if (whole->connection == NULL) {
+        answer(whole, NULL);
         return;
     }
-    visible->reply =
-        proto_new_as(visible->arena, ((const ProtobufCMessage *)visible->reply)->descriptor);
-    run(call);
+    call->reply = proto_new_as(call->arena, ((const ProtobufCMessage *)call->reply)->descriptor);
+    run(whole);
 }

@@ -49,10 +49,10 @@ def store_while_down(cluster: Cluster) -> Iterator[sqlite3.Connection]:
 
 
 def report(cluster: Cluster, app: str) -> Any:
-    reply = wait_for(
-        "an answer", lambda: (r := cluster.rest("rm", f"cluster/apps/{app}")).status != 503 and r
-    )
-    return reply.json().get("app")
+    """None if it is unknown. Until ended applications are loaded, the answer is to ask again."""
+    path = f"cluster/apps/{app}"
+    wait_for("an answer", lambda: cluster.rest("rm", path).status != 503)
+    return cluster.rest("rm", path).json().get("app")
 
 
 def await_state(cluster: Cluster, app: str, state: str) -> Any:

@@ -12,8 +12,8 @@ typedef struct AppEntry {
     bool is_final;
 
     /* What its closed attempts have used, since a record has only its own attempt's. */
-    int64_t used_seconds[RESOURCE_MAX_TYPES];
-    int64_t preempted_seconds[RESOURCE_FIRST_CUSTOM];
+    double used_seconds[RESOURCE_MAX_TYPES];
+    double preempted_seconds[RESOURCE_FIRST_CUSTOM];
 
     /* Hadoop's, kept for it. Either may be NULL. */
     GBytes *caller_context;

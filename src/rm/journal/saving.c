@@ -150,13 +150,13 @@ static Pb__Container *master_of(const ResourceManager *rm, const Attempt *attemp
 }
 
 /* `counted` moves up to `total` once the attempt is closed. */
-static Pb__NumberEntry *part_of(const ResourceType *type, int64_t total, int64_t *counted,
+static Pb__NumberEntry *part_of(const ResourceType *type, double total, double *counted,
                                 bool is_closed, Arena *arena)
 {
     Pb__NumberEntry *entry = proto_new(arena, number_entry);
     entry->key = type->name;
-    entry->value = MAX(total - *counted, 0);
-    *counted = is_closed ? total : *counted;
+    entry->value = amount_floor(MAX(total - *counted, 0));
+    *counted += is_closed ? (double)entry->value : 0;
     return entry;
 }
 
@@ -168,11 +168,11 @@ static void add_usage(const ResourceManager *rm, const Attempt *attempt, Pb__Sav
     bool is_closed = attempt_has_ended(attempt);
     for (int i = 0; i < rm->types->count; i++) {
         const ResourceType *type = &rm->types->type[i];
-        int64_t used = app_resource_seconds(app, i, loop_now(rm->loop));
+        double used = (double)app_resource_seconds(app, i, loop_now(rm->loop));
         proto_append(arena, saved, resource_seconds,
                      part_of(type, used, &entry->used_seconds[i], is_closed, arena));
         if (i < RESOURCE_FIRST_CUSTOM) {
-            int64_t lost = amount_floor(app->preempted.amount_seconds[i]);
+            double lost = app->preempted.amount_seconds[i];
             proto_append(arena, saved, preempted_resource_seconds,
                          part_of(type, lost, &entry->preempted_seconds[i], is_closed, arena));
         }
