@@ -48,10 +48,10 @@ bool socket_address_resolve(const HostPort *address, SocketAddress *resolved, GE
     }
     g_assert(found != NULL);
     const struct addrinfo *chosen = found;
-    for (const struct addrinfo *each = found; each != NULL; each = each->ai_next) {
+    for (const struct addrinfo *each = found->ai_next; chosen->ai_family != AF_INET && each != NULL;
+         each = each->ai_next) {
         if (each->ai_family == AF_INET) {
             chosen = each;
-            break;
         }
     }
     memcpy(resolved, chosen->ai_addr, chosen->ai_addrlen);
