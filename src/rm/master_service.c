@@ -23,9 +23,14 @@ static Attempt *live_attempt(const ResourceManager *rm, AttemptId id, ErrorCode 
     return attempt;
 }
 
-bool master_service_admit(const LoginClaims *claims, void *rm, GError **error)
+/* An end that is not stored may yet be undone by a failover. So a master that has given up waiting
+ * for the answer to its last call gets to ask again. */
+bool master_service_admit(const LoginClaims *claims, void *data, GError **error)
 {
-    return live_attempt(rm, claims->attempt, ERROR_BAD_TOKEN, error) != NULL;
+    ResourceManager *rm = data;
+    const Attempt *attempt = cluster_find_attempt(rm->cluster, claims->attempt);
+    return (attempt != NULL && !journal_has_stored(rm->journal, rm_batch_of(rm, attempt->app))) ||
+           live_attempt(rm, claims->attempt, ERROR_BAD_TOKEN, error) != NULL;
 }
 
 /* An unmanaged master that keeps containers may come back as the same attempt, knowing nothing. */

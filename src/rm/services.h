@@ -11,7 +11,7 @@ extern const RpcMethod TRACKER_METHODS[];
 extern const RpcMethod ADMIN_METHODS[];
 extern const RpcMethod HA_METHODS[]; /* whose `data` is the RmDaemon */
 
-/* Admits to the masters' port only the token of an attempt that has not ended. */
+/* Admits to the masters' port only the token of an attempt whose end has not been stored. */
 bool master_service_admit(const LoginClaims *claims, void *rm, GError **error);
 
 /* Who gets as far as the handlers of the administrators' port. */

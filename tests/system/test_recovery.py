@@ -194,6 +194,22 @@ def test_with_a_full_disk_nothing_is_acknowledged_and_running_work_goes_on(
     assert report(cluster, app)["state"] == "ACCEPTED"
 
 
+def test_a_master_whose_end_was_never_stored_gets_to_finish_again(new_cluster: Cluster) -> None:
+    cluster = start(new_cluster, more={"weft.client.silence-ms": 100})
+    rm, gate = cluster.daemons["rm"], cluster.weft.directory / "gate"
+    run = cluster.weft.start(
+        "run", "sh", "-c", f"echo up; until [ -e {gate} ]; do sleep 0.05; done"
+    )
+    run.wait_for_text("up\n")
+    resource.prlimit(rm.pid, resource.RLIMIT_FSIZE, (4096, 4096))  # enough only for its log
+    said = len(run.err)
+    gate.touch()
+    rm.wait_for_text("is FINISHED")
+    run.wait_for("its second try", lambda: "still trying" in run.err[said:])
+    restart(cluster)
+    run.finish()
+
+
 def test_a_lost_node_has_nothing_adopted_after_a_restart(new_cluster: Cluster) -> None:
     cluster = start(new_cluster, more={"yarn.nm.liveness-monitor.expiry-interval-ms": 1500})
     run, pid = cluster.weft.start_sleeper()
