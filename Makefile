@@ -1,8 +1,10 @@
 # The way in. Meson does the building, and the scripts do the rest: see docs/testing.md.
 FUZZ_SECONDS ?= 60
+CHAOS_ROUNDS ?= 200
+CHAOS_SEED ?= 1
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Dc_args=-fno-sanitize-recover=all
 
-.PHONY: all install demo test sanitize test-sanitize fuzz lint format docs interop bench bench-engine clean
+.PHONY: all install demo test sanitize test-sanitize fuzz chaos lint format docs interop bench bench-engine clean
 
 all: build/build.ninja
 	ninja -C build
@@ -35,6 +37,10 @@ test-sanitize: sanitize
 
 fuzz: sanitize
 	scripts/fuzz build-sanitize $(FUZZ_SECONDS)
+
+chaos: all
+	scripts/install-packages test
+	tests/system/chaos.py --rounds $(CHAOS_ROUNDS) --seed $(CHAOS_SEED)
 
 lint: all
 	scripts/lint check
