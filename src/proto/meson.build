@@ -7,9 +7,9 @@ protoc_command = [
 ]
 schema_names = [
   'admin', 'client', 'containers', 'ha', 'ipc', 'launch', 'master', 'records', 'recovery',
-  'reports', 'tokens', 'tracker',
+  'reports', 'store', 'tokens', 'tracker',
 ]
-foreach name : schema_names + ['store']
+foreach name : schema_names
   generated = custom_target(name + '.pb-c',
     input: name + '.proto',
     output: [name + '.pb-c.c', name + '.pb-c.h'],

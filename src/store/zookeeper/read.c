@@ -2,7 +2,7 @@
 
 #include "os/log.h"
 #include "proto/codec.h"
-#include "proto/store.pb-c.h"
+#include "proto/recovery.pb-c.h"
 
 enum {
     APPS_AT_ONCE = 2048,
@@ -76,8 +76,8 @@ static GBytes *record_of(const Look *look)
 static bool tells_of_an_end(const Look *app)
 {
     g_autoptr(Arena) arena = arena_new();
-    Pb__AppEnding *ending = proto_decode(arena, app_ending, blob_of_bytes(app->data), NULL);
-    return ending != NULL && ending->has_state && ending->state >= PB__APP_ENDING__STATE__FINISHED;
+    Pb__SavedApp *saved = proto_decode(arena, saved_app, blob_of_bytes(app->data), NULL);
+    return saved != NULL && saved->has_state && saved->state >= PB__SAVED_APP__STATE__FINISHED;
 }
 
 /* Znodes that are being read, each with what it belongs to. */

@@ -42,7 +42,6 @@ public class Schema {
           Map.entry("Candidate", "yarn.proto.YarnServerResourceManagerServiceProtos$ActiveRMInfoProto"),
           Map.entry("StoreVersion", "yarn.proto.YarnServerCommonProtos$VersionProto"),
           Map.entry("StoreEpoch", "yarn.proto.YarnServerResourceManagerRecoveryProtos$EpochProto"),
-          Map.entry("AppEnding", "yarn.proto.YarnServerResourceManagerRecoveryProtos$ApplicationStateDataProto"),
           Map.entry("Credentials", "security.proto.SecurityProtos$CredentialsProto"),
           Map.entry("MasterTokenId", "yarn.proto.YarnSecurityTokenProtos$AMRMTokenIdentifierProto"),
           Map.entry("NodeTokenId", "yarn.proto.YarnSecurityTokenProtos$NMTokenIdentifierProto"),
