@@ -264,6 +264,23 @@ TEST(zookeeper, access_lists_and_credentials_may_come_from_files)
     assert_contains(rig_refusal(rig, ERROR_CONFIG), "authentication failed");
 }
 
+TEST(zookeeper, the_scheme_auth_keeps_strangers_out_and_still_fences)
+{
+    g_autoptr(Rig) rig = rig_on_zookeeper();
+    rig_set(rig, "hadoop.zk.acl", "auth::rwcda");
+    rig_set(rig, "hadoop.zk.auth", "digest:yarn:password");
+    rig_restart(rig);
+    put_app(rig, 1, "a");
+    rig_commit(rig);
+    g_autoptr(Store) first = g_steal_pointer(&rig->store);
+    assert_text(rig_restart(rig), "1=a");
+    put_app(rig, 2, "b");
+    g_assert_false(store_commit(first, rig->changes, NULL));
+    rig_commit(rig);
+    const char *keys = full_path(rig, "AMRMTokenSecretManagerRoot");
+    g_assert_cmpint(zoo_get(outsider(), keys, 0, NULL, &(int){0}, NULL), ==, ZNOAUTH);
+}
+
 static void set_root_acl(Rig *rig, const char *acl, const char *credential)
 {
     rig_set(rig, "yarn.resourcemanager.zk-state-store.root-node.acl", acl);
