@@ -157,17 +157,7 @@ static bool take_by_force(const ElectionLock *lock, GError **error)
     return result == ZOK || result == ZNONODE || zk_fail(error, result, "replace", lock->path);
 }
 
-/* A server that is cut off from the others still answers reads. A transaction goes to the leader.
- */
-static bool prove_session(const ElectionLock *lock, GError **error)
-{
-    zoo_op_t step;
-    zoo_op_result_t outcome;
-    zoo_check_op_init(&step, lock->path, ANY_VERSION);
-    int result = zoo_multi(lock->session, 1, &step, &outcome);
-    return result == ZOK || result == ZNONODE || zk_fail(error, result, "check", lock->path);
-}
-
+/* It also proves the session: a server that is cut off from its leader answers only reads. */
 static bool leave_breadcrumb(const ElectionLock *lock, GError **error)
 {
     int result = zoo_set(lock->session, lock->breadcrumb, (const char *)lock->candidate.data,
@@ -227,7 +217,7 @@ static bool settle(ElectionLock *lock, bool by_force, GError **error)
 
 bool lock_contend(ElectionLock *lock, bool by_force, LockState *state, GError **error)
 {
-    if (!open_session(lock, error) || (lock->term != 0 && !prove_session(lock, error)) ||
+    if (!open_session(lock, error) || (lock->term != 0 && !leave_breadcrumb(lock, error)) ||
         !settle(lock, by_force, error)) {
         return false;
     }
