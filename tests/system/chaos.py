@@ -45,7 +45,8 @@ cd "$(dirname "$0")"
 exec 8>"door.$NM_PORT"; flock 8
 for slot in $(seq {SLOTS}) none; do exec 9>"slot.$NM_PORT.$slot"; flock -n 9 && break; done
 exec 8>&-
-echo "$CONTAINER_ID $slot $1/${{WEFT_INDEX:-0}}" >>ledger
+attempt=${{CONTAINER_ID%_*}}
+echo "$CONTAINER_ID $slot $1/${{WEFT_INDEX:-${{attempt##*_}}}}" >>ledger
 sleep "0.$((RANDOM % 9 + 1))"
 """
 
@@ -68,7 +69,7 @@ class Start(NamedTuple):
 
     container: str
     slot: str
-    task: str
+    task: str  # a run and an index, or an application and an attempt
 
 
 class Claim(NamedTuple):
@@ -120,6 +121,15 @@ class Chaos:
             task = f"run{len(self.runs)}"
             self.runs.append(self.weft.start("run", *options, "bash", self.script, task))
 
+    def await_a_start(self) -> None:
+        count = len(self.ledger())
+
+        def has_started() -> bool:
+            self.keep_runs_going()
+            return len(self.ledger()) > count
+
+        wait_for("a container to start", has_started)
+
     def submit(self, name: str) -> None:
         """An application whose master is the script. It counts only if it is acknowledged."""
         apps = "/ws/v1/cluster/apps"
@@ -129,7 +139,7 @@ class Chaos:
         app = reply.json()["application-id"]
         submission = {
             "application-id": app,
-            "max-app-attempts": 1,
+            "max-app-attempts": 2,  # with 1, even the cluster's own faults are final
             "resource": {"memory": SLOT_MB, "vCores": 1},
             "am-container-spec": {"commands": {"command": f"bash {self.script} {app}"}},
         }
@@ -186,8 +196,7 @@ class Chaos:
             remedy()
         self.keep_runs_going()
         if awaits_work:  # or else the next fault falls into the recovery from this one
-            count = len(self.ledger())
-            wait_for("a container to start", lambda: len(self.ledger()) > count)
+            self.await_a_start()
         time.sleep(calm)
         for name, daemon in self.pair.daemons.items():
             assert daemon.poll() is None, f"{name} has ended: see {daemon.err_path}"
