@@ -152,6 +152,8 @@ static bool admit(ResourceManager *rm, const NodeRegistration *registration, con
         return false;
     }
     start_record(rm, node, ip);
+    /* It may have come with a master's end, before it had a record to note that in. */
+    node_record(node)->batch = journal_newest_batch(rm->journal);
     if (!is_welcome && known == NULL) {
         membership_drain_node(rm, node, standing->since, standing->drain_seconds);
     }

@@ -194,6 +194,29 @@ def test_with_a_full_disk_nothing_is_acknowledged_and_running_work_goes_on(
     assert report(cluster, app)["state"] == "ACCEPTED"
 
 
+def test_a_node_keeps_an_end_that_it_registered_with_until_that_is_stored(
+    new_cluster: Cluster,
+) -> None:
+    cluster = start(new_cluster)
+    app, pids = start_master(cluster, "master")
+    witness, witness_pids = start_master(cluster, "witness")
+    node = cluster.daemons["nm1"]
+    cluster.crash("rm")
+    pids.with_suffix(".end").touch()
+    node.wait_for_text("ended with status 7")
+    node.send_signal(signal.SIGSTOP)
+    try:
+        cluster.start_resourcemanager()
+        resource.prlimit(cluster.daemons["rm"].pid, resource.RLIMIT_FSIZE, (4096, 4096))
+    finally:
+        node.send_signal(signal.SIGCONT)
+    cluster.daemons["rm"].wait_for_text(f"{app} is FAILED")
+    witness_pids.with_suffix(".end").touch()  # which a later heartbeat reports
+    cluster.daemons["rm"].wait_for_text(f"{witness} is FAILED")
+    restart(cluster)
+    assert "exitCode: 7" in await_state(cluster, app, "FAILED")["diagnostics"]
+
+
 def test_a_master_whose_end_was_never_stored_gets_to_finish_again(new_cluster: Cluster) -> None:
     cluster = start(new_cluster, more={"weft.client.silence-ms": 100})
     rm, gate = cluster.daemons["rm"], cluster.weft.directory / "gate"
