@@ -47,12 +47,19 @@ bool journal_has_stored(const Journal *journal, uint64_t batch);
 uint64_t journal_newest_batch(const Journal *journal);
 uint64_t journal_batch_of_keys(const Journal *journal);
 
+/* Callers may hang up and call again for as long as the store is away. */
+enum {
+    MAX_HELD_REPLIES = 10000
+};
+
 /* It belongs to whoever waits, who may give up with link_remove(). */
 typedef struct {
-    /* `error` is NULL unless the journal is being freed. */
+    /* `error` is NULL unless the journal is being freed, or this is the oldest of too many replies.
+     */
     void (*done)(const GError *error, void *data);
     void *data;
     uint64_t batch;
+    bool is_reply;
     Link link;
 } StoreWait;
 

@@ -243,7 +243,8 @@ static void on_located(const Location *location, void *data)
     if (journal_has_stored(journal, batch)) {
         rpc_call_finish(call, NULL);
     } else {
-        newcomer->note_stored = (StoreWait){.done = send_answer, .data = call, .batch = batch};
+        newcomer->note_stored =
+            (StoreWait){.done = send_answer, .data = call, .batch = batch, .is_reply = true};
         journal_await(journal, &newcomer->note_stored);
     }
 }

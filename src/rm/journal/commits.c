@@ -30,6 +30,14 @@ static void write_changes(void *data)
 }
 
 /* One at a time, since a callback may end or begin other waits. */
+static void call_back(List *due, const GError *error)
+{
+    for (StoreWait *wait; (wait = list_first(due, StoreWait, link)) != NULL;) {
+        link_remove(&wait->link);
+        wait->done(error, wait->data);
+    }
+}
+
 static void end_waits(Commits *commits, uint64_t up_to, const GError *error)
 {
     List due;
@@ -39,10 +47,24 @@ static void end_waits(Commits *commits, uint64_t up_to, const GError *error)
             list_append(&due, &wait->link);
         }
     }
-    for (StoreWait *wait; (wait = list_first(&due, StoreWait, link)) != NULL;) {
-        link_remove(&wait->link);
-        wait->done(error, wait->data);
+    call_back(&due, error);
+}
+
+static void shed_replies(Commits *commits, const GError *outage)
+{
+    size_t count = 0;
+    list_for_each (&commits->waits, StoreWait, link, wait) {
+        count += wait->is_reply;
     }
+    List due;
+    list_init(&due);
+    list_for_each (&commits->waits, StoreWait, link, wait) {
+        if (wait->is_reply && count > MAX_HELD_REPLIES) {
+            list_append(&due, &wait->link);
+            count--;
+        }
+    }
+    call_back(&due, outage);
 }
 
 static void conclude(void *data)
@@ -50,6 +72,9 @@ static void conclude(void *data)
     const Write *write = data;
     Commits *commits = write->commits;
     commits->is_busy = false;
+    if (g_error_matches(write->error, WEFT_ERROR, ERROR_UNREACHABLE)) {
+        shed_replies(commits, write->error);
+    }
     if (!journal_take_outcome(commits->journal, write->error, commits->next_job)) {
         return;
     }
@@ -159,6 +184,6 @@ void journal_hold_reply(Journal *journal, RpcCall *call, uint64_t batch)
     /* The reply points into the cluster, which goes on changing. */
     rpc_call_reply_encoded(call, proto_encode(call->arena, call->reply));
     rpc_call_defer(call);
-    StoreWait wait = {.done = send_reply, .data = call, .batch = batch};
+    StoreWait wait = {.done = send_reply, .data = call, .batch = batch, .is_reply = true};
     journal_await(journal, arena_memdup(call->arena, &wait, sizeof wait));
 }

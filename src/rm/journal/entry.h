@@ -10,6 +10,7 @@ typedef struct AppEntry {
     int64_t expires;
     int64_t launched;
     bool is_final;
+    guint dropped_attempts; /* so many of App.attempts, from the first, are no longer stored */
 
     /* What its closed attempts have used, since a record has only its own attempt's. */
     double used_seconds[RESOURCE_MAX_TYPES];

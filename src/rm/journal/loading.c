@@ -249,6 +249,9 @@ void loading_recover_app(Journal *journal, const StoredApp *stored)
     App *app =
         cluster_recover_app(rm->cluster, &reading.submission, &reading.past, rm_event_time(rm));
     spec_note_default_label(rm->cluster, app);
+    if (app->unmanaged && !app_has_ended(app) && reading.past.attempt_count == 0) {
+        journal_note_attempt(journal, app_attempt(app)); /* which has just begun */
+    }
 }
 
 void loading_remember_app(Journal *journal, const StoredApp *stored)

@@ -244,6 +244,21 @@ static void hold_orders(const App *app)
     }
 }
 
+/* An application with a failure window may fail without end. These are the ones that Hadoop drops,
+ * and it relies on the rest having no gaps. */
+static void drop_old_attempts(Journal *journal, const App *app, AppEntry *entry)
+{
+    int64_t window_start = loop_now(journal->rm->loop) - app->failure_window_ms;
+    for (; app->attempts->len - entry->dropped_attempts > (guint)MAX(app->max_attempts, 1);
+         entry->dropped_attempts++) {
+        const Attempt *oldest = app->attempts->pdata[entry->dropped_attempts];
+        if (oldest->finished >= window_start) {
+            return;
+        }
+        commits_add(journal->commits, (Change){CHANGE_ATTEMPT, oldest->id, .record = NULL});
+    }
+}
+
 void journal_note_attempt(Journal *journal, Attempt *attempt)
 {
     AppRecord *record = app_record(attempt->app);
@@ -252,8 +267,11 @@ void journal_note_attempt(Journal *journal, Attempt *attempt)
     }
     Change change = {CHANGE_ATTEMPT, attempt->id, .record = encode_attempt(journal, attempt)};
     put(journal, attempt->app, change);
-    if (attempt_has_ended(attempt) && !record->entry->is_final) {
+    if (attempt->state >= ATTEMPT_FINISHING && !record->entry->is_final) {
         hold_orders(attempt->app);
+    }
+    if (attempt->state == ATTEMPT_FAILED && attempt->app->failure_window_ms > 0) {
+        drop_old_attempts(journal, attempt->app, record->entry);
     }
 }
 

@@ -31,7 +31,8 @@ static bool reply_once_stored(HttpRequest *request, const ResourceManager *rm, c
         return true;
     }
     HeldReply *held = g_new(HeldReply, 1);
-    *held = (HeldReply){{.done = send_held_reply, .data = held, .batch = batch}, request, status};
+    *held = (HeldReply){
+        {.done = send_held_reply, .data = held, .batch = batch, .is_reply = true}, request, status};
     journal_await(rm->journal, &held->wait);
     return true;
 }

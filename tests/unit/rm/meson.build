@@ -1,5 +1,6 @@
 unit_tests += {
   'rm': files(
+    'maker.c',
     'site.c',
     'test_admin.c',
     'test_clients.c',
@@ -7,8 +8,10 @@ unit_tests += {
     'test_label_store.c',
     'test_masters.c',
     'test_nodes.c',
+    'test_odd_records.c',
     'test_odd_requests.c',
     'test_proxy_users.c',
     'test_records.c',
+    'test_restart.c',
   ),
 }

@@ -35,14 +35,20 @@ Site *site_new(void)
     return site;
 }
 
-void site_free(Site *site)
+void site_stop(Site *site)
 {
     g_clear_error(&site->error);
     if (site->rm != NULL) {
         cluster_audit(site->rm->cluster, &site->error);
         g_assert_no_error(site->error);
     }
-    rm_daemon_free(site->daemon);
+    g_clear_pointer(&site->daemon, rm_daemon_free);
+    site->rm = NULL;
+}
+
+void site_free(Site *site)
+{
+    site_stop(site);
     resolver_free(site->resolver);
     loop_free(site->loop);
     arena_free(site->arena);
@@ -82,6 +88,20 @@ void site_start(Site *site, const char *const *pairs)
         g_assert_no_error(site->daemon->failure);
     }
     site->rm = site->daemon->rm;
+}
+
+void site_start_with_store(Site *site, const char *const *pairs)
+{
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    const char *const *parts[] = {
+        PAIRS(setting_name(SETTING_RM_RECOVERY), "true", "hadoop.tmp.dir", site->directory), pairs};
+    for (size_t part = 0; part < G_N_ELEMENTS(parts); part++) {
+        for (size_t i = 0; parts[part] != NULL && parts[part][i] != NULL; i++) {
+            g_strv_builder_add(all, parts[part][i]);
+        }
+    }
+    g_auto(GStrv) settings = g_strv_builder_end(all);
+    site_start(site, (const char *const *)settings);
 }
 
 RpcClient *site_client(Site *site, Port port, const Pb__Token *token)

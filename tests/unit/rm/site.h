@@ -37,6 +37,12 @@ const char *site_configure(Site *site, const char *name, const char *const *pair
 /* Starts the daemon, with `pairs`, which may be NULL, as its yarn-site.xml. */
 void site_start(Site *site, const char *const *pairs);
 
+/* The same, with recovery on, and the store in the directory. */
+void site_start_with_store(Site *site, const char *const *pairs);
+
+/* Audits the cluster, and ends the daemon. What is not stored yet is dropped, as in a crash. */
+void site_stop(Site *site);
+
 RpcClient *site_client(Site *site, Port port, const Pb__Token *token);
 
 /* The reply, or NULL and site->error. Each call logs in anew. */
