@@ -46,6 +46,10 @@ static bool check_spec(const Conf *conf, Arena *arena, const Pb__AppSpec *spec, 
         return fail(error, ERROR_LIMIT, "the log aggregation context is longer than %d bytes",
                     MAX_LOG_CONTEXT_BYTES);
     }
+    /* Stored as it is, it would keep Hadoop's ResourceManager from taking over. */
+    if (proto_decode(arena, log_context, spec->log_context, NULL) == NULL) {
+        return fail(error, ERROR_INVALID, "the log aggregation context is malformed");
+    }
     return check_length("the application's name", spec->name, MAX_APP_NAME_BYTES, error) &&
            check_length("the queue's name", spec->queue, MAX_NAME_BYTES, error) &&
            check_length("the label expression", spec->label_expression, MAX_NAME_BYTES, error) &&

@@ -3,7 +3,9 @@
 import contextlib
 import json
 import resource
+import select
 import signal
+import socket
 import sqlite3
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from harness import Cluster, Settings, is_alive, wait_for
+from harness import HOST, PATIENCE, Cluster, Settings, is_alive, wait_for
 
 RM = "yarn.resourcemanager"
 HOUR_MS = 3_600_000
@@ -215,6 +217,25 @@ def test_a_node_keeps_an_end_that_it_registered_with_until_that_is_stored(
     cluster.daemons["rm"].wait_for_text(f"{witness} is FAILED")
     restart(cluster)
     assert "exitCode: 7" in await_state(cluster, app, "FAILED")["diagnostics"]
+
+
+def test_rest_shows_no_end_that_is_not_stored(new_cluster: Cluster) -> None:
+    cluster = start(new_cluster)
+    app, pids = start_master(cluster, "master")
+    rm = cluster.daemons["rm"]
+    _, most = resource.prlimit(rm.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(rm.pid, resource.RLIMIT_FSIZE, (4096, most))  # enough only for its log
+    pids.with_suffix(".end").touch()
+    rm.wait_for_text(f"{app} is FAILED")
+    rm.wait_for_text("waits until that is mended")
+    assert "Success" not in rm.err
+    with socket.create_connection((HOST, cluster.port("rm.webapp")), PATIENCE) as asker:
+        asker.sendall(f"GET /ws/v1/cluster/apps/{app} HTTP/1.0\r\n\r\n".encode())
+        assert cluster.node_state("nm1") == "RUNNING"  # by when the request has been read
+        assert select.select([asker], [], [], 0)[0] == []
+        resource.prlimit(rm.pid, resource.RLIMIT_FSIZE, (most, most))
+        with asker.makefile("rb") as answer:
+            assert b"FAILED" in answer.read()
 
 
 def test_a_master_whose_end_was_never_stored_gets_to_finish_again(new_cluster: Cluster) -> None:

@@ -21,9 +21,8 @@ static void send_held_reply(const GError *error, void *data)
     }
 }
 
-/* The end of a handler that has succeeded. */
-static bool reply_once_stored(HttpRequest *request, const ResourceManager *rm, const App *app,
-                              HttpStatus status)
+bool rest_reply_once_stored(HttpRequest *request, const ResourceManager *rm, const App *app,
+                            HttpStatus status)
 {
     uint64_t batch = rm_batch_of(rm, app);
     if (journal_has_stored(rm->journal, batch)) {
@@ -65,7 +64,7 @@ bool rest_post_app(HttpRequest *request, void *context, GError **error)
     http_set_header(request, "Location",
                     arena_printf(arena, "%s/ws/v1/cluster/apps/%s", http_origin(request),
                                  app_id_text(app->id).text));
-    return reply_once_stored(request, context, app, STATUS_ACCEPTED);
+    return rest_reply_once_stored(request, context, app, STATUS_ACCEPTED);
 }
 
 bool rest_get_state(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
@@ -73,7 +72,7 @@ bool rest_get_state(HttpRequest *request, void *context, GError **error G_GNUC_U
     const App *app = rest_app(request, context, NULL);
     writer_bare_document(http_writer(request), "appstate");
     writer_string(http_writer(request), "state", app_state_name(app->state));
-    return reply_once_stored(request, context, app, STATUS_OK);
+    return rest_reply_once_stored(request, context, app, STATUS_OK);
 }
 
 bool rest_get_queue(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
@@ -81,7 +80,7 @@ bool rest_get_queue(HttpRequest *request, void *context, GError **error G_GNUC_U
     const App *app = rest_app(request, context, NULL);
     writer_bare_document(http_writer(request), "appqueue");
     writer_string(http_writer(request), "queue", app->queue);
-    return reply_once_stored(request, context, app, STATUS_OK);
+    return rest_reply_once_stored(request, context, app, STATUS_OK);
 }
 
 bool rest_get_priority(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
@@ -89,7 +88,7 @@ bool rest_get_priority(HttpRequest *request, void *context, GError **error G_GNU
     const App *app = rest_app(request, context, NULL);
     writer_bare_document(http_writer(request), "applicationpriority");
     writer_int(http_writer(request), "priority", app->priority);
-    return reply_once_stored(request, context, app, STATUS_OK);
+    return rest_reply_once_stored(request, context, app, STATUS_OK);
 }
 
 /* Does what the body asks. As in Hadoop, to ask for what already holds is never an error. */

@@ -48,8 +48,13 @@ bool rest_get_app(HttpRequest *request, void *context, GError **error)
         return false;
     }
     Caller caller = rest_caller(request);
+    const App *app = rest_app(request, context, NULL);
     writer_document(http_writer(request), "app");
-    write_app(http_writer(request), &view, &caller, rest_app(request, context, NULL));
+    write_app(http_writer(request), &view, &caller, app);
+    /* Pollers act on an end. One that runs can be looked at even while the store is away. */
+    if (app->state >= APP_FINISHING) {
+        return rest_reply_once_stored(request, context, app, STATUS_OK);
+    }
     http_reply(request, STATUS_OK);
     return true;
 }

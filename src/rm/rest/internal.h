@@ -9,6 +9,10 @@ Caller rest_caller(const HttpRequest *request);
 /* The application that {app} names. Once the route's access rule has passed, it exists. */
 App *rest_app(const HttpRequest *request, ResourceManager *rm, GError **error);
 
+/* The end of a handler that has succeeded: the reply waits for the application's last change. */
+bool rest_reply_once_stored(HttpRequest *request, const ResourceManager *rm, const App *app,
+                            HttpStatus status);
+
 /* overview.c; the context of the first two is the RmDaemon */
 bool rest_get_info(HttpRequest *request, void *context, GError **error);
 bool rest_get_is_active(HttpRequest *request, void *context, GError **error);

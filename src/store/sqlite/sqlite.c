@@ -86,10 +86,11 @@ static bool fail_with_cause(const Sqlite *self, GError **error)
 {
     const char *place = self->store.place;
     const char *cause = sqlite3_errmsg(self->database);
+    int number = sqlite3_system_errno(self->database); /* which a failed commit may have lost */
     switch (sqlite3_errcode(self->database)) {
     case SQLITE_IOERR:
-        return fail(error, ERROR_UNREACHABLE, "the store %s: %s: %s", place, cause,
-                    g_strerror(sqlite3_system_errno(self->database)));
+        return fail(error, ERROR_UNREACHABLE, "the store %s: %s%s%s", place, cause,
+                    number != 0 ? ": " : "", number != 0 ? g_strerror(number) : "");
     case SQLITE_FULL:
     case SQLITE_BUSY:
         return fail(error, ERROR_UNREACHABLE, "the store %s: %s", place, cause);

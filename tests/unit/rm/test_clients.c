@@ -37,6 +37,10 @@ TEST(submit, a_bad_spec_is_refused_and_leaves_nothing)
     assert_refused(site, spec, ERROR_FAILED, "credentials");
 
     spec = site_new_spec(site);
+    proto_set(spec, log_context, blob_of("junk", 4));
+    assert_refused(site, spec, ERROR_FAILED, "log aggregation context is malformed");
+
+    spec = site_new_spec(site);
     proto_set(spec, reservation, blob_of("", 0));
     assert_refused(site, spec, ERROR_UNSUPPORTED, "reservation");
 
