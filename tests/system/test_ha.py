@@ -7,9 +7,10 @@ from collections.abc import Iterator
 import pytest
 from harness import HOST, PATIENCE, Settings, Weft, wait_for
 from pair import ADMIN_PROTOCOL, BY_CONTROLLER, BY_FORCE, BY_USER, IDS, RM, Pair, Refusal, call
-from zookeeper import ZooKeeper
+from zookeeper import STORE_CLASS, ZooKeeper
 
 LONG_SESSION = {"hadoop.zk.timeout-ms": 60_000}  # no test waits for it to end
+RECOVERY = {f"{RM}.recovery.enabled": "true", f"{RM}.store.class": STORE_CLASS}
 
 
 @pytest.fixture
@@ -216,6 +217,34 @@ def test_the_election_is_closed_to_those_without_the_password(elected: Pair) -> 
     elected.start_manager("rm2")
     elected.daemons["rm2"].wait_for_text("see hadoop.zk.auth")
     assert elected.state("rm2") == "standby" and not is_healthy(elected, "rm2")
+
+
+# ---- With a store ----
+
+
+def test_a_run_goes_on_through_a_failover_and_back(elected: Pair, weft: Weft) -> None:
+    elected.start(settings={**RECOVERY, **LONG_SESSION})
+    assert [info(elected, name)["rmStateStoreName"] for name in IDS] == [STORE_CLASS] * 2
+    run = weft.start(
+        "run", "sh", "-c", f"echo up; until [ -e {weft.directory}/go ]; do sleep 0.05; done"
+    )
+    run.wait_for_text("up\n")
+    for old, new in (IDS, reversed(IDS)):
+        elected.stop(old)
+        elected.wait_until_active(new)
+        elected.start_manager(old)
+    (weft.directory / "go").touch()
+    assert run.finish().out == "up\n"
+
+
+def test_without_an_election_the_store_shuts_out_the_one_that_was_replaced(
+    zookeeper: ZooKeeper, manual: Pair
+) -> None:
+    manual.start(nodes=0, settings={**RECOVERY, "hadoop.zk.address": zookeeper.address})
+    manual.transition("rm2", "Active", BY_USER)
+    manual.daemons["rm1"].wait_for_text("rm1 becomes a standby")
+    assert states(manual) == ["standby", "active"]
+    assert is_healthy(manual, "rm1")
 
 
 # ---- Settings ----
