@@ -13,6 +13,7 @@ RM = "yarn.resourcemanager"
 IDS = ("rm1", "rm2")
 SERVICES = ("", ".scheduler", ".resource-tracker", ".admin", ".webapp")
 HA_PROTOCOL = b"org.apache.hadoop.ha.HAServiceProtocol"
+CLIENT_PROTOCOL = b"org.apache.hadoop.yarn.api.ApplicationClientProtocolPB"
 ADMIN_PROTOCOL = b"org.apache.hadoop.yarn.server.api.ResourceManagerAdministrationProtocolPB"
 BY_USER, BY_FORCE, BY_CONTROLLER = range(3)
 

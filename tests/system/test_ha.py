@@ -6,7 +6,18 @@ from collections.abc import Iterator
 
 import pytest
 from harness import HOST, PATIENCE, Settings, Weft, wait_for
-from pair import ADMIN_PROTOCOL, BY_CONTROLLER, BY_FORCE, BY_USER, IDS, RM, Pair, Refusal, call
+from pair import (
+    ADMIN_PROTOCOL,
+    BY_CONTROLLER,
+    BY_FORCE,
+    BY_USER,
+    CLIENT_PROTOCOL,
+    IDS,
+    RM,
+    Pair,
+    Refusal,
+    call,
+)
 from zookeeper import STORE_CLASS, ZooKeeper
 
 LONG_SESSION = {"hadoop.zk.timeout-ms": 60_000}  # no test waits for it to end
@@ -183,6 +194,20 @@ def test_none_is_active_while_zookeeper_is_away(
         zookeeper.start()
     elected.active()
     wait_for("health", lambda: all(is_healthy(elected, name) for name in IDS))
+
+
+def test_a_disconnected_active_answers_as_a_standby_and_then_carries_on(
+    zookeeper: ZooKeeper, elected: Pair
+) -> None:
+    elected.start(nodes=0, settings=LONG_SESSION)
+    activation = info(elected, "rm1")["id"]
+    zookeeper.kill()
+    wait_for("its doubt", lambda: not elected.is_active("rm1"))
+    with pytest.raises(Refusal, match="StandbyException"):
+        call(elected.port("rm1"), CLIENT_PROTOCOL, "getNewApplication")
+    zookeeper.start()
+    elected.wait_until_active("rm1")
+    assert info(elected, "rm1")["id"] == activation
 
 
 def test_with_an_election_a_transition_takes_force(elected: Pair) -> None:
