@@ -85,10 +85,18 @@ static bool is_over(const App *app)
     return app->state == APP_FINISHING || app_has_ended(app);
 }
 
+/* For a change that would have the application's record written again. */
+static bool check_change(ResourceManager *rm, const Caller *caller, const App *app, GError **error)
+{
+    return access_check_modify(rm, caller, app, error) &&
+           (is_over(app) ||
+            journal_check_spec(rm->journal, g_bytes_get_size(app_record(app)->spec), error));
+}
+
 bool rm_set_priority(ResourceManager *rm, const Caller *caller, App *app, int32_t priority,
                      GError **error)
 {
-    if (!access_check_modify(rm, caller, app, error)) {
+    if (!check_change(rm, caller, app, error)) {
         return false;
     }
     if (is_over(app)) {
@@ -115,7 +123,7 @@ bool rm_set_expiry(ResourceManager *rm, const Caller *caller, App *app, const ch
                    GError **error)
 {
     int64_t expires;
-    if (!access_check_modify(rm, caller, app, error) || !parse_time(time, &expires, error)) {
+    if (!check_change(rm, caller, app, error) || !parse_time(time, &expires, error)) {
         return false;
     }
     return is_over(app) || cluster_set_expiry(rm->cluster, app, expires, rm_event_time(rm), error);
@@ -143,7 +151,7 @@ bool rm_move_app(ResourceManager *rm, const Caller *caller, App *app, const char
                  GError **error)
 {
     QueueChoice choice = {.name = queue, .gate = admit_move, .context = &(Mover){rm, caller}};
-    if (!access_check_modify(rm, caller, app, error) ||
+    if (!check_change(rm, caller, app, error) ||
         !check_length("the queue's name", queue, MAX_NAME_BYTES, error) ||
         !cluster_move_app(rm->cluster, app, &choice, rm_event_time(rm), error)) {
         return false;

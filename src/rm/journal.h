@@ -35,8 +35,8 @@ void journal_note_app(Journal *journal, App *app);
 /* Its master has been granted, or it has ended. */
 void journal_note_attempt(Journal *journal, Attempt *attempt);
 
-/* Fails if the store is away, or could not hold a submission of that many bytes. */
-bool journal_check_submission(const Journal *journal, size_t size, GError **error);
+/* Fails if the store is away, or could not hold an application whose spec has that many bytes. */
+bool journal_check_spec(const Journal *journal, size_t size, GError **error);
 
 /* ---- Waiting for the store ---- */
 

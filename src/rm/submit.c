@@ -97,7 +97,7 @@ static App *submit_new(ResourceManager *rm, const Caller *caller, Arena *arena,
     const char *master_label = NULL;
     if (!check_spec(rm->conf, arena, spec, error) || !read_lifetime(spec, &submission, error) ||
         !spec_read_master(rm, arena, spec, &submission, &master_label, error) ||
-        !journal_check_submission(rm->journal, bytes.len, error)) {
+        !journal_check_spec(rm->journal, bytes.len, error)) {
         return NULL;
     }
     const Applicant applicant = {caller->user, caller->groups, spec->name, spec->queue};

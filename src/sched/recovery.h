@@ -46,7 +46,8 @@ void cluster_begin_recovery(Cluster *cluster, int64_t epoch, bool keeps_work, in
 
 /*
  * Takes back an application that has not ended; they come oldest first. It passes no gate and no
- * limit. If its queue has gone it is killed, and with submission->rejection it fails.
+ * limit. If its queue or its waiting master's label has gone it is killed, and with
+ * submission->rejection it fails.
  */
 App *cluster_recover_app(Cluster *cluster, const Submission *submission, const PastApp *past,
                          int64_t now);

@@ -176,7 +176,7 @@ def test_with_a_full_disk_nothing_is_acknowledged_and_running_work_goes_on(
     new_cluster: Cluster,
 ) -> None:
     cluster = start(new_cluster)
-    _, pids = start_master(cluster, "master")
+    old, pids = start_master(cluster, "master")
     rm = cluster.daemons["rm"]
     _, most = resource.prlimit(rm.pid, resource.RLIMIT_FSIZE)
     size = (cluster.weft.directory / "store/store.db-wal").stat().st_size
@@ -186,6 +186,7 @@ def test_with_a_full_disk_nothing_is_acknowledged_and_running_work_goes_on(
         rm.wait_for_text("waits until that is mended")
         with pytest.raises(AssertionError, match="cannot be stored now"):
             cluster.submit("true")
+        assert cluster.rest("rm", f"cluster/apps/{old}/queue", "PUT", {"queue": "b"}).status == 503
         assert cluster.node_state("nm1") == "RUNNING"
         assert not held.done()
         assert not pids.with_suffix(".second").exists()

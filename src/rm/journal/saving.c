@@ -32,7 +32,7 @@ void app_entry_free(AppEntry *entry)
     }
 }
 
-bool journal_check_submission(const Journal *journal, size_t size, GError **error)
+bool journal_check_spec(const Journal *journal, size_t size, GError **error)
 {
     if (!journal_is_on(journal)) {
         return true;
@@ -44,7 +44,7 @@ bool journal_check_submission(const Journal *journal, size_t size, GError **erro
     size_t limit = store_record_limit(journal->store);
     return size + RECORD_MARGIN <= limit ||
            fail(error, ERROR_LIMIT,
-                "the submission has %zu bytes, and its record needs %d more, but one in %s may "
+                "the application has %zu bytes, and its record needs %d more, but one in %s may "
                 "have at most %zu",
                 size, RECORD_MARGIN, store_place(journal->store), limit);
 }

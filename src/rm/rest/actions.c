@@ -141,8 +141,9 @@ static bool apply(HttpRequest *request, ResourceManager *rm, Change *change, GEr
         return true;
     }
     /* The application was found, so whatever else is wrong is wrong with the request. */
-    return fail(error, error_code(refusal) == ERROR_DENIED ? ERROR_DENIED : ERROR_INVALID, "%s",
-                refusal->message);
+    ErrorCode code = error_code(refusal);
+    return fail(error, code == ERROR_DENIED || code == ERROR_UNREACHABLE ? code : ERROR_INVALID,
+                "%s", refusal->message);
 }
 
 bool rest_put_state(HttpRequest *request, void *context, GError **error)

@@ -235,7 +235,8 @@ bool asks_check_master(Cluster *cluster, const Submission *submission, const Que
     return master->route != NULL;
 }
 
-MasterAsk asks_recover_master(Cluster *cluster, const Submission *submission, const Queue *queue)
+MasterAsk asks_recover_master(Cluster *cluster, const Submission *submission, const Queue *queue,
+                              GError **error)
 {
     Engine *engine = &cluster->engine;
     MasterAsk master = {.size = engine->config.smallest_container};
@@ -247,7 +248,7 @@ MasterAsk asks_recover_master(Cluster *cluster, const Submission *submission, co
         master.priority = total->priority;
         label = total->label;
     }
-    master.route = routing_resolve(engine, queue, submission->label, label, NULL);
+    master.route = routing_resolve(engine, queue, submission->label, label, error);
     if (master.route == NULL) {
         master.route = routing_resolve(engine, queue, NULL, "", NULL);
     }

@@ -21,9 +21,10 @@ typedef struct {
 bool asks_check_master(Cluster *cluster, const Submission *submission, const Queue *queue,
                        MasterAsk *master, GError **error);
 
-/* For a master that was accepted once. It is not checked again, and if its label expression is no
- * longer valid it has none. */
-MasterAsk asks_recover_master(Cluster *cluster, const Submission *submission, const Queue *queue);
+/* For a master that was accepted once, whose size is not checked again. If its label expression is
+ * no longer valid, this sets *error, and yet gives it the default partition. */
+MasterAsk asks_recover_master(Cluster *cluster, const Submission *submission, const Queue *queue,
+                              GError **error);
 
 /* Keeps the master's lines, from which asks_add_master() makes the ask of each attempt. */
 void asks_keep_master(SchedApp *member, const Submission *submission);

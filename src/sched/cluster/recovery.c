@@ -102,11 +102,20 @@ static Queue *open_leaf(Engine *engine, const char *name, GError **error)
     return queue;
 }
 
-static void rejoin(Cluster *cluster, App *app, const Submission *submission, Queue *queue)
+/* A master that runs goes on whatever has become of its labels, but none starts without them. */
+static bool rejoin(Cluster *cluster, App *app, const Submission *submission, GError **error)
 {
-    MasterAsk master = asks_recover_master(cluster, submission, queue);
+    Engine *engine = &cluster->engine;
+    Queue *queue = open_leaf(engine, submission->queue.name, error);
+    if (queue == NULL) {
+        return false;
+    }
+    const Attempt *last = app_attempt(app);
+    bool waits = last == NULL || last->state == ATTEMPT_FAILED;
+    MasterAsk master = asks_recover_master(cluster, submission, queue, waits ? error : NULL);
     apps_join(cluster, app, submission, queue, &master);
     route_release(master.route);
+    return *error == NULL;
 }
 
 /* Records are written one by one, so the last attempt's end may be there without what follows. */
@@ -152,17 +161,13 @@ App *cluster_recover_app(Cluster *cluster, const Submission *submission, const P
     App *app = app_of(cluster, submission, past);
     apps_add(cluster, app);
     g_autoptr(GError) refusal = NULL;
-    Queue *queue = submission->rejection == NULL
-                       ? open_leaf(&cluster->engine, submission->queue.name, &refusal)
-                       : NULL;
-    if (queue != NULL) {
-        rejoin(cluster, app, submission, queue);
-        apps_watch_lifetime(cluster, app);
-        resume_attempt(cluster, app, past);
-    } else if (refusal != NULL) {
+    if (submission->rejection != NULL) {
+        give_up(cluster, app, APP_ON_FAIL, submission->rejection);
+    } else if (!rejoin(cluster, app, submission, &refusal)) {
         give_up(cluster, app, APP_ON_KILL, refusal->message);
     } else {
-        give_up(cluster, app, APP_ON_FAIL, submission->rejection);
+        apps_watch_lifetime(cluster, app);
+        resume_attempt(cluster, app, past);
     }
     return app;
 }

@@ -158,6 +158,22 @@ TEST(recovery, an_application_whose_queue_has_gone_is_killed_with_the_cause)
     g_assert_cmpint(fake_node(node)->containers->len, ==, 0);
 }
 
+TEST(recovery, a_waiting_master_is_not_started_without_its_label_but_a_running_one_goes_on)
+{
+    g_autoptr(Rig) old = rig_new(ROOMY "yarn.node-labels.enabled=true root.queues=default "
+                                       "root.default.capacity=100 "
+                                       "root.default.accessible-node-labels.gpu.capacity=100");
+    cluster_add_labels(old->cluster, &(NodeLabel){"gpu", true}, 1, old->now);
+    rig_label(old, rig_node(old, 1024, 8), "gpu");
+    const App *running = rig_app(old, .master_mb = 1024, .master_label = "gpu");
+    const App *waiting = rig_app(old, .master_mb = 1024, .master_label = "gpu");
+    g_autoptr(Rig) rig = rig_restart(old, "root.default.accessible-node-labels=other");
+    rig_return(rig, old, node_at(old, 0));
+    g_assert_cmpint(rig_recovered(rig, running)->container_count, ==, 1);
+    g_assert_cmpint(rig_recovered(rig, waiting)->state, ==, APP_KILLED);
+    g_assert_nonnull(strstr(rig_recovered(rig, waiting)->diagnostics, "gpu"));
+}
+
 TEST(recovery, the_end_of_an_attempt_is_followed_up_if_only_that_was_stored)
 {
     static const struct {
