@@ -4,8 +4,11 @@ import os
 import random
 import signal
 import time
+from contextlib import closing
 
-from harness import Cluster, Settings, is_alive, wait_for
+import pytest
+from harness import Cluster, Settings, is_alive, wait_for, write_xml
+from relay import Relay
 
 
 def start(cluster: Cluster, settings: Settings) -> Cluster:
@@ -51,3 +54,42 @@ def test_a_grant_of_the_earlier_resourcemanager_is_replaced(new_cluster: Cluster
     cluster.start_resourcemanager()
     cluster.start_node("nm1")
     assert run.finish().out.startswith("container_e")
+
+
+def lose(cluster: Cluster, port: str, method: str, is_delivered: bool, restarts: bool) -> None:
+    """Runs one container, which must run once, in an application that must succeed."""
+    ran = cluster.weft.directory / "ran"
+    with closing(Relay(cluster.port(f"rm{port}"), method, is_delivered)) as relay:
+        conf = cluster.weft.directory / "relayed"
+        site = {**cluster.site, f"yarn.resourcemanager{port}.address": relay.address}
+        write_xml(conf / "yarn-site.xml", site)
+        run = cluster.weft.start("run", "--config", conf, "sh", "-c", f"echo once >>{ran}")
+        run.wait_for(method, relay.lost.is_set)
+        if restarts:
+            cluster.crash("rm")
+            cluster.start_resourcemanager()
+        relay.resume.set()
+        run.finish()
+    assert ran.read_text() == "once\n"
+    assert [app["finalStatus"] for app in cluster.apps()] == ["SUCCEEDED"]
+
+
+@pytest.mark.parametrize("restarts", [False, True], ids=["alone", "in_a_crash"])
+@pytest.mark.parametrize("is_delivered", [False, True], ids=["call", "reply"])
+@pytest.mark.parametrize(
+    ("port", "method"),
+    [
+        ("", "submitApplication"),
+        (".scheduler", "registerApplicationMaster"),
+        (".scheduler", "allocate"),
+        (".scheduler", "finishApplicationMaster"),
+    ],
+)
+def test_a_lost_message_does_no_harm(
+    new_cluster: Cluster, port: str, method: str, is_delivered: bool, restarts: bool
+) -> None:
+    lose(start(new_cluster, {}), port, method, is_delivered, restarts)
+
+
+def test_a_submission_that_was_forgotten_is_repeated(cluster: Cluster) -> None:
+    lose(cluster, "", "getApplicationReport", is_delivered=False, restarts=True)
