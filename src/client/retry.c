@@ -17,22 +17,42 @@ static int64_t setting_or(const Conf *conf, Setting setting, int64_t otherwise)
     return conf_is_set(conf, setting) ? conf_int(conf, setting) : otherwise;
 }
 
-/*
- * Weft tries more often than Hadoop, so a number of failovers stands for the time that Hadoop's
- * client would take over them.
- */
+/* The time that Hadoop's client takes over that many failovers: its sleep doubles up to a cap. */
+static int64_t failovers_ms(int64_t count, int64_t base_ms, int64_t cap_ms)
+{
+    count = MIN(count, INT32_MAX);
+    cap_ms = MIN(cap_ms, INT32_MAX);
+    int64_t sleep_ms = MIN(base_ms, cap_ms);
+    int64_t total_ms = 0;
+    for (; count > 0 && sleep_ms > 0 && sleep_ms < cap_ms; count--) {
+        sleep_ms = MIN(2 * sleep_ms, cap_ms);
+        total_ms += sleep_ms;
+    }
+    return total_ms + count * sleep_ms;
+}
+
+/* Weft tries more often than Hadoop, so it goes by the time that those tries would take. */
+static Patience with_failover(const Conf *conf, Patience plain)
+{
+    int64_t count = conf_int(conf, SETTING_FAILOVER_MAX_ATTEMPTS);
+    int64_t base_ms = setting_or(conf, SETTING_FAILOVER_SLEEP_BASE_MS, plain.max_pause_ms);
+    int64_t cap_ms = setting_or(conf, SETTING_FAILOVER_SLEEP_MAX_MS, plain.max_pause_ms);
+    int64_t wait_ms = plain.max_wait_ms;
+    if (count >= 0) {
+        wait_ms = failovers_ms(count, base_ms, cap_ms);
+    } else if (wait_ms >= 0 && base_ms > 0) {
+        int64_t derived_ms = failovers_ms(wait_ms / base_ms, base_ms, cap_ms);
+        wait_ms = MAX(wait_ms, derived_ms);
+    }
+    return (Patience){wait_ms, cap_ms, plain.timeout_ms};
+}
+
 static Patience patience_with_rm(const Conf *conf, Setting max_wait, Setting interval)
 {
     Patience patience = {conf_int(conf, max_wait), conf_int(conf, interval),
                          conf_int(conf, SETTING_RM_SILENCE_MS)};
     if (conf_bool(conf, SETTING_HA_ENABLED)) {
-        int64_t attempts = conf_int(conf, SETTING_FAILOVER_MAX_ATTEMPTS);
-        int64_t sleep_ms = setting_or(conf, SETTING_FAILOVER_SLEEP_BASE_MS, patience.max_pause_ms);
-        if (attempts >= 0) {
-            patience.max_wait_ms = attempts * MIN(sleep_ms, INT32_MAX);
-        }
-        patience.max_pause_ms =
-            setting_or(conf, SETTING_FAILOVER_SLEEP_MAX_MS, patience.max_pause_ms);
+        patience = with_failover(conf, patience);
     }
     patience.max_pause_ms = MIN(patience.max_pause_ms, RM_MAX_PAUSE_MS);
     return patience;

@@ -79,7 +79,7 @@ def test_a_standby_sends_no_command_elsewhere(
 def test_with_none_active_it_gives_up_as_configured(new_cluster: Cluster, command: str) -> None:
     settings = {
         "yarn.client.failover-max-attempts": 2,
-        "yarn.client.failover-sleep-base-ms": 50,
+        "yarn.client.failover-sleep-base-ms": 25,
         "yarn.nodemanager.webapp.address": new_cluster.address("nm1.webapp"),
     }
     among(new_cluster, {"dead": new_cluster.port("dead")}, settings)

@@ -102,3 +102,31 @@ TEST(client, an_aborted_call_fails_and_its_late_reply_is_dropped)
     g_assert_true(call(&peers, NULL));
     g_assert_cmpint(peers.calls, ==, 2);
 }
+
+TEST(client, with_high_availability_it_waits_as_long_as_hadoops_would)
+{
+    static const struct {
+        const char *attempts, *base_ms, *cap_ms, *max_wait_ms;
+        int64_t wait_ms;
+    } CASES[] = {
+        {"-1", "30000", "30000", "900000", 900000},
+        {"15", "100", "2000", "900000", 200 + 400 + 800 + 1600 + 11 * 2000},
+        {"-1", "100", "2000", "1000", 200 + 400 + 800 + 1600 + 6 * 2000},
+        {"-1", "30000", "30000", "1000", 1000},
+        {"-1", "100", "2000", "-1", -1},
+        {"-1", "0", "2000", "1000", 1000},
+        {"3", "5000", "1000", "900000", 3000},
+        {"0", "100", "2000", "900000", 0},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(Conf) conf = conf_from_pairs(
+            (const char *[]){
+                "yarn.resourcemanager.ha.enabled", "true", "yarn.resourcemanager.ha.rm-ids", "a",
+                "yarn.resourcemanager.hostname.a", "127.0.0.1", "yarn.client.failover-max-attempts",
+                CASES[i].attempts, "yarn.client.failover-sleep-base-ms", CASES[i].base_ms,
+                "yarn.client.failover-sleep-max-ms", CASES[i].cap_ms,
+                "yarn.resourcemanager.connect.max-wait.ms", CASES[i].max_wait_ms, NULL},
+            ROLE_COMMAND, NULL);
+        g_assert_cmpint(patience_of_master(conf).max_wait_ms, ==, CASES[i].wait_ms);
+    }
+}
