@@ -299,15 +299,19 @@ HostPort conf_address(const Conf *conf, Setting setting)
     return address;
 }
 
-HostPort conf_listen_address(const Conf *conf, Setting setting)
+static HostPort with_bind_host(const Conf *conf, Setting setting, HostPort address)
 {
-    HostPort address = conf_address(conf, setting);
     bool is_nodes = setting_row(setting)->roles == ROLE_NODEMANAGER;
     const char *bind_host = conf_text(conf, is_nodes ? SETTING_NM_BIND_HOST : SETTING_RM_BIND_HOST);
     if (*bind_host != '\0' && !conf->loopback_only) {
         g_strlcpy(address.host, bind_host, sizeof address.host);
     }
     return address;
+}
+
+HostPort conf_listen_address(const Conf *conf, Setting setting)
+{
+    return with_bind_host(conf, setting, conf_address(conf, setting));
 }
 
 size_t conf_rm_count(const Conf *conf)
@@ -336,15 +340,7 @@ HostPort conf_rm_address(const Conf *conf, size_t index, Setting address)
 
 HostPort conf_rm_listen_address(const Conf *conf, size_t index, Setting address)
 {
-    const Manager *manager = manager_at(conf, index);
-    if (manager == NULL) {
-        return conf_listen_address(conf, address);
-    }
-    HostPort bound = manager_address(manager, address);
-    if (*manager->bind_host != '\0') {
-        g_strlcpy(bound.host, manager->bind_host, sizeof bound.host);
-    }
-    return bound;
+    return with_bind_host(conf, address, conf_rm_address(conf, index, address));
 }
 
 char *conf_lookup(const Conf *conf, const char *name)

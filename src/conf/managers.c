@@ -27,20 +27,21 @@ static Reading read_for(const Reader *reader, Setting setting, const char *id)
 static Manager read_manager(const Reader *reader, const Reading *table, const char *id, Role roles)
 {
     Reading host = read_for(reader, SETTING_RM_HOSTNAME, id);
-    Reading bind_host = read_for(reader, SETTING_RM_BIND_HOST, id);
-    Manager manager = {
-        .id = id,
-        .bind_host =
-            (bind_host.property != NULL ? bind_host : table[SETTING_RM_BIND_HOST]).value.text,
-    };
+    Manager manager = {.id = id};
     const char *missing = NULL;
     for (size_t i = 0; i < MANAGER_ADDRESS_COUNT; i++) {
         Reading address = read_for(reader, ADDRESSES[i].setting, id);
         manager.addresses[i] = *address.value.address;
-        if (address.property == NULL && host.property != NULL) {
-            g_strlcpy(manager.addresses[i].host, host.value.text, sizeof manager.addresses[i].host);
-        } else if (address.property == NULL && missing == NULL && ADDRESSES[i].needed_by & roles) {
-            missing = setting_name(ADDRESSES[i].setting);
+        if (address.property != NULL) {
+            continue;
+        }
+        char *own_host = manager.addresses[i].host;
+        if (host.property != NULL) {
+            g_strlcpy(own_host, host.value.text, sizeof manager.addresses[i].host);
+        } else if (ADDRESSES[i].needed_by & roles) {
+            missing = missing != NULL ? missing : setting_name(ADDRESSES[i].setting);
+        } else if (i > 0) { /* the default would be the same host for every id */
+            g_strlcpy(own_host, manager.addresses[0].host, sizeof manager.addresses[i].host);
         }
     }
     if (missing != NULL) {
@@ -119,7 +120,6 @@ void managers_list_names(const Managers *managers, GPtrArray *names)
     for (size_t each = 0; each < managers->count; each++) {
         const char *id = managers->each[each].id;
         g_ptr_array_add(names, name_for(SETTING_RM_HOSTNAME, id));
-        g_ptr_array_add(names, name_for(SETTING_RM_BIND_HOST, id));
         for (size_t i = 0; i < MANAGER_ADDRESS_COUNT; i++) {
             g_ptr_array_add(names, name_for(ADDRESSES[i].setting, id));
         }

@@ -11,7 +11,6 @@ enum {
 
 typedef struct {
     const char *id;
-    const char *bind_host; /* may be "" */
     HostPort addresses[MANAGER_ADDRESS_COUNT];
 } Manager;
 

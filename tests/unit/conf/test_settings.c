@@ -100,7 +100,7 @@ TEST(settings, each_resourcemanager_has_its_own_addresses)
         conf_rm_listen_address(conf, 0, SETTING_RM_WEBAPP_ADDRESS),
         conf_rm_listen_address(conf, 1, SETTING_RM_ADDRESS),
     };
-    const char *const wanted[] = {"one:8032", "other:1", "two:8033", "0.0.0.0:8088", "[::]:1"};
+    const char *const wanted[] = {"one:8032", "other:1", "two:8033", "0.0.0.0:8088", "0.0.0.0:1"};
     for (size_t i = 0; i < G_N_ELEMENTS(found); i++) {
         g_assert_cmpstr(host_port_text(&found[i]).text, ==, wanted[i]);
     }
@@ -111,7 +111,8 @@ TEST(settings, a_client_needs_only_the_addresses_that_it_calls)
     const char *const *pairs = PAIRS(RM "ha.enabled", "true", RM "ha.rm-ids", "a,b", RM "address.a",
                                      "one", RM "address.b", "two");
     g_autoptr(Conf) command = conf_from_pairs(pairs, ROLE_COMMAND, NULL);
-    g_assert_nonnull(command);
+    HostPort scheduler = conf_rm_address(command, 1, SETTING_RM_SCHEDULER_ADDRESS);
+    g_assert_cmpstr(host_port_text(&scheduler).text, ==, "two:8030");
     g_autoptr(GError) error = NULL;
     g_assert_null(conf_from_pairs(pairs, ROLE_NODEMANAGER, &error));
     assert_contains(error->message, "resource-tracker.address.a");
