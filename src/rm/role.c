@@ -3,6 +3,7 @@
 #include "ha/elector.h"
 #include "os/log.h"
 #include "rm/journal.h"
+#include "rm/labels/store.h"
 #include "rm/membership.h"
 #include "rm/ports.h"
 #include "rm/proxy_users.h"
@@ -195,6 +196,16 @@ bool role_serve_activation(RmDaemon *daemon, RpcCall *call, GError **error)
 
 /* ---- The whole life ---- */
 
+/* Its files are left alone: the active one may be writing them. */
+static bool check_label_store(const Conf *conf, GError **error)
+{
+    if (!conf_bool(conf, SETTING_LABELS_ENABLED)) {
+        return true;
+    }
+    g_autofree char *directory = label_store_directory(conf, error);
+    return directory != NULL;
+}
+
 /* A mistake should stop the start, and not the failover. */
 static bool check_files(Conf *conf, GError **error)
 {
@@ -203,7 +214,7 @@ static bool check_files(Conf *conf, GError **error)
         plan != NULL ? membership_load(conf, MISSING_EXCLUDE_WARNS, error) : NULL;
     bool is_sound = membership != NULL;
     membership_free(membership);
-    return is_sound;
+    return is_sound && check_label_store(conf, error);
 }
 
 static bool stand_by(RmDaemon *daemon, GError **error)

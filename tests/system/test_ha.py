@@ -302,6 +302,10 @@ def test_a_manager_knows_itself_by_its_address(manual: Pair, weft: Weft) -> None
         ({f"{RM}.ha.automatic-failover.zk-base-path": "here"}, "is not the path of a znode"),
         ({f"{RM}.recovery.enabled": "true"}, "ZKRMStateStore"),
         ({f"{RM}.ha.curator-leader-elector.enabled": "true"}, "Hadoop's default elector"),
+        (
+            {"yarn.node-labels.enabled": "true", "yarn.node-labels.fs-store.root-dir": "hdfs:///l"},
+            "only in a local directory",
+        ),
     ],
 )
 def test_a_mistake_stops_the_start_and_check_finds_it(
