@@ -22,9 +22,9 @@ struct Cache {
     State *state;
     bool evicting;
     GHashTable *copies; /* by key */
-    GHashTable
-        *restored; /* by number: those from an earlier run; NULL for one that is only in use */
-    List queue;    /* copies that wait for their turn to be downloaded */
+    /* By number, those from an earlier run; NULL for one that is only in use. */
+    GHashTable *restored;
+    List queue; /* copies that wait for their turn to be downloaded */
     Timer *dispatcher;
     int64_t downloads;
     List idle; /* shared copies with no lease, the longest unused first */

@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -65,6 +66,9 @@ static bool lock_directory(Database *database, const char *directory, GError **e
     if (g_mkdir_with_parents(directory, 0700) != 0 ||
         (database->lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0) {
         return fail_errno(error, "cannot create %s", directory);
+    }
+    if (fchmod(database->lock, 0700) != 0) {
+        return fail_errno(error, "cannot make %s private", directory);
     }
     if (flock(database->lock, LOCK_EX | LOCK_NB) == 0) {
         return true;

@@ -10,9 +10,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#define DISCARDED                                                                  \
-    "_DEL_" /* Hadoop's mark too, so what its NodeManager moved aside goes as well \
-             */
+/* Hadoop's mark too, so what its NodeManager moved aside goes as well. */
+#define DISCARDED "_DEL_"
 
 static const char *const OURS[] = {LAYOUT_CACHE, LAYOUT_USERS, LAYOUT_PRIVATE};
 

@@ -132,8 +132,7 @@ static bool restore_app(Recovery *recovery, const char *name, const void *messag
     return true;
 }
 
-/* A download is not flushed to the disk, so a machine that stopped may have kept only part of it.
- */
+/* A download is not flushed to the disk, so a reboot may have left only part of it. */
 static bool restore_copy(Recovery *recovery, const char *name, const void *message)
 {
     const Pb__KeptCopy *kept = message;
@@ -168,8 +167,7 @@ static bool read_claims(const Recovery *recovery, const Pb__KeptContainer *kept,
                                &claims->resource, NULL);
 }
 
-/* Its processes are ended with the other leftovers. Its master is told if its application is known.
- */
+/* Its processes end with the other leftovers. Its master is told if its application is known. */
 static bool write_off(Recovery *recovery, ContainerId id)
 {
     Registry *registry = recovery->nm->registry;

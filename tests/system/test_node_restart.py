@@ -186,6 +186,14 @@ def test_hadoops_state_is_left_alone(new_cluster: Cluster, tmp_path: Path) -> No
     assert database(new_cluster).parent.stat().st_mode & 0o077 == 0
 
 
+def test_a_directory_that_was_open_to_others_is_closed(new_cluster: Cluster) -> None:
+    directory = database(new_cluster).parent
+    directory.mkdir(parents=True)
+    directory.chmod(0o755)
+    start(new_cluster)
+    assert directory.stat().st_mode & 0o077 == 0
+
+
 def test_a_full_disk_acknowledges_nothing_and_is_recovered_from(cluster: Cluster) -> None:
     cluster.stop("nm1")
     node = cluster.weft.start("nodemanager", "--config", "nm1/conf", restore_signals=False)
