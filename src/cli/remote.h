@@ -11,7 +11,6 @@ typedef struct {
     Loop *loop;
     Resolver *resolver;
     Client *client; /* of the client protocol */
-    guint web_peer; /* which ResourceManager to ask first over HTTP */
 } Remote;
 
 /*

@@ -25,8 +25,7 @@ static GArray *web_addresses(const Conf *conf)
     return web;
 }
 
-/* A standby's redirect is not followed: it could lead only to one of those that are tried anyway.
- */
+/* A standby's redirect is not followed: it could lead only to one that is tried anyway. */
 static json_t *get_from_active(Remote *remote, const char *target, GError **error)
 {
     g_autoptr(GArray) addresses = web_addresses(remote->conf);
@@ -36,13 +35,13 @@ static json_t *get_from_active(Remote *remote, const char *target, GError **erro
     for (int64_t pause_ms = 0; pause_ms >= 0;) {
         g_usleep((gulong)pause_ms * 1000);
         g_clear_error(error);
-        HttpGet get = {g_array_index(addresses, HostPort, remote->web_peer), target,
+        HttpGet get = {g_array_index(addresses, HostPort, client_peer(remote->client)), target,
                        (int)retry_timeout_ms(&retry, loop_now(remote->loop))};
         json_t *json = http_get_json(&get, error);
         if (json != NULL || !retry_applies(*error)) {
             return json;
         }
-        remote->web_peer = (remote->web_peer + 1) % addresses->len;
+        client_move_on(remote->client);
         pause_ms = retry_next(&retry, *error, loop_now(remote->loop));
     }
     return NULL;

@@ -127,6 +127,16 @@ const HostPort *client_address(const Client *client)
     return &g_array_index(client->addresses, HostPort, client->current);
 }
 
+guint client_peer(const Client *client)
+{
+    return client->current;
+}
+
+void client_move_on(Client *client)
+{
+    client->current = (client->current + 1) % client->peers->len;
+}
+
 void client_set_patience(Client *client, Patience patience)
 {
     client->patience = patience;

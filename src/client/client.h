@@ -36,6 +36,10 @@ const char *client_user(void);
 /* The peer that last answered, or that is being tried. */
 const HostPort *client_address(const Client *client);
 
+/* Its index, and the step to the next: for one who reaches the same peers by another protocol. */
+guint client_peer(const Client *client);
+void client_move_on(Client *client);
+
 /* For the calls made from now on. */
 void client_set_patience(Client *client, Patience patience);
 

@@ -106,7 +106,9 @@ int64_t retry_next(Retry *retry, const GError *error, int64_t now)
         return -1;
     }
     if (waited_ms >= QUIET_MS && !retry->warned) {
-        log_warn("%s; still trying", error->message);
+        log_warn("%s%s; still trying",
+                 retry->peer_count > 1 ? "no ResourceManager is active; the last try: " : "",
+                 error->message);
         retry->warned = true;
     }
     retry->pause_ms = MAX(MIN(2 * retry->pause_ms, patience->max_pause_ms), FIRST_PAUSE_MS);

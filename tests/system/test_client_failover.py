@@ -51,6 +51,17 @@ def test_the_dead_and_the_silent_are_passed_over(new_cluster: Cluster, silent: i
     assert cluster.node_state("nm1") == "SHUTDOWN"
 
 
+def test_http_goes_to_the_one_that_rpc_has_found(cluster: Cluster) -> None:
+    cluster.weft("run", "true")
+    with socket.create_server((HOST, 0)) as web:
+        own = {f"{RM}.webapp.address.dead": f"{HOST}:{web.getsockname()[1]}"}
+        among(cluster, {"dead": cluster.port("dead")}, own)
+        assert "SUCCEEDED" in cluster.weft("why", "1").out
+        web.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            web.accept()
+
+
 @pytest.mark.parametrize(("status", "header"), [(307, "Location"), (200, "Refresh"), (503, "X")])
 def test_a_standby_sends_no_command_elsewhere(
     new_cluster: Cluster, status: int, header: str
@@ -93,6 +104,7 @@ def test_a_command_waits_for_one_to_become_active(new_cluster: Cluster) -> None:
     commands = [new_cluster.weft.start(name) for name in ("apps", "queues")]
     for command in commands:
         command.wait_for_text("still trying")
+        assert "no ResourceManager is active" in command.err
     new_cluster.start(0)
     for command in commands:
         command.finish()
