@@ -11,8 +11,8 @@ from harness import HOST
 
 
 class Relay:
-    """The first call of `method` ends its connection: at once, or when its reply has come. From then
-    on nothing passes until `resume` is set."""
+    """The first call of `method` ends its connection: at once, or when its reply has come. From
+    then on nothing passes until `resume` is set."""
 
     def __init__(self, port: int, method: str, is_delivered: bool) -> None:
         self.target = port

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from harness import HOST, Cluster
+from harness import HOST, Cluster, Settings
 
 RM = "yarn.resourcemanager"
 PORTS = {
@@ -26,9 +26,7 @@ def silent() -> Iterator[int]:
         yield server.getsockname()[1]
 
 
-def among(
-    cluster: Cluster, others: dict[str, int], settings: dict[str, object] | None = None
-) -> None:
+def among(cluster: Cluster, others: dict[str, int], settings: Settings | None = None) -> None:
     """Points all but the ResourceManager itself at `others`, by id, and only then at it."""
     site = {f"{RM}.ha.enabled": "true", f"{RM}.ha.rm-ids": ",".join([*others, "real"])}
     for setting, name in PORTS.items():
