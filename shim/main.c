@@ -205,5 +205,7 @@ int main(int argc, char **argv)
         !write_record(fd, run(argv + 3, strtol(argv[2], NULL, 10)))) {
         err(EXIT_FAILURE, "cannot write %s", argv[1]);
     }
-    return EXIT_SUCCESS;
+    /* No exit handlers: LeakSanitizer's stops the process, and hangs if an order's SIGCONT comes.
+     */
+    _exit(EXIT_SUCCESS);
 }

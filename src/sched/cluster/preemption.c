@@ -182,6 +182,7 @@ static const char *describe_evictions(const Bid *bid, Arena *arena)
             first = eviction;
         }
     }
+    g_assert(first != NULL);
     return arena_printf(
         arena,
         "Preemption is making room for %d of them (rule %s), the first on %s within %" PRId64 " s.",
