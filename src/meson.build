@@ -33,3 +33,6 @@ weft_dep = declare_dependency(
   include_directories: includes,
   dependencies: libraries,
 )
+
+# Compiled all the same, so that a change of interface cannot break a build without ZooKeeper.
+static_library('no-lock', 'ha/no_lock.c', dependencies: weft_dep)
