@@ -13,7 +13,8 @@ static const Transition TRANSITIONS[] = {
 
 Container *container_new(ContainerId id, struct App *app, Node *node, const Resource *size)
 {
-    Container *container = g_new(Container, 1);
+    /* They come and go by the thousand, which is too many at once for malloc's own cache. */
+    Container *container = g_slice_new(Container);
     *container = (Container){
         .id = id,
         .app = app,
@@ -34,7 +35,7 @@ void container_free(Container *container)
     node_unref(container->node);
     g_rc_box_release((Resource *)container->size);
     g_free(container->diagnostics);
-    g_free(container);
+    g_slice_free(Container, container);
 }
 
 bool container_step(Container *container, ContainerEvent event)
