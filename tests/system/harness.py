@@ -59,7 +59,15 @@ def assert_no_crash_report(text: str) -> None:
         assert sign not in text, text
 
 
-class Process(subprocess.Popen[bytes]):
+class Child(subprocess.Popen[bytes]):
+    def send_signal(self, sig: int) -> None:
+        """After SIGSTOP it waits, since the threads run on until each has taken the signal."""
+        super().send_signal(sig)
+        if sig == signal.SIGSTOP and self.returncode is None:
+            os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+
+
+class Process(Child):
     """A run of the program, whose output goes to files."""
 
     out_path: Path

@@ -6,9 +6,8 @@ import io
 import signal
 import socket
 import struct
-import subprocess
 
-from harness import HOST, PATIENCE, ROOT, Weft, wait_for
+from harness import HOST, PATIENCE, ROOT, Child, Weft, wait_for
 
 STORE_CLASS = "org.apache.hadoop.yarn.server.resourcemanager.recovery.ZKRMStateStore"
 
@@ -20,13 +19,11 @@ class ZooKeeper:
         self.directory = weft.directory / "zookeeper"
         self.port = weft.reserve_port()
         self.address = f"{HOST}:{self.port}"
-        self.process: subprocess.Popen[bytes] | None = None
+        self.process: Child | None = None
 
     def start(self) -> ZooKeeper:
         """Call it from a thread that outlives the server."""
-        self.process = subprocess.Popen(
-            [ROOT / "tests/zookeeper/serve", self.directory, str(self.port)]
-        )
+        self.process = Child([ROOT / "tests/zookeeper/serve", self.directory, str(self.port)])
         wait_for("ZooKeeper", self.is_serving)
         return self
 

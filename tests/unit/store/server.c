@@ -34,6 +34,10 @@ void server_signal(int number)
 {
     g_assert_cmpint(server.pid, >, 0);
     g_assert_cmpint(kill(server.pid, number), ==, 0);
+    if (number == SIGSTOP) { /* its threads run on until each has taken the signal */
+        siginfo_t info;
+        g_assert_cmpint(waitid(P_PID, (id_t)server.pid, &info, WSTOPPED | WNOWAIT), ==, 0);
+    }
 }
 
 void server_kill(void)
