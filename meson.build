@@ -82,4 +82,7 @@ executable('fs-probe', 'tests/interop/probe.c', dependencies: weft_dep)
 subdir('bench/engine')
 executable('bench-engine', bench_engine_sources, dependencies: weft_dep)
 
+subdir('bench/load/native')
+executable('load-generator', load_generator_sources, dependencies: weft_dep)
+
 subdir('tests')
