@@ -38,6 +38,7 @@ sources += files(
   'engine/eviction.c',
   'engine/grant.c',
   'engine/ledger.c',
+  'engine/lobby.c',
   'engine/member.c',
   'engine/order.c',
   'engine/partition.c',

@@ -57,7 +57,8 @@ struct Policy {
     bool (*may_reserve)(const Bid *bid);
 
     /* Whether the user may have one more container, leaving `charged` out of what they hold. A user
-     * whose height is above the leaf's bar is certain to be refused. */
+     * whose height is above the leaf's bar is certain to be refused. Where one type counts, a
+     * height does not depend on the size of the partition. */
     bool (*admit_user)(const UserShare *user, const Resource *charged, Refusal *refusal);
     double (*user_height)(const UserShare *user);
     double (*user_bar)(const Share *leaf);

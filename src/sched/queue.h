@@ -112,7 +112,8 @@ typedef struct User {
     int asking_apps; /* with something pending, if only a master */
     bool is_asking;  /* has an active application and an asking one, which need not be the same */
     Link in_queue;
-    List shares; /* of UserShare.in_user: for the partitions in which they have had anything */
+    List shares;  /* of UserShare.in_user: for the partitions in which they have had anything */
+    List parties; /* see engine/lobby.h */
 } User;
 
 typedef enum {
@@ -136,7 +137,7 @@ struct Queue {
     List users;                             /* of User.in_queue */
 
     List apps;    /* of SchedApp.in_queue */
-    List waiting; /* of SchedApp.in_wait: runnable and not active, by priority and then age */
+    Heap waiting; /* a lobby, for those that are runnable and not active */
     GHashTable *users_by_name;
     int asking_users;     /* see User.is_asking */
     int inactive_users;   /* with no active application */

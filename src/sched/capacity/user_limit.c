@@ -147,10 +147,16 @@ bool capacity_admit_user(const UserShare *user, const Resource *charged, Refusal
     return false;
 }
 
+static double measure(const Share *leaf, const Resource *amount)
+{
+    return leaf->partition->engine->counted == 1 ? (double)amount->amount[RESOURCE_MEMORY]
+                                                 : share_fraction(leaf, amount);
+}
+
 double capacity_user_height(const UserShare *user)
 {
     double weight = user->user->weight;
-    return weight > 0 ? share_fraction(user->share, &user->used) / weight : G_MAXDOUBLE;
+    return weight > 0 ? measure(user->share, &user->used) / weight : G_MAXDOUBLE;
 }
 
 double capacity_user_bar(const Share *leaf)
@@ -160,7 +166,7 @@ double capacity_user_bar(const Share *leaf)
     if (base.bound == BOUND_BY_MAXIMUM) {
         return G_MAXDOUBLE;
     }
-    return share_fraction(leaf, &base.amount) * (1 + ROUNDING);
+    return measure(leaf, &base.amount) * (1 + ROUNDING);
 }
 
 /* Where memory alone counts, Hadoop reports one vcore beside any memory. */

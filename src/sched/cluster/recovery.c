@@ -177,7 +177,7 @@ static void resume(void *context, void *subject G_GNUC_UNUSED)
     Cluster *cluster = context;
     alarm_cancel(&cluster->engine.alarms, &cluster->pause);
     cluster->engine.is_paused = false;
-    activation_review_all(&cluster->engine);
+    engine_reconsider(&cluster->engine);
 }
 
 static bool may_have_containers(const Cluster *cluster)

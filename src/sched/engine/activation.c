@@ -1,38 +1,20 @@
 #include "sched/engine/activation.h"
 
-#include "sched/amounts.h"
 #include "sched/engine/choice.h"
 #include "sched/engine/ledger.h"
+#include "sched/engine/lobby.h"
 #include "sched/engine/reservation.h"
+#include "sched/policy.h"
 
 static const int64_t REVIEW_DELAY_MS = 100;
 
 static void review_leaf_next(Engine *engine, Queue *leaf)
 {
-    if (list_is_empty(&leaf->waiting)) {
+    if (leaf->waiting.count == 0) {
         link_remove(&leaf->in_review);
     } else {
         list_append(&engine->leaves_due, &leaf->in_review);
     }
-}
-
-static bool goes_before(const SchedApp *a, const SchedApp *b)
-{
-    return a->app->priority != b->app->priority ? a->app->priority > b->app->priority
-                                                : a->serial < b->serial;
-}
-
-/* From the back, where a newcomer usually belongs. */
-static void insert_in_order(List *list, SchedApp *member)
-{
-    link_remove(&member->in_wait);
-    Link *next = &list->ends;
-    for (SchedApp *other = list_last(list, SchedApp, in_wait);
-         other != NULL && goes_before(member, other);
-         other = list_previous(list, other, SchedApp, in_wait)) {
-        next = &other->in_wait;
-    }
-    link_insert_before(next, &member->in_wait);
 }
 
 static void count_runnable(SchedApp *member, int change)
@@ -63,13 +45,13 @@ static void count_active(SchedApp *member, int change)
     ledger_note_master(member);
 }
 
-/* Moves the counts from the present stage to `stage`. It leaves the application in no list. */
+/* Moves the counts from the present stage to `stage`. It leaves the application in no lobby. */
 static void set_stage(SchedApp *member, Stage stage)
 {
     int runnable = (stage != STAGE_HELD) - (member->stage != STAGE_HELD);
     int active = (stage == STAGE_ACTIVE) - (member->stage == STAGE_ACTIVE);
     member->stage = stage;
-    link_remove(&member->in_wait);
+    lobby_leave(member);
     if (runnable != 0) {
         count_runnable(member, runnable);
     }
@@ -130,13 +112,32 @@ void activation_follow_route(SchedApp *member)
     activation_requeue(member);
 }
 
+static void wait_for_master(SchedApp *member)
+{
+    const Need need = {
+        .master_size = member->app->master_size,
+        .master_route = member->master_route,
+        .partition = member->master_claim->partition,
+        .is_unmanaged = member->app->unmanaged,
+        .is_asking = member->asking,
+    };
+    lobby_enter(&member->queue->waiting, member, &need);
+}
+
 void activation_requeue(SchedApp *member)
 {
     if (member->stage == STAGE_HELD) {
-        insert_in_order(&member->engine->held, member);
+        lobby_enter(&member->engine->held, member, &(Need){.leaf = member->queue});
     } else if (member->stage == STAGE_WAITING) {
-        insert_in_order(&member->queue->waiting, member);
+        wait_for_master(member);
         review_leaf_next(member->engine, member->queue);
+    }
+}
+
+void activation_note_asking(SchedApp *member)
+{
+    if (member->stage == STAGE_WAITING && member->party != NULL) {
+        wait_for_master(member);
     }
 }
 
@@ -151,6 +152,11 @@ static void review_resting_leaves(void *context G_GNUC_UNUSED, void *subject)
 void activation_review_all(Engine *engine)
 {
     engine->held_due = true;
+    activation_review_masters(engine);
+}
+
+void activation_review_masters(Engine *engine)
+{
     review_resting_leaves(NULL, engine);
 }
 
@@ -162,37 +168,59 @@ void activation_review_soon(Engine *engine)
     }
 }
 
-/* Whether the limit that has refused one master would refuse the smallest too. */
-static bool is_exhausted(const Engine *engine, const Refusal *refusal)
+static Verdict judge_held(SchedApp *member)
 {
-    Resource with_smallest = refusal->used;
-    resource_add(&with_smallest, &engine->config.smallest_container);
-    return !amounts_fit(engine->counted, &with_smallest, &refusal->limit);
+    Refusal refusal;
+    if (!admit_parallel(member, &refusal)) {
+        return refusal.kind == WAIT_PARALLEL_APPS ? VERDICT_LINE_STAYS : VERDICT_PARTY_STAYS;
+    }
+    activation_enter(member, STAGE_WAITING);
+    return VERDICT_LEFT;
 }
 
-static void review_leaf(Engine *engine, Queue *leaf)
+/* Whether, in every partition that the master could use, the leaf's own limit refuses it. */
+static bool is_leaf_full_for(const SchedApp *member, Refusal *refusal)
 {
-    /* The shares, of the leaf or of a user, whose limits need not be worked out again. */
-    g_autoptr(GHashTable) exhausted = g_hash_table_new(NULL, NULL);
-    list_for_each (&leaf->waiting, SchedApp, in_wait, member) {
-        const UserShare *user = member->master_claim->user;
-        /* An unmanaged master may not count, and one with labels may have other partitions. */
-        if (!member->app->unmanaged && member->master_route == engine->plain_route &&
-            (g_hash_table_contains(exhausted, user->share) ||
-             g_hash_table_contains(exhausted, user))) {
-            continue;
-        }
-        Refusal refusal;
-        if (choice_of_master_partition(member, &refusal)) {
-            set_stage(member, STAGE_ACTIVE);
-        } else if (is_exhausted(engine, &refusal)) {
-            g_hash_table_add(exhausted, refusal.kind == WAIT_MASTER_LIMIT ? (void *)user->share
-                                                                          : (void *)user);
+    if (refusal->kind != WAIT_MASTER_LIMIT || member->master_ask == NULL) {
+        return refusal->kind == WAIT_MASTER_LIMIT;
+    }
+    list_for_each (&member->master_ask->bids, Bid, in_ask, bid) {
+        if (bid->claim != member->master_claim &&
+            (member->engine->policy->admit_master(bid->claim, refusal) ||
+             refusal->kind != WAIT_MASTER_LIMIT)) {
+            return false;
         }
     }
+    return true;
+}
+
+/*
+ * Where a master counts only from its grant, room for one would let a whole line through, and all
+ * but the first would be sent back. So a line advances by one for each step of granting. That keeps
+ * the order as long as the one in front holds nothing, for then it is served before the others.
+ */
+static Verdict judge_waiting(SchedApp *member)
+{
+    Refusal refusal;
+    if (!choice_of_master_partition(member, &refusal)) {
+        return is_leaf_full_for(member, &refusal) ? VERDICT_LINE_STAYS : VERDICT_PARTY_STAYS;
+    }
+    set_stage(member, STAGE_ACTIVE);
+    bool counts_later = member->engine->policy->counts_started_masters && !member->app->unmanaged;
+    return counts_later && member->app->container_count == 0 ? VERDICT_LEFT_ALONE : VERDICT_LEFT;
+}
+
+/* One that is let through changes who shares the leaf, so those it has passed get another look. */
+static void review_leaf(Engine *engine, Queue *leaf)
+{
+    bool any_left = false;
+    do {
+        any_left = lobby_review(&leaf->waiting, judge_waiting);
+    } while (any_left && !engine->policy->counts_started_masters);
     link_remove(&leaf->in_review);
-    if (!list_is_empty(&leaf->waiting)) {
-        list_append(&engine->leaves_resting, &leaf->in_review);
+    if (leaf->waiting.count > 0) {
+        list_append(any_left ? &engine->leaves_advancing : &engine->leaves_resting,
+                    &leaf->in_review);
     }
 }
 
@@ -200,11 +228,10 @@ void activation_run(Engine *engine)
 {
     if (engine->held_due) {
         engine->held_due = false;
-        list_for_each (&engine->held, SchedApp, in_wait, member) {
-            if (admit_parallel(member, NULL)) {
-                activation_enter(member, STAGE_WAITING);
-            }
-        }
+        lobby_review(&engine->held, judge_held);
+    }
+    list_for_each (&engine->leaves_advancing, Queue, in_review, leaf) {
+        review_leaf_next(engine, leaf);
     }
     for (Queue *leaf; (leaf = list_first(&engine->leaves_due, Queue, in_review)) != NULL;) {
         engine_settle(engine);

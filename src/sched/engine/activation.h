@@ -19,8 +19,12 @@ void activation_follow_route(SchedApp *member);
 /* Its priority has changed. */
 void activation_requeue(SchedApp *member);
 
-/* Any limit may have moved. */
+/* SchedApp.asking has changed. */
+void activation_note_asking(SchedApp *member);
+
+/* Any limit may have moved, or any on masters. */
 void activation_review_all(Engine *engine);
+void activation_review_masters(Engine *engine);
 
 /*
  * A master limit follows what the queue could reach, and so moves with every container that ends
@@ -28,5 +32,11 @@ void activation_review_all(Engine *engine);
  */
 void activation_review_soon(Engine *engine);
 
-/* Lets through whoever has become admissible. */
+/* Lets through whoever has become admissible, or the first of them. */
 void activation_run(Engine *engine);
+
+/* Whether activation_run() is to be called again before the next bid is served. */
+static inline bool activation_is_unfinished(const Engine *engine)
+{
+    return !list_is_empty(&engine->leaves_advancing);
+}

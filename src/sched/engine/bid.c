@@ -25,6 +25,7 @@ void bid_free(Bid *bid)
     }
     link_remove(&bid->in_shape);
     bid_park(bid, (Parking){UNTIL_WOKEN, TIME_NEVER}); /* which takes it out of everything else */
+    link_remove(&bid->in_parked);
     link_remove(&bid->in_ask);
     shape_release(bid->shape);
     g_free(bid);
@@ -68,6 +69,7 @@ static void wake_on_alarm(void *context G_GNUC_UNUSED, void *bid)
 void bid_park(Bid *bid, Parking parking)
 {
     bid->parked = true;
+    list_append(&bid_partition(bid)->parked, &bid->in_parked);
     if (parking.room == UNTIL_MASTER_ENDS) {
         list_append(&bid->ask->member->engine->crowded_out, &bid->in_shape);
     } else if (parking.room != UNTIL_WOKEN) {
@@ -83,6 +85,7 @@ void bid_wake(Bid *bid)
 {
     if (bid->parked) {
         bid->parked = false;
+        link_remove(&bid->in_parked);
         link_remove(&bid->in_shape);
         alarm_cancel(&bid->ask->member->engine->alarms, &bid->delay);
     }

@@ -23,6 +23,7 @@ struct Bid {
     HeapItem place;
     Link in_shape;
     Link in_ask;
+    Link in_parked;
 };
 
 void bid_new(Ask *ask, Selector *selector);

@@ -322,6 +322,17 @@ void demand_wake_all(SchedApp *member)
     }
 }
 
+void demand_wake_parked(Partition *partition)
+{
+    for (Bid *bid; (bid = list_first(&partition->parked, Bid, in_parked)) != NULL;) {
+        wish_reopen_all(bid->ask);
+        demand_wake(bid->ask);
+    }
+    list_for_each (&partition->shapes, Shape, in_partition, shape) {
+        shape_gains_room(shape);
+    }
+}
+
 static void wake_list(List *parked)
 {
     list_for_each (parked, Bid, in_shape, bid) {

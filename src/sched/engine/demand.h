@@ -86,5 +86,8 @@ void demand_sync_all(SchedApp *member);
 void demand_wake(Ask *ask);
 void demand_wake_all(SchedApp *member);
 
+/* The same for all asks that have a parked bid in the partition. */
+void demand_wake_parked(Partition *partition);
+
 /* Wakes whatever could use the room that has appeared on the node. */
 void demand_offer(const SchedNode *node);

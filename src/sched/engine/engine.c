@@ -28,8 +28,8 @@ void engine_init(Engine *engine, const ClusterConfig *config, QueuePlan *plan, v
     list_init(&engine->stirred);
     list_init(&engine->pools);
     list_init(&engine->routes);
-    list_init(&engine->held);
     list_init(&engine->leaves_due);
+    list_init(&engine->leaves_advancing);
     list_init(&engine->leaves_resting);
     list_init(&engine->crowded_out);
     catalogue_init(&engine->catalogue, &plan->labels);
@@ -55,6 +55,7 @@ void engine_clear(Engine *engine)
     g_hash_table_unref(engine->partitions_by_name);
     g_hash_table_unref(engine->members);
     heap_clear(&engine->evictions);
+    heap_clear(&engine->held);
     g_hash_table_unref(engine->places);
     g_hash_table_unref(engine->routes_by_key);
     g_hash_table_unref(engine->runnable_by_user);
@@ -69,35 +70,76 @@ void engine_unsettle(Engine *engine)
     }
 }
 
-/* Any limit may have moved, so everything that was blocked gets another turn. */
-static void reconsider_queue(const Queue *queue)
+void engine_reconsider(Engine *engine)
 {
-    list_for_each (&queue->users, User, in_queue, user) {
-        list_for_each (&user->shares, UserShare, in_user, share) {
+    engine->rules_changed = true;
+    engine_unsettle(engine);
+}
+
+static void reweigh_users(const Share *leaf)
+{
+    list_for_each (&leaf->queue->users, User, in_queue, user) {
+        UserShare *share = user_find_share(user, leaf);
+        if (share != NULL) {
             ledger_weigh_user(share);
         }
     }
-    list_for_each (&queue->apps, SchedApp, in_queue, member) {
-        demand_wake_all(member);
-        order_update_all(member);
+}
+
+/* Any key and any limit may have moved, so everything gets another turn. */
+static void reconsider_all(Engine *engine)
+{
+    engine->rules_changed = false;
+    for (const Queue *queue = engine->root; queue != NULL; queue = queue_next(queue)) {
+        list_for_each (&queue->apps, SchedApp, in_queue, member) {
+            demand_wake_all(member);
+            order_update_all(member);
+        }
+    }
+    activation_review_all(engine);
+}
+
+/* Only shares have moved, as they do with every node that comes or goes. That concerns what is
+ * blocked or parked, and no application that just has its place in the order. */
+static void follow_shares(Partition *partition)
+{
+    for (const Queue *queue = partition->root->queue; queue != NULL; queue = queue_next(queue)) {
+        if (!list_is_empty(&queue->apps)) {
+            order_follow_shares(queue_share(queue, partition->index));
+        }
+    }
+    demand_wake_parked(partition);
+}
+
+static void divide(Partition *partition)
+{
+    const Engine *engine = partition->engine;
+    engine->policy->divide(partition);
+    bool has_loads = engine->counted > 1 && engine->policy->admit_user != NULL;
+    for (const Queue *queue = engine->root; has_loads && queue != NULL; queue = queue_next(queue)) {
+        reweigh_users(queue_share(queue, partition->index));
     }
 }
 
+/* The order counts for nothing during a pause, whose end has everything reconsidered. */
 static void settle_shares(Engine *engine)
 {
     engine->unsettled = false;
+    engine->largest_node = pool_largest_of_all(engine);
     for (int i = 0; i < engine->partition_count; i++) {
         Partition *partition = engine->partitions[i];
         if (partition->unsettled) {
             partition->unsettled = false;
-            engine->policy->divide(partition);
+            divide(partition);
+            if (!engine->rules_changed && !engine->is_paused) {
+                follow_shares(partition);
+            }
         }
     }
-    engine->largest_node = pool_largest_of_all(engine);
-    for (const Queue *queue = engine->root; queue != NULL; queue = queue_next(queue)) {
-        reconsider_queue(queue);
+    if (engine->rules_changed) {
+        reconsider_all(engine);
     }
-    activation_review_all(engine);
+    activation_review_masters(engine);
 }
 
 static void follow_activity(Engine *engine)
@@ -108,13 +150,14 @@ static void follow_activity(Engine *engine)
             engine->policy->follow_activity(engine->partitions[i]);
         }
     }
-    activation_review_all(engine);
+    activation_review_masters(engine);
 }
 
 void engine_settle(Engine *engine)
 {
     if (engine->routes_changed) {
         relabel_follow_routes(engine);
+        engine_reconsider(engine);
     }
     if (engine->activity_changed && engine->policy->follow_activity != NULL) {
         follow_activity(engine);

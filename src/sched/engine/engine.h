@@ -3,6 +3,7 @@
  *
  *   queue_tree, refresh    the queues
  *   member, activation     an application's place in a queue, and the limits on starting it
+ *   lobby                  those that wait at such a limit
  *   demand, wish, route    what it asks for, on which hosts, and under which labels
  *   bid, shape             that demand in one partition, and grouped by what would meet it
  *   partition, relabel     whose capacity a node is, and changes of that
@@ -48,6 +49,7 @@ typedef struct Engine {
     /* What engine_settle() has to bring up to date. */
     bool unsettled;        /* some partition is */
     bool activity_changed; /* a queue has got its first runnable application, or lost its last */
+    bool rules_changed;    /* see engine_reconsider() */
     bool routes_changed;   /* an ask may now be met in other partitions */
     Resource largest_node; /* in each type, as of the last settling */
 
@@ -74,10 +76,11 @@ typedef struct Engine {
     Histogram task_latency; /* see cluster_grant_latency() */
     Histogram master_latency;
 
-    List held;                    /* of SchedApp.in_wait: over a limit on parallel applications */
+    Heap held;                    /* a lobby, for those over a limit on parallel applications */
     bool held_due;                /* they are to be tried again */
     GHashTable *runnable_by_user; /* name -> GINT_TO_POINTER(count) */
     List leaves_due;              /* of Queue.in_review: their masters are to be tried again */
+    List leaves_advancing;        /* those that have let one through, and may have room for more */
     List leaves_resting;          /* and those where nothing has changed since */
     Alarm review;
     List crowded_out; /* of Bid.in_shape: parked until a master ends */
@@ -92,6 +95,9 @@ void engine_clear(Engine *engine);
 
 /* Says that what shares are computed from has changed, in every partition. */
 void engine_unsettle(Engine *engine);
+
+/* The same, when more than shares may have: every application is then looked at anew. */
+void engine_reconsider(Engine *engine);
 
 /* Brings shares, limits and bids up to date, if they are not. Whatever reads one calls this first.
  */

@@ -334,7 +334,7 @@ static Container *grant_in(Partition *partition)
             link_remove(&partition->in_stirred);
             return NULL;
         }
-        if ((container = serve(bid)) != NULL) {
+        if ((container = serve(bid)) != NULL || activation_is_unfinished(partition->engine)) {
             return container;
         }
     }
@@ -360,10 +360,10 @@ Container *engine_grant(Engine *engine)
         }
         activation_run(engine);
         Partition *partition = next_stirred(engine);
-        if (partition == NULL) {
+        if (partition == NULL && !activation_is_unfinished(engine)) {
             return NULL;
         }
-        Container *container = grant_in(partition);
+        Container *container = partition != NULL ? grant_in(partition) : NULL;
         if (container != NULL) {
             return container;
         }

@@ -144,8 +144,11 @@ void ledger_note_asking(SchedApp *member)
 {
     User *user = member->user;
     bool asking = member->app->pending_count > 0;
-    user->asking_apps += asking - member->asking;
-    member->asking = asking;
+    if (asking != member->asking) {
+        user->asking_apps += asking ? +1 : -1;
+        member->asking = asking;
+        activation_note_asking(member);
+    }
     if (user->is_asking != (user->asking_apps > 0 && user->active_apps > 0)) {
         user->is_asking = !user->is_asking;
         count_asking_user(member->engine, user, user->is_asking ? +1 : -1);

@@ -40,6 +40,7 @@ static User *acquire_user(Queue *leaf, const char *name)
         user->queue = leaf;
         user->weight = configured_weight(leaf, name);
         list_init(&user->shares);
+        list_init(&user->parties);
         list_append(&leaf->users, &user->in_queue);
         g_hash_table_insert(leaf->users_by_name, user->name, user);
         leaf->inactive_users++;
@@ -164,7 +165,7 @@ static void enter_queue(SchedApp *member, Queue *queue)
     member->app->queue = g_strdup(queue->spec->path);
 }
 
-/* The application must hold nothing in the queue, and be off its waiting lists. */
+/* The application must hold nothing in the queue, and be in no lobby. */
 static void exit_queue(SchedApp *member)
 {
     order_update_all(member); /* which lifts any block that it has caused */

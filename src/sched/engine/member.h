@@ -39,7 +39,8 @@ struct SchedApp {
     bool master_counted; /* against the master limits */
     int doomed_count;    /* of its containers */
     Link in_queue;
-    Link in_wait;
+    struct Party *party; /* in a lobby, unless it is active */
+    HeapItem in_party;
 
     char *label;         /* for asks that have none; may be NULL */
     GHashTable *routes;  /* a set: it keeps all that its master has asked for */

@@ -122,7 +122,7 @@ void order_block_user(UserShare *user)
 
 void order_review_users(Share *leaf)
 {
-    /* An unsettled partition wakes everyone when it settles. */
+    /* An unsettled partition reviews them when it settles. */
     if (leaf->limited_users.count == 0 || leaf->partition->unsettled) {
         return;
     }
@@ -132,4 +132,31 @@ void order_review_users(Share *leaf)
          user->among_limited.key.part[0] <= bar;) {
         update_user(user);
     }
+}
+
+/* Where several types count, the keys of users and applications may be fractions of the partition.
+ */
+static void follow_proportions(Share *leaf)
+{
+    for (UserShare *user;
+         (user = heap_first(&leaf->limited_users, UserShare, among_limited)) != NULL;) {
+        update_user(user);
+    }
+    if (leaf->queue->spec->order != ORDER_DRF || leaf->contender.ready.count == 0) {
+        return;
+    }
+    list_for_each (&leaf->queue->apps, SchedApp, in_queue, member) {
+        if (member->asking) {
+            order_update_all(member);
+        }
+    }
+}
+
+void order_follow_shares(Share *leaf)
+{
+    if (leaf->partition->engine->counted > 1) {
+        follow_proportions(leaf);
+    }
+    order_review_users(leaf);
+    update_shares(leaf);
 }

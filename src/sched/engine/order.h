@@ -38,3 +38,6 @@ void order_block_user(UserShare *user);
 
 /* To be called when a leaf's user limit may have risen: unblocks the users who may be under it. */
 void order_review_users(Share *leaf);
+
+/* To be called for each leaf that has applications, when its partition has been divided anew. */
+void order_follow_shares(Share *leaf);

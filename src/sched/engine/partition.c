@@ -17,6 +17,7 @@ Partition *partition_add(Engine *engine, const char *name)
     list_init(&partition->freed);
     list_init(&partition->spent);
     list_init(&partition->reservations);
+    list_init(&partition->parked);
     list_init(&partition->shapes);
     list_init(&partition->hopeful);
     list_init(&partition->movable);

@@ -20,6 +20,7 @@ struct Partition {
     List freed;        /* of SchedNode.in_freed: where room has appeared since the last look */
     List spent;        /* of SchedNode.in_spent: their budget is used up */
     List reservations; /* of Reservation.in_partition */
+    List parked;       /* of Bid.in_parked */
 
     /* See shape.h. */
     List shapes;  /* of Shape.in_partition */

@@ -123,7 +123,6 @@ Queue *queue_tree_add(Engine *engine, Queue *parent, const QueueSpec *spec, bool
     list_init(&queue->children);
     list_init(&queue->users);
     list_init(&queue->apps);
-    list_init(&queue->waiting);
     for (int i = 0; i < engine->partition_count; i++) {
         add_share(queue, engine->partitions[i]);
     }
@@ -155,6 +154,7 @@ void queue_tree_remove(Engine *engine, Queue *queue)
         free_share(queue->shares[i]);
     }
     g_free(queue->shares);
+    heap_clear(&queue->waiting);
     alarm_cancel(&engine->alarms, &queue->idle);
     unindex_queue(engine, queue);
     g_hash_table_unref(queue->users_by_name);

@@ -141,5 +141,6 @@ bool engine_refresh(Engine *engine, QueuePlan *plan, GError **error)
     queue_plan_free(engine->plan);
     engine->plan = g_steal_pointer(&owned);
     engine->catalogue.plan = &plan->labels;
+    engine_reconsider(engine);
     return true;
 }

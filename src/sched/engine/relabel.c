@@ -86,5 +86,5 @@ void relabel_end(Engine *engine)
             partition_remove(engine->partitions[i]);
         }
     }
-    partition_unsettle(engine->partitions[DEFAULT_PARTITION]); /* so that every bid is woken */
+    engine_reconsider(engine);
 }
