@@ -26,8 +26,9 @@ static void write_memory(GString *out)
 
 static void write_loop(GString *out, const LoopFigures *loop)
 {
-    prometheus_histogram_family(out, "weft_loop_lag_seconds",
-                                "How late a timer ran that is set every second.");
+    prometheus_histogram_family(
+        out, "weft_loop_lag_seconds",
+        "How late a timer ran that is set every second, or often when busy.");
     prometheus_histogram(out, "weft_loop_lag_seconds", NULL, &loop->lag);
     prometheus_histogram_family(out, "weft_loop_turn_cpu_seconds",
                                 "The processor time of each turn of the event loop.");

@@ -1,6 +1,7 @@
 #include "os/loop.h"
 
 #include "os/clock.h"
+#include "os/lag.h"
 #include "os/log.h"
 
 #include <event2/event.h>
@@ -8,9 +9,8 @@
 #include <signal.h>
 
 enum {
-    LAG_PROBE_INTERVAL_MS = 1000,
     LAG_WORTH_A_WARNING_MS = 2000,
-    PROBES_PER_WINDOW = 60,
+    WINDOW_MS = 60 * 1000,
     METER_INTERVAL_US = 1000,
 };
 
@@ -21,8 +21,9 @@ struct Loop {
     int64_t epoch_offset_us; /* from the monotonic clock to the steady one */
 
     Timer *lag_probe;
-    int64_t lag_probe_due;
+    LagProbe lag;
     LoopFigures figures;
+    int64_t window_began;
     int64_t window_longest_us; /* the longest turn since this window began */
     int64_t metered_at_us;     /* when the processor time was last read, */
     int64_t metered_cpu_us;    /* and what it was */
@@ -41,23 +42,25 @@ struct Timer {
 
 static void start_lag_probe(Loop *loop)
 {
-    loop->lag_probe_due = loop_now(loop) + LAG_PROBE_INTERVAL_MS;
-    timer_start(loop->lag_probe, LAG_PROBE_INTERVAL_MS);
+    loop->window_began = loop_now(loop);
+    loop->lag = lag_probe_start(loop->window_began, loop->figures.turns.sum_us);
+    timer_start(loop->lag_probe, loop->lag.interval_ms);
 }
 
 static void measure_lag(void *data)
 {
     Loop *loop = data;
-    int64_t late_ms = loop_now(loop) - loop->lag_probe_due;
-    histogram_add(&loop->figures.lag, (double)MAX(late_ms, 0) * 1000);
-    if (late_ms >= LAG_WORTH_A_WARNING_MS) {
-        log_warn("the event loop stalled for %" PRId64 " ms", late_ms);
+    int64_t now = loop_now(loop);
+    if (now - loop->lag.due_ms >= LAG_WORTH_A_WARNING_MS) {
+        log_warn("the event loop stalled for %" PRId64 " ms", now - loop->lag.due_ms);
     }
-    if (loop->figures.lag.count % PROBES_PER_WINDOW == 0) {
+    lag_probe_note(&loop->lag, now, loop->figures.turns.sum_us, &loop->figures.lag);
+    if (now - loop->window_began >= WINDOW_MS) {
         loop->figures.longest_turn_us = loop->window_longest_us;
         loop->window_longest_us = 0;
+        loop->window_began = now;
     }
-    start_lag_probe(loop);
+    timer_start(loop->lag_probe, loop->lag.interval_ms);
 }
 
 /* The processor time is read at most once a millisecond. What the turns between two readings have

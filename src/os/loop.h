@@ -48,8 +48,8 @@ int64_t loop_now(const Loop *loop);
 
 /* What loop_run() measures. A turn runs all that is ready, and so is what a newcomer waits for. */
 typedef struct {
-    Histogram lag;   /* how late a timer runs that is set every second; a long stall is logged */
-    Histogram turns; /* the processor time of each, to within a millisecond */
+    Histogram lag;           /* how late a timer runs that os/lag.h sets; a long stall is logged */
+    Histogram turns;         /* the processor time of each, to within a millisecond */
     int64_t longest_turn_us; /* of the last minute or two */
 } LoopFigures;
 

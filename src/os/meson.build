@@ -2,6 +2,7 @@ sources += files(
   'child.c',
   'clock.c',
   'command.c',
+  'lag.c',
   'log.c',
   'loop.c',
   'net.c',
