@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include "cli/units.h"
+#include "core/memory_size.h"
 #include "os/clock.h"
 
 #include <string.h>

@@ -7,7 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-static const char MEMORY_PREFIXES[] = "MGTP";
 static const int64_t LAST_TIME = INT64_C(250000000000000); /* before the year 10,000 */
 
 /* `amount` is in the unit of the first of the prefixes. */
@@ -25,7 +24,7 @@ static UnitText size_text(double amount, const char *prefix)
 
 UnitText memory_text(int64_t megabytes)
 {
-    return size_text((double)megabytes, MEMORY_PREFIXES);
+    return size_text((double)megabytes, "MGTP");
 }
 
 UnitText bytes_text(int64_t bytes)
@@ -122,35 +121,6 @@ static bool parse_date(const char *text, int64_t *time)
 bool time_parse(const char *text, int64_t now, int64_t *time)
 {
     return parse_time_ago(text, now, time) || parse_date(text, time);
-}
-
-/* The megabytes in one `unit`; 0 if there is no such unit. */
-static double megabytes_in(const char *unit)
-{
-    if (*unit == '\0') {
-        return 1;
-    }
-    const char *prefix = strchr(MEMORY_PREFIXES, g_ascii_toupper(*unit));
-    const char *rest = unit + 1;
-    rest += g_ascii_tolower(*rest) == 'i';
-    rest += g_ascii_tolower(*rest) == 'b';
-    return prefix != NULL && *rest == '\0' ? pow(1024, (double)(prefix - MEMORY_PREFIXES)) : 0;
-}
-
-bool memory_parse(const char *text, int64_t *megabytes)
-{
-    char *end = NULL;
-    double amount = g_ascii_strtod(text, &end);
-    if (end == text || end != text + strspn(text, "0123456789.")) {
-        return false;
-    }
-    double unit = megabytes_in(end + strspn(end, " "));
-    amount = ceil(amount * unit);
-    if (unit == 0 || !(amount <= INT32_MAX)) {
-        return false;
-    }
-    *megabytes = (int64_t)amount;
-    return true;
 }
 
 const char *plural(int64_t count)

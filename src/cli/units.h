@@ -24,11 +24,5 @@ int64_t span_ms(int64_t start, int64_t end);
  */
 bool time_parse(const char *text, int64_t now, int64_t *time);
 
-/*
- * Reads "512" (megabytes), "512m", "1.5G", "2 GB" or "1TiB", and rounds up to whole megabytes. The
- * result may be 0, and fits the 32 bits that Hadoop has for a node's memory.
- */
-bool memory_parse(const char *text, int64_t *megabytes);
-
 /* "s", unless `count` is 1. */
 const char *plural(int64_t count);

@@ -7,6 +7,7 @@ sources += files(
   'heap.c',
   'histogram.c',
   'ids.c',
+  'memory_size.c',
   'resource.c',
   'resource_types.c',
 )

@@ -30,4 +30,5 @@ sources += files(
   'names.c',
   'placement.c',
   'queueconf.c',
+  'rights.c',
 )

@@ -17,3 +17,12 @@ bool placement_workflow_priority(const QueuePlan *plan, const Queue *queue, cons
     return plan->policy == POLICY_CAPACITY &&
            capacity_workflow_priority(plan, queue, tags, priority);
 }
+
+const char *placement_master_label(const Conf *conf, const char *own, const char *of_app)
+{
+    if (own != NULL && *own != '\0') {
+        return own;
+    }
+    const char *by_default = conf_text(conf, SETTING_MASTER_DEFAULT_LABEL);
+    return *by_default != '\0' ? by_default : of_app;
+}

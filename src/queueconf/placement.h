@@ -1,6 +1,7 @@
 /* What the operator's mappings make of a submission. These do no I/O, and change nothing. */
 #pragma once
 
+#include "conf/conf.h"
 #include "sched/cluster.h"
 
 typedef struct {
@@ -24,3 +25,7 @@ char *placement_choose_queue(Cluster *cluster, const Applicant *applicant, GErro
  */
 bool placement_workflow_priority(const QueuePlan *plan, const Queue *queue, const char *const *tags,
                                  int32_t *priority);
+
+/* A master's expression: its own, else the configured one, else its application's. Those that are
+ * given, and the result, may be NULL. */
+const char *placement_master_label(const Conf *conf, const char *own, const char *of_app);

@@ -31,3 +31,29 @@ char *queueconf_stamp(const Conf *conf)
 {
     return conf_is_fair(conf) ? allocations_stamp(conf) : conf_stamp_scheduler_file(conf);
 }
+
+ClusterConfig queueconf_cluster_config(const Conf *conf)
+{
+    int64_t heartbeat_ms = conf_int(conf, SETTING_HEARTBEAT_INTERVAL_MS);
+    int64_t node_expiry_ms = conf_int(conf, SETTING_NM_EXPIRY_MS);
+    int64_t beats = MIN(conf_int(conf, SETTING_SKIP_NODE_MULTIPLIER), LONG_CEILING / heartbeat_ms);
+    bool masters_avoid = conf_bool(conf, SETTING_AM_BLACKLISTING);
+    return (ClusterConfig){
+        .types = *conf_resource_types(conf),
+        .smallest_container = conf_minimum_allocation(conf),
+        .largest_container = conf_maximum_allocation(conf),
+        .settle_ms = conf_int(conf, SETTING_SETTLE_MS),
+        .heartbeat_ms = heartbeat_ms,
+        .node_silence_ms = beats * heartbeat_ms,
+        .node_expiry_ms = node_expiry_ms,
+        .master_expiry_ms = conf_int(conf, SETTING_AM_EXPIRY_MS),
+        .container_expiry_ms = conf_int(conf, SETTING_ALLOCATION_EXPIRY_MS),
+        .sends_increases = conf_bool(conf, SETTING_AUTO_UPDATE_CONTAINERS),
+        .drain_waits_for_apps = true,
+        .port_in_node_name = conf_bool(conf, SETTING_PORT_IN_NODE_NAME),
+        .max_priority = (int32_t)conf_int(conf, SETTING_MAX_APP_PRIORITY),
+        .master_avoidance_limit =
+            masters_avoid ? conf_real(conf, SETTING_AM_BLACKLISTING_THRESHOLD) : 0,
+        .max_ended_apps = (int)conf_int(conf, SETTING_MAX_COMPLETED_APPS),
+    };
+}

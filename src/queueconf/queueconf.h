@@ -5,7 +5,7 @@
 #pragma once
 
 #include "conf/conf.h"
-#include "sched/queue_spec.h"
+#include "sched/cluster.h"
 
 /*
  * Builds the plan from `conf`, which was loaded for ROLE_RESOURCEMANAGER; the plan keeps a
@@ -16,6 +16,9 @@
  * error, this fails with ERROR_CONFIG and a line "FILE:LINE: SETTING: cause" for each.
  */
 QueuePlan *queueconf_load(Conf *conf, Findings *findings, GError **error);
+
+/* What a ResourceManager on `conf` gives its cluster beside the plan. */
+ClusterConfig queueconf_cluster_config(const Conf *conf);
 
 /* What a plan was built from. It lives as long as the plan. */
 typedef struct {

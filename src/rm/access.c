@@ -25,34 +25,9 @@ bool access_is_admin(const ResourceManager *rm, const Caller *caller)
     return access_is_daemon_admin(rm->daemon, caller);
 }
 
-bool access_may_administer(const ResourceManager *rm, const Caller *caller, const Queue *queue)
+Entrant access_entrant(const ResourceManager *rm, const Caller *caller)
 {
-    for (; queue != NULL; queue = queue->parent) {
-        if (admits(queue->spec->admin_acl, caller)) {
-            return true;
-        }
-    }
-    return acls_are_off(rm);
-}
-
-bool access_may_submit(const ResourceManager *rm, const Caller *caller, const Queue *queue)
-{
-    for (; queue != NULL; queue = queue->parent) {
-        if (admits(queue->spec->submit_acl, caller)) {
-            return true;
-        }
-    }
-    return acls_are_off(rm);
-}
-
-bool access_check_submit(const ResourceManager *rm, const Caller *caller, const Queue *queue,
-                         GError **error)
-{
-    return access_may_submit(rm, caller, queue) || access_may_administer(rm, caller, queue) ||
-           fail(error, ERROR_DENIED,
-                "User %s does not have permission to submit applications to queue %s: see "
-                "%sacl_submit_applications",
-                caller->user, queue->spec->path, queue->spec->setting_prefix);
+    return (Entrant){rm->conf, caller->user, caller->groups};
 }
 
 /* The queue of an application that has ended may be gone: then its nearest ancestor decides. */
@@ -75,7 +50,7 @@ static bool has_right(ResourceManager *rm, const Caller *caller, const App *app,
 {
     return acls_are_off(rm) || strcmp(caller->user, app->user) == 0 || admits(acl, caller) ||
            access_is_admin(rm, caller) ||
-           access_may_administer(rm, caller, governing_queue(rm->cluster, app));
+           rights_may_administer(access_entrant(rm, caller), governing_queue(rm->cluster, app));
 }
 
 bool access_may_view(ResourceManager *rm, const Caller *caller, const App *app)
@@ -98,48 +73,4 @@ bool access_check_modify(ResourceManager *rm, const Caller *caller, const App *a
 {
     return has_right(rm, caller, app, app_record(app)->modify_acl) ||
            deny(caller, "MODIFY_APP", app, error);
-}
-
-static bool has_priority_acls(const ResourceManager *rm, const Queue *queue)
-{
-    return !acls_are_off(rm) && queue->spec->priority_acls->len > 0;
-}
-
-/* Of the entries that name the caller, the one that goes highest; or NULL. */
-static const PriorityAcl *best_priority_acl(const Caller *caller, const Queue *queue)
-{
-    const GArray *entries = queue->spec->priority_acls;
-    const PriorityAcl *best = NULL;
-    for (guint i = 0; i < entries->len; i++) {
-        const PriorityAcl *entry = &g_array_index(entries, PriorityAcl, i);
-        if (admits(entry->acl, caller) &&
-            (best == NULL || entry->max_priority >= best->max_priority)) {
-            best = entry;
-        }
-    }
-    return best;
-}
-
-bool access_check_priority(const ResourceManager *rm, const Caller *caller, const Queue *queue,
-                           int32_t priority, GError **error)
-{
-    if (!has_priority_acls(rm, queue)) {
-        return true;
-    }
-    const PriorityAcl *best = best_priority_acl(caller, queue);
-    return (best != NULL && priority <= best->max_priority) ||
-           fail(error, ERROR_DENIED,
-                "User %s does not have permission to use priority %d in queue %s: see "
-                "%sacl_application_max_priority",
-                caller->user, priority, queue->spec->path, queue->spec->setting_prefix);
-}
-
-void access_default_priority(const ResourceManager *rm, const Caller *caller, const Queue *queue,
-                             int32_t *priority)
-{
-    const PriorityAcl *best =
-        has_priority_acls(rm, queue) ? best_priority_acl(caller, queue) : NULL;
-    if (best != NULL) {
-        *priority = MIN(best->default_priority, cluster_config(rm->cluster)->max_priority);
-    }
 }

@@ -1,6 +1,7 @@
 /* Who may do what, over RPC and HTTP alike. */
 #pragma once
 
+#include "queueconf/rights.h"
 #include "rm/context.h"
 
 typedef struct {
@@ -22,18 +23,5 @@ bool access_may_view(ResourceManager *rm, const Caller *caller, const App *app);
 bool access_check_view(ResourceManager *rm, const Caller *caller, const App *app, GError **error);
 bool access_check_modify(ResourceManager *rm, const Caller *caller, const App *app, GError **error);
 
-/* A right on any ancestor is enough. */
-bool access_may_submit(const ResourceManager *rm, const Caller *caller, const Queue *queue);
-bool access_may_administer(const ResourceManager *rm, const Caller *caller, const Queue *queue);
-
-/* Either of those rights lets a caller put an application in a queue. Fails with ERROR_DENIED. */
-bool access_check_submit(const ResourceManager *rm, const Caller *caller, const Queue *queue,
-                         GError **error);
-
-/* Fails with ERROR_DENIED if the queue's priority ACLs do not let the caller go that high. */
-bool access_check_priority(const ResourceManager *rm, const Caller *caller, const Queue *queue,
-                           int32_t priority, GError **error);
-
-/* Replaces *priority if the queue's priority ACLs give the caller a default of their own. */
-void access_default_priority(const ResourceManager *rm, const Caller *caller, const Queue *queue,
-                             int32_t *priority);
+/* For the rights on queues, which queueconf/rights.h has. */
+Entrant access_entrant(const ResourceManager *rm, const Caller *caller);

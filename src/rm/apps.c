@@ -103,7 +103,8 @@ bool rm_set_priority(ResourceManager *rm, const Caller *caller, App *app, int32_
         return true;
     }
     priority = MIN(priority, cluster_config(rm->cluster)->max_priority);
-    return access_check_priority(rm, caller, cluster_queue_of(rm->cluster, app), priority, error) &&
+    return rights_check_priority(access_entrant(rm, caller), cluster_queue_of(rm->cluster, app),
+                                 priority, error) &&
            cluster_set_priority(rm->cluster, app, priority, rm_event_time(rm), error);
 }
 
@@ -144,7 +145,7 @@ static bool admit_move(void *context, const Queue *queue, G_GNUC_UNUSED int32_t 
                        GError **error)
 {
     const Mover *mover = context;
-    return access_check_submit(mover->rm, mover->caller, queue, error);
+    return rights_check_submit(access_entrant(mover->rm, mover->caller), queue, error);
 }
 
 bool rm_move_app(ResourceManager *rm, const Caller *caller, App *app, const char *queue,

@@ -247,10 +247,10 @@ Pb__QueueRights *report_queue_rights(const ResourceManager *rm, const Caller *ca
 {
     Pb__QueueRights *report = proto_new(arena, queue_rights);
     report->queue = queue->spec->path;
-    if (access_may_submit(rm, caller, queue)) {
+    if (rights_may_submit(access_entrant(rm, caller), queue)) {
         proto_append(arena, report, rights, PB__QUEUE_RIGHTS__RIGHT__SUBMIT_APPLICATIONS);
     }
-    if (access_may_administer(rm, caller, queue)) {
+    if (rights_may_administer(access_entrant(rm, caller), queue)) {
         proto_append(arena, report, rights, PB__QUEUE_RIGHTS__RIGHT__ADMINISTER_QUEUE);
     }
     return report;

@@ -2,6 +2,7 @@
 #include "rm/context.h"
 
 #include "os/clock.h"
+#include "queueconf/queueconf.h"
 #include "rm/journal.h"
 #include "rm/labels/keeper.h"
 #include "rm/listener.h"
@@ -59,39 +60,13 @@ static void sweep_nodes(void *rm)
     membership_forget_untracked_nodes(rm);
 }
 
-ClusterConfig rm_cluster_config(const Conf *conf)
-{
-    int64_t heartbeat_ms = conf_int(conf, SETTING_HEARTBEAT_INTERVAL_MS);
-    int64_t node_expiry_ms = conf_int(conf, SETTING_NM_EXPIRY_MS);
-    int64_t beats = MIN(conf_int(conf, SETTING_SKIP_NODE_MULTIPLIER), LONG_CEILING / heartbeat_ms);
-    bool masters_avoid = conf_bool(conf, SETTING_AM_BLACKLISTING);
-    return (ClusterConfig){
-        .types = *conf_resource_types(conf),
-        .smallest_container = conf_minimum_allocation(conf),
-        .largest_container = conf_maximum_allocation(conf),
-        .settle_ms = conf_int(conf, SETTING_SETTLE_MS),
-        .heartbeat_ms = heartbeat_ms,
-        .node_silence_ms = beats * heartbeat_ms,
-        .node_expiry_ms = node_expiry_ms,
-        .master_expiry_ms = conf_int(conf, SETTING_AM_EXPIRY_MS),
-        .container_expiry_ms = conf_int(conf, SETTING_ALLOCATION_EXPIRY_MS),
-        .sends_increases = conf_bool(conf, SETTING_AUTO_UPDATE_CONTAINERS),
-        .drain_waits_for_apps = true,
-        .port_in_node_name = conf_bool(conf, SETTING_PORT_IN_NODE_NAME),
-        .max_priority = (int32_t)conf_int(conf, SETTING_MAX_APP_PRIORITY),
-        .master_avoidance_limit =
-            masters_avoid ? conf_real(conf, SETTING_AM_BLACKLISTING_THRESHOLD) : 0,
-        .max_ended_apps = (int)conf_int(conf, SETTING_MAX_COMPLETED_APPS),
-    };
-}
-
 static bool start_cluster(ResourceManager *rm, GError **error)
 {
     QueuePlan *plan = queues_load(rm->conf, error);
     if (plan == NULL) {
         return false;
     }
-    ClusterConfig config = rm_cluster_config(rm->conf);
+    ClusterConfig config = queueconf_cluster_config(rm->conf);
     ClusterListener listener = listener_of(rm);
     rm->cluster = cluster_new(&config, plan, &listener, rm_event_time(rm));
     rm->types = &cluster_config(rm->cluster)->types;

@@ -17,6 +17,3 @@ ResourceManager *rm_new(RmDaemon *daemon, Conf *conf, GError **error);
 /* Frees its journal too. NULL is allowed. */
 void rm_free(ResourceManager *rm);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ResourceManager, rm_free)
-
-/* What a ResourceManager on `conf` gives its cluster. */
-ClusterConfig rm_cluster_config(const Conf *conf);

@@ -4,6 +4,7 @@
 #include "core/hash.h"
 #include "proto/build.h"
 #include "proto/convert.h"
+#include "queueconf/placement.h"
 #include "rm/asks.h"
 #include "rm/bounds.h"
 
@@ -68,11 +69,7 @@ bool spec_read_master(const ResourceManager *rm, Arena *arena, const Pb__AppSpec
     for (size_t i = 0; i < submission->master_lines; i++) {
         lines[i].priority = 0; /* Hadoop's for every master, whatever was asked */
     }
-    const char *by_default = conf_text(rm->conf, SETTING_MASTER_DEFAULT_LABEL);
-    *label = anywhere->label;
-    if (proto_text(*label)[0] == '\0') {
-        *label = *by_default != '\0' ? by_default : spec->label_expression;
-    }
+    *label = placement_master_label(rm->conf, anywhere->label, spec->label_expression);
     lines[anywhere - lines].label = *label;
     return true;
 }

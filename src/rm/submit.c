@@ -68,27 +68,6 @@ static bool read_lifetime(const Pb__AppSpec *spec, Submission *submission, GErro
     return true;
 }
 
-typedef struct {
-    const ResourceManager *rm;
-    const Caller *caller;
-    bool has_priority;
-    const char *const *tags;
-} Submitter;
-
-static bool admit_submission(void *context, const Queue *queue, int32_t *priority, GError **error)
-{
-    const Submitter *who = context;
-    if (!who->has_priority) {
-        access_default_priority(who->rm, who->caller, queue, priority);
-    }
-    const Cluster *cluster = who->rm->cluster;
-    if (placement_workflow_priority(cluster_plan(cluster), queue, who->tags, priority)) {
-        *priority = MIN(*priority, cluster_config(cluster)->max_priority);
-    }
-    return access_check_submit(who->rm, who->caller, queue, error) &&
-           access_check_priority(who->rm, who->caller, queue, *priority, error);
-}
-
 static App *submit_new(ResourceManager *rm, const Caller *caller, Arena *arena,
                        const Pb__AppSpec *spec, Blob bytes, AppId id, GError **error)
 {
@@ -107,8 +86,9 @@ static App *submit_new(ResourceManager *rm, const Caller *caller, Arena *arena,
     }
     AppRecord *record = spec_record(rm->conf, spec, master_label);
     record->spec = g_bytes_new(bytes.data, bytes.len);
-    Submitter submitter = {rm, caller, submission.has_priority, (const char *const *)record->tags};
-    submission.queue = (QueueChoice){queue, admit_submission, &submitter};
+    Submitter submitter = {access_entrant(rm, caller), rm->cluster, submission.has_priority,
+                           (const char *const *)record->tags};
+    submission.queue = (QueueChoice){queue, rights_admit, &submitter};
     submission.edge = record;
     App *app = cluster_submit(rm->cluster, &submission, rm_event_time(rm), error);
     if (app == NULL) {

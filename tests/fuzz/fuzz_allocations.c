@@ -3,7 +3,6 @@
 #include "fuzz.h"
 #include "queueconf/placement.h"
 #include "queueconf/queueconf.h"
-#include "rm/rm.h"
 #include "sched/report.h"
 
 #include <sys/mman.h>
@@ -11,7 +10,7 @@
 
 static void exercise(const Conf *conf, QueuePlan *plan)
 {
-    const ClusterConfig config = rm_cluster_config(conf);
+    const ClusterConfig config = queueconf_cluster_config(conf);
     g_autoptr(Cluster) cluster = cluster_new(&config, plan, &(ClusterListener){0}, 1);
     const NodeRegistration node = {.host = "host",
                                    .rack = "/rack",

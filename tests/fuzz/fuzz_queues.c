@@ -7,7 +7,6 @@
 #include "fuzz.h"
 #include "queueconf/placement.h"
 #include "queueconf/queueconf.h"
-#include "rm/rm.h"
 #include "sched/report.h"
 
 #include <string.h>
@@ -48,7 +47,7 @@ static void submit(Cluster *cluster)
 
 static void exercise(const Conf *conf, QueuePlan *plan)
 {
-    const ClusterConfig config = rm_cluster_config(conf);
+    const ClusterConfig config = queueconf_cluster_config(conf);
     g_autoptr(Cluster) cluster = cluster_new(&config, plan, &(ClusterListener){0}, 1);
     const NodeRegistration node = {.host = "host",
                                    .rack = "/rack",

@@ -4,7 +4,8 @@
 #include "cli/print.h"
 #include "cli/table.h"
 #include "cli/units.h"
-#include "rm/rm.h"
+#include "core/memory_size.h"
+#include "queueconf/queueconf.h"
 #include "sched/report.h"
 
 #include <inttypes.h>
@@ -230,7 +231,7 @@ json_t *forecast_json(Cluster *cluster)
 
 Cluster *forecast_new(const Conf *conf, QueuePlan *plan, const GArray *batches, GError **error)
 {
-    const ClusterConfig config = rm_cluster_config(conf);
+    const ClusterConfig config = queueconf_cluster_config(conf);
     g_autoptr(Cluster) cluster = cluster_new(&config, plan, &(ClusterListener){0}, NOW);
     for (guint i = 0; i < batches->len; i++) {
         if (!add_nodes(cluster, &g_array_index(batches, NodeBatch, i), i, error)) {

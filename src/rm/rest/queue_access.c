@@ -37,8 +37,9 @@ static void answer(const Question *question, const char *const *groups)
         return;
     }
     Caller subject = {.user = question->user, .groups = groups};
-    bool is_allowed = question->is_to_submit ? access_may_submit(question->rm, &subject, queue)
-                                             : access_may_administer(question->rm, &subject, queue);
+    bool is_allowed = question->is_to_submit
+                          ? rights_may_submit(access_entrant(question->rm, &subject), queue)
+                          : rights_may_administer(access_entrant(question->rm, &subject), queue);
     Writer *writer = http_writer(question->request);
     writer_quoted_document(writer, "rmQueueAclInfo");
     writer_bool(writer, "allowed", is_allowed);

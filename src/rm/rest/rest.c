@@ -98,7 +98,7 @@ static bool may_administer_queue(HttpRequest *request, void *rm, GError **error)
     Caller caller = rest_caller(request);
     const Queue *queue = rest_queue(request, rm, error);
     return queue != NULL &&
-           (access_may_administer(rm, &caller, queue) ||
+           (rights_may_administer(access_entrant(rm, &caller), queue) ||
             fail(error, ERROR_DENIED,
                  "%s may not administer %s, and so may not ask who has rights there", caller.user,
                  queue->spec->path));

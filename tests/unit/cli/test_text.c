@@ -1,6 +1,7 @@
 /* Units, tables and messages. */
 #include "cli/table.h"
 #include "cli/units.h"
+#include "core/memory_size.h"
 #include "test.h"
 
 #include <string.h>
