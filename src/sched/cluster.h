@@ -62,6 +62,8 @@ typedef struct {
     /* After a change of its queue, priority, lifetime or launch time. */
     void (*app_amended)(void *context, App *app);
     void (*node_changed)(void *context, Node *node);
+    /* For one that is not a master. The next cluster_allocate() of its master delivers it. */
+    void (*container_granted)(void *context, const Container *container);
     /* When its node first lists it, whether it still runs or not. */
     void (*container_started)(void *context, const Container *container);
     /* Just before the kill. */

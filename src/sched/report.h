@@ -28,6 +28,9 @@ GPtrArray *cluster_list_nodes(const Cluster *cluster);
 /* Of Node.by_change: the same nodes, in no useful order, and without the cost of a sort. */
 const List *cluster_all_nodes(const Cluster *cluster);
 
+/* Adds to `nodes` the Node of each reservation. Every heartbeat of such a node reviews it. */
+void cluster_add_reserved_nodes(const Cluster *cluster, GPtrArray *nodes);
+
 const Logbook *cluster_logbook(const Cluster *cluster);
 
 /* Of AskLine: what is still wanted, the most urgent first, up to `limit`. Increases are left out.

@@ -54,6 +54,8 @@ void event_take_grant(Cluster *cluster, Container *container)
     containers_add(cluster, container);
     if (container->is_master) {
         attempts_launch_master(cluster, container);
+    } else {
+        notify(cluster, container_granted, container);
     }
 }
 

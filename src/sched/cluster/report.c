@@ -5,6 +5,7 @@
 #include "sched/cluster/containers.h"
 #include "sched/engine/member.h"
 #include "sched/engine/queue_tree.h"
+#include "sched/engine/reservation.h"
 
 #include <string.h>
 
@@ -120,6 +121,16 @@ Resource cluster_largest_container(const Cluster *cluster, const Queue *queue, i
     }
     Resource of_nodes = engine->unsettled ? pool_largest_of_all(engine) : engine->largest_node;
     return resource_min(&largest, &of_nodes);
+}
+
+void cluster_add_reserved_nodes(const Cluster *cluster, GPtrArray *nodes)
+{
+    for (int i = 0; i < cluster->engine.partition_count; i++) {
+        list_for_each (&cluster->engine.partitions[i]->reservations, Reservation, in_partition,
+                       reservation) {
+            g_ptr_array_add(nodes, reservation->node->node);
+        }
+    }
 }
 
 const Catalogue *cluster_catalogue(const Cluster *cluster)
