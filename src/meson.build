@@ -22,6 +22,7 @@ subdir('logs')
 subdir('ha')
 subdir('monitoring')
 subdir('rm')
+subdir('sim')
 subdir('cli')
 
 includes = include_directories('.', '..')

@@ -17,7 +17,7 @@ enum {
     WORKLOAD_MAX_GROUPS = 10000000,  /* of tasks, as written */
     WORKLOAD_MAX_TASKS = 1000000000, /* counting each copy, with the highest of each range */
     WORKLOAD_MAX_GROUP_TASKS = 10000000,
-    WORKLOAD_MAX_PLACES = 100, /* of one group */
+    WORKLOAD_MAX_PLACES = 100, /* of one group; also a node's labels and a user's groups */
     WORKLOAD_MAX_TEXT = 1024,  /* bytes of any name */
 };
 
@@ -89,7 +89,8 @@ typedef struct {
     size_t group_count;
 } AppGroup;
 
-/* Read-only but for the functions below. */
+/* Read-only but for the functions below. Its copies have the defaults filled in, and no NULL list.
+ */
 typedef struct {
     ResourceTypes types; /* amounts are in the units of the configuration that plays it */
     GArray *labels;      /* of WorkloadLabel: those declared, and those that nodes carry */
@@ -121,8 +122,9 @@ bool workload_add_label(Workload *workload, const WorkloadLabel *label, GError *
 bool workload_add_nodes(Workload *workload, const NodeGroup *nodes, GError **error);
 bool workload_add_apps(Workload *workload, const AppGroup *apps, GError **error);
 
-/* The part of workload_add_apps()'s check that concerns one group, for a reader that names lines.
+/* Parts of workload_add_apps()'s check, for a reader that names lines. The first skips the tasks.
  */
+bool workload_check_apps(const Workload *workload, const AppGroup *apps, GError **error);
 bool workload_check_tasks(const Workload *workload, const TaskGroup *tasks, GError **error);
 
 /* The name of one of `count` nodes, racks or copies, by its index from 0. The caller frees it. */

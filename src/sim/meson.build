@@ -1,0 +1,18 @@
+sources += files(
+  'arrivals.c',
+  'books.c',
+  'draw.c',
+  'gauge.c',
+  'job.c',
+  'machines.c',
+  'outcome.c',
+  'quantities.c',
+  'reasons.c',
+  'sim.c',
+  'spread.c',
+  'tasks.c',
+  'typed.c',
+  'watch.c',
+  'words.c',
+  'workload.c',
+)
