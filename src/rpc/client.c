@@ -35,6 +35,7 @@ struct RpcClient {
     HostPort address;
     const RpcProtocol *protocol;
     int64_t timeout_ms;
+    bool stays_connected;
     ClientLogin login;
 
     ClientState state;
@@ -107,7 +108,9 @@ static void on_timer(void *data)
     RpcClient *client = data;
     const SentCall *oldest = list_first(&client->calls, SentCall, link);
     if (oldest == NULL) {
-        disconnect(client);
+        if (!client->stays_connected) {
+            disconnect(client);
+        }
         return;
     }
     g_autoptr(GError) error =
@@ -234,6 +237,7 @@ RpcClient *rpc_client_new(Loop *loop, Resolver *resolver, const RpcClientOptions
     client->address = options->address;
     client->protocol = options->protocol;
     client->timeout_ms = options->timeout_ms > 0 ? options->timeout_ms : RPC_DEFAULT_TIMEOUT_MS;
+    client->stays_connected = options->stays_connected;
     client->timer = timer_new(loop, on_timer, client);
     list_init(&client->calls);
     list_init(&client->failed);

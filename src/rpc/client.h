@@ -24,6 +24,7 @@ typedef struct {
     const char *real_user;  /* who calls on behalf of `user`, or NULL */
     const Pb__Token *token; /* to log in with, or NULL */
     int64_t timeout_ms;     /* for a call, with any connecting; 0 for the default */
+    bool stays_connected;   /* however long it is idle */
 } RpcClientOptions;
 
 /* `resolver` outlives the client. */

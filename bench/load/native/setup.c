@@ -11,6 +11,7 @@ RpcClient *setup_connect(const Setup *setup, int port, const RpcProtocol *protoc
         .user = "load",
         .token = token,
         .timeout_ms = CALL_TIMEOUT_MS,
+        .stays_connected = true, /* or all would come back at once after a long set-up */
     };
     return rpc_client_new(setup->loop, setup->resolver, &options);
 }
