@@ -54,7 +54,7 @@ def describe_histogram(name: str, before: dict[str, int], after: dict[str, int])
     """What was added to a cumulative histogram. A percentile is known only by its bucket, whose
     upper bound is given."""
     within = {1000 * float(bound): count - before[bound] for bound, count in after.items()}
-    total = within[math.inf]
+    total = within.get(math.inf, 0)
     if total == 0:
         return {}
     return {
@@ -243,23 +243,24 @@ class Workloads:
             rss_bytes_per_container=(self.result["rss_mb"] - empty_mb) * 2**20 / running,
         )
 
-    def histograms(self) -> dict[str, dict[str, int]]:
-        if not self.options.native:
-            return {}
-        lags = {} if self.server.is_java() else {"loop_lag": self.server.loop_lags()}
-        return {**lags, "heartbeat_wait": self.tell("waits")}
+    def loop_lags(self) -> dict[str, int]:
+        return self.server.loop_lags() if self.options.native and not self.server.is_java() else {}
+
+    def heartbeat_waits(self) -> dict[str, int]:
+        return self.tell("waits") if self.options.native else {}
 
     def measure(self, step: Callable[[], object]) -> Tally:
         """Repeats the step through the measured window, and records what all workloads share."""
-        before = self.histograms()
+        lags = self.loop_lags()  # first and last, since an overloaded server is slow to give them
+        waits = self.heartbeat_waits()
         print(f"measuring for {self.options.seconds} s", file=sys.stderr)
         window = self.repeat(self.options.seconds, step)
         self.result["server_cores"] = window.server_cpu / window.seconds
         self.result["generator_cores"] = window.generator_cpu / window.seconds
         self.result["heartbeats_per_s"] = window.heartbeats / window.seconds
         self.record_memory()
-        for name, after in self.histograms().items():
-            self.result.update(describe_histogram(name, before[name], after))
+        self.result.update(describe_histogram("heartbeat_wait", waits, self.heartbeat_waits()))
+        self.result.update(describe_histogram("loop_lag", lags, self.loop_lags()))
         return window
 
     def record_memory(self) -> None:
