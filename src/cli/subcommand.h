@@ -61,6 +61,7 @@ extern const Subcommand SUBCOMMAND_PREEMPTION;
 extern const Subcommand SUBCOMMAND_QUEUES;
 extern const Subcommand SUBCOMMAND_RESOURCEMANAGER;
 extern const Subcommand SUBCOMMAND_RUN;
+extern const Subcommand SUBCOMMAND_SIMULATE;
 extern const Subcommand SUBCOMMAND_STATUS;
 extern const Subcommand SUBCOMMAND_TOP;
 extern const Subcommand SUBCOMMAND_USAGE;

@@ -1,7 +1,7 @@
 #include "sim/arrivals.h"
 
+#include "sim/actor.h"
 #include "sim/draw.h"
-#include "sim/job.h"
 
 /* The copies of one AppGroup that have yet to come. */
 typedef struct {
@@ -18,7 +18,7 @@ struct Arrivals {
 };
 
 enum {
-    PART_JOB,
+    PART_ACTOR,
     PART_GAP,
 };
 
@@ -46,7 +46,7 @@ static void submit_next(void *context, void *subject)
     const AppGroup *group = &g_array_index(player->workload->apps, AppGroup, stream->index);
     int copy = stream->next_copy++;
     uint64_t key = draw_key(draw_key(arrivals->seed, stream->index), (uint64_t)copy);
-    job_submit(player, group, copy, draw_key(key, PART_JOB));
+    actor_submit(player, group, copy, draw_key(key, PART_ACTOR));
 
     if (stream->next_copy < group->copies) {
         uint64_t gap_key = draw_key(key, PART_GAP);

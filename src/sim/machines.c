@@ -1,7 +1,7 @@
 #include "sim/machines.h"
 
 #include "core/version.h"
-#include "sim/job.h"
+#include "sim/actor.h"
 
 enum {
     NODE_PORT = 8041,
@@ -43,7 +43,7 @@ static void lose_fleet(void *context, void *subject)
     for (guint i = 0; i < fleet->nodes->len; i++) {
         Node *node = fleet->nodes->pdata[i];
         list_for_each (&node->containers, Container, on_node, container) {
-            job_wake(container->app->edge);
+            actor_wake(container->app->edge);
         }
         books_note_node(fleet->partition, &node->capacity, -1, player->now);
         cluster_unregister_node(player->cluster, node, player_time(player));

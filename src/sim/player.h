@@ -2,8 +2,8 @@
  * The state that the parts of a simulation share. It is of no use outside this folder.
  *
  *   sim        the loop of moments          arrivals   when applications come
- *   machines   the nodes                    job        an application, and its master's life
- *   tasks      what a master asks and runs  reasons    why things wait
+ *   machines   the nodes                    actor      an application, and its master's life
+ *   stages     what a master asks and runs  reasons    why things wait
  *
  * The cluster's listener may send no event, so it only notes who has to take a turn.
  */
@@ -35,8 +35,8 @@ typedef struct {
     struct Arrivals *arrivals;
     struct Machines *machines;
     struct Reasons *reasons;
-    List jobs; /* of Job.in_player: those that have not ended */
-    List due;  /* of Job.in_due: they have to take a turn before time goes on */
+    List actors; /* of Actor.in_player: those that have not ended */
+    List due;    /* of Actor.in_due: they have to take a turn before time goes on */
     int started_apps;
 } Player;
 

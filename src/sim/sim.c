@@ -1,8 +1,8 @@
 #include "sim/sim.h"
 
 #include "queueconf/queueconf.h"
+#include "sim/actor.h"
 #include "sim/arrivals.h"
-#include "sim/job.h"
 #include "sim/machines.h"
 
 enum {
@@ -84,7 +84,7 @@ static bool player_open(Player *player, Conf *conf, uint64_t seed, GError **erro
         return false;
     }
     const ClusterConfig config = config_of(conf);
-    const ClusterListener listener = job_listener();
+    const ClusterListener listener = actor_listener();
     player->cluster = cluster_new(&config, plan, &listener, player_time(player));
     player->books = books_new(config.types.count, plan->counts_every_type ? config.types.count : 1);
     player->watch.patience_ms = patience_of(player->cluster);
@@ -118,8 +118,8 @@ static int64_t next_tick(const Player *player)
 
 static void take_turns(Player *player)
 {
-    for (Job *job; (job = list_first(&player->due, Job, in_due)) != NULL;) {
-        job_take_turn(job);
+    for (Actor *actor; (actor = list_first(&player->due, Actor, in_due)) != NULL;) {
+        actor_take_turn(actor);
     }
 }
 
@@ -184,11 +184,11 @@ static Ending play(Player *player, const SimOptions *options)
 
 /* ---- The end ---- */
 
-static const char *explain(const Player *player, const Job *job)
+static const char *explain(const Player *player, const Actor *actor)
 {
     Arena *arena = player->outcome->arena;
     Wait *waits = NULL;
-    size_t count = cluster_explain(player->cluster, job->app, ASKS_EXPLAINED, arena, &waits);
+    size_t count = cluster_explain(player->cluster, actor->app, ASKS_EXPLAINED, arena, &waits);
     g_autoptr(GPtrArray) lines = g_ptr_array_new();
     for (const Wait *wait = waits; count > 0; count--, wait++) {
         g_autofree char *size = resource_text(&player->outcome->types, &wait->size);
@@ -198,10 +198,10 @@ static const char *explain(const Player *player, const Job *job)
                             : arena_printf(arena, "An ask for %d x %s waits. %s", wait->count, size,
                                            wait->text));
     }
-    if (job->record->preempted > 0) {
+    if (actor->record->preempted > 0) {
         g_ptr_array_add(lines,
                         arena_printf(arena, "Containers lost to preemption: %" G_GINT64_FORMAT ".",
-                                     job->record->preempted));
+                                     actor->record->preempted));
     }
     g_ptr_array_add(lines, NULL);
     g_autofree char *text = g_strjoinv("\n", (char **)lines->pdata);
@@ -211,11 +211,11 @@ static const char *explain(const Player *player, const Job *job)
 static void leave_unfinished(Player *player)
 {
     int explained = 0;
-    list_for_each (&player->jobs, Job, in_player, job) {
+    list_for_each (&player->actors, Actor, in_player, actor) {
         if (explained++ < OUTCOME_MAX_STUCK) {
-            job->record->cause = explain(player, job);
+            actor->record->cause = explain(player, actor);
         }
-        job_abandon(job);
+        actor_abandon(actor);
     }
 }
 
@@ -231,7 +231,7 @@ Outcome *sim_run(Conf *conf, const Workload *workload, const SimOptions *options
         .alarms.context = &player,
         .progress.app_count = workload->app_count,
     };
-    list_init(&player.jobs);
+    list_init(&player.actors);
     list_init(&player.due);
     outcome->apps = player.apps;
     bool is_open = player_open(&player, conf, options->seed, error);

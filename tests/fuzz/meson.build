@@ -29,6 +29,7 @@ fuzz_targets = [
   'shuffle_request',
   'site',
   'submission',
+  'workload',
   'writer',
   'xml_body',
   'zookeeper',

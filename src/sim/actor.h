@@ -1,16 +1,16 @@
 /* One application, from its submission to its end, and the life of each of its masters. */
 #pragma once
 
-#include "sim/tasks.h"
+#include "sim/stages.h"
 
 /* It is its App.edge until the application ends. */
-struct Job {
+struct Actor {
     Player *player;
     const AppGroup *group;
     AppOutcome *record;
     App *app;
     Waiter waiter; /* which has its queue */
-    Tasks *tasks;
+    Stages *stages;
 
     Node *master_node; /* while a master holds a container */
     int64_t master_started;
@@ -21,19 +21,20 @@ struct Job {
     Link in_due;
 };
 
-ClusterListener job_listener(void);
+ClusterListener actor_listener(void);
 
 /* `key` is the copy's; see sim/draw.h. */
-void job_submit(Player *player, const AppGroup *group, int copy, uint64_t key);
+void actor_submit(Player *player, const AppGroup *group, int copy, uint64_t key);
 
 /* Has its master call the cluster before time goes on. */
-void job_wake(Job *job);
-void job_take_turn(Job *job);
+void actor_wake(Actor *actor);
+void actor_take_turn(Actor *actor);
 
 /* The books' entries for one of its containers. `sign` is 1 at its start and -1 at its end. */
-void job_hold(Job *job, Node *node, const Resource *size, int sign);
-void job_note_grant(Job *job, bool is_master, int64_t asked);
-void job_note_loss(Job *job, Loss loss, bool is_master, const Resource *size, int64_t started);
+void actor_hold(Actor *actor, Node *node, const Resource *size, int sign);
+void actor_note_grant(Actor *actor, bool is_master, int64_t asked);
+void actor_note_loss(Actor *actor, Loss loss, bool is_master, const Resource *size,
+                     int64_t started);
 
 /* For one that has not ended when the simulation does. */
-void job_abandon(Job *job);
+void actor_abandon(Actor *actor);

@@ -1,13 +1,13 @@
-#include "sim/tasks.h"
+#include "sim/stages.h"
 
 #include "core/exit_status.h"
+#include "sim/actor.h"
 #include "sim/draw.h"
-#include "sim/job.h"
 #include "sim/machines.h"
 
 /* The tasks of one TaskGroup. The group's index is the request id of their ask. */
 typedef struct {
-    Tasks *tasks;
+    Stages *stages;
     size_t index;
     uint64_t key;
     int32_t count;
@@ -35,8 +35,8 @@ typedef struct {
     Link link;
 } Task;
 
-struct Tasks {
-    Job *job;
+struct Stages {
+    Actor *actor;
     Player *player;
     uint64_t key;
     size_t first;   /* the index of the present stage's first group */
@@ -51,7 +51,7 @@ struct Tasks {
 
 static const TaskGroup *group_of(const Batch *batch)
 {
-    return &batch->tasks->job->group->groups[batch->index];
+    return &batch->stages->actor->group->groups[batch->index];
 }
 
 static int32_t wanted(const Batch *batch)
@@ -61,17 +61,17 @@ static int32_t wanted(const Batch *batch)
 
 static void note_change(Batch *batch)
 {
-    list_append(&batch->tasks->changed, &batch->in_changed);
-    job_wake(batch->tasks->job);
+    list_append(&batch->stages->changed, &batch->in_changed);
+    actor_wake(batch->stages->actor);
 }
 
 /* After wanted() has changed by `change` in an open batch, or the batch has opened or closed. */
 static void count_wanted(const Batch *batch, int32_t change)
 {
-    Waiter *waiter = &batch->tasks->job->waiter;
+    Waiter *waiter = &batch->stages->actor->waiter;
     int32_t after = batch->is_open ? wanted(batch) : 0;
     waiter->asks += (after > 0) - (after - change > 0);
-    reasons_count(batch->tasks->player, waiter, change);
+    reasons_count(batch->stages->player, waiter, change);
 }
 
 /* ---- Stages ---- */
@@ -89,7 +89,7 @@ static void open_batch(void *context, void *subject)
 
 static void close_batch(Batch *batch)
 {
-    alarm_cancel(&batch->tasks->player->alarms, &batch->delay);
+    alarm_cancel(&batch->stages->player->alarms, &batch->delay);
     link_remove(&batch->in_changed);
     if (batch->is_open) {
         batch->is_open = false;
@@ -97,49 +97,49 @@ static void close_batch(Batch *batch)
     }
 }
 
-static void free_batches(Tasks *tasks)
+static void free_batches(Stages *stages)
 {
-    for (size_t i = 0; i < tasks->batch_count; i++) {
-        close_batch(&tasks->batches[i]);
-        g_queue_clear_full(&tasks->batches[i].reruns, g_free);
+    for (size_t i = 0; i < stages->batch_count; i++) {
+        close_batch(&stages->batches[i]);
+        g_queue_clear_full(&stages->batches[i].reruns, g_free);
     }
-    g_clear_pointer(&tasks->batches, g_free);
-    tasks->first += tasks->batch_count;
-    tasks->batch_count = 0;
+    g_clear_pointer(&stages->batches, g_free);
+    stages->first += stages->batch_count;
+    stages->batch_count = 0;
 }
 
-static void draw_stage(Tasks *tasks)
+static void draw_stage(Stages *stages)
 {
-    const AppGroup *app = tasks->job->group;
-    size_t end = tasks->first;
-    while (end < app->group_count && app->groups[end].stage == app->groups[tasks->first].stage) {
+    const AppGroup *app = stages->actor->group;
+    size_t end = stages->first;
+    while (end < app->group_count && app->groups[end].stage == app->groups[stages->first].stage) {
         end++;
     }
-    tasks->batch_count = end - tasks->first;
-    tasks->batches = g_new(Batch, tasks->batch_count);
-    for (size_t index = tasks->first; index < end; index++) {
-        uint64_t key = draw_key(tasks->key, index);
+    stages->batch_count = end - stages->first;
+    stages->batches = g_new(Batch, stages->batch_count);
+    for (size_t index = stages->first; index < end; index++) {
+        uint64_t key = draw_key(stages->key, index);
         int32_t count = (int32_t)draw_from(key, app->groups[index].count);
-        tasks->batches[index - tasks->first] =
-            (Batch){.tasks = tasks, .index = index, .key = key, .count = count};
-        tasks->unfinished += count;
+        stages->batches[index - stages->first] =
+            (Batch){.stages = stages, .index = index, .key = key, .count = count};
+        stages->unfinished += count;
     }
 }
 
-bool tasks_are_done(const Tasks *tasks)
+bool stages_are_done(const Stages *stages)
 {
-    return tasks->first == tasks->job->group->group_count;
+    return stages->first == stages->actor->group->group_count;
 }
 
-void tasks_resume(Tasks *tasks)
+void stages_resume(Stages *stages)
 {
-    Player *player = tasks->player;
-    while (tasks->unfinished == 0 && !tasks_are_done(tasks)) {
-        free_batches(tasks);
-        draw_stage(tasks);
+    Player *player = stages->player;
+    while (stages->unfinished == 0 && !stages_are_done(stages)) {
+        free_batches(stages);
+        draw_stage(stages);
     }
-    for (size_t i = 0; i < tasks->batch_count; i++) {
-        Batch *batch = &tasks->batches[i];
+    for (size_t i = 0; i < stages->batch_count; i++) {
+        Batch *batch = &stages->batches[i];
         int64_t delay_ms = group_of(batch)->delay_ms;
         if (wanted(batch) > 0 && delay_ms == 0) {
             open_batch(player, batch);
@@ -154,10 +154,10 @@ void tasks_resume(Tasks *tasks)
 
 static void stop_task(Task *task)
 {
-    Tasks *tasks = task->batch->tasks;
-    job_hold(tasks->job, task->node, &task->batch->granted, -1);
-    alarm_cancel(&tasks->player->alarms, &task->end);
-    g_hash_table_remove(tasks->by_container, GSIZE_TO_POINTER(task->container));
+    Stages *stages = task->batch->stages;
+    actor_hold(stages->actor, task->node, &task->batch->granted, -1);
+    alarm_cancel(&stages->player->alarms, &task->end);
+    g_hash_table_remove(stages->by_container, GSIZE_TO_POINTER(task->container));
     link_remove(&task->link);
     g_free(task);
 }
@@ -166,23 +166,23 @@ static void finish_task(void *context, void *subject)
 {
     Player *player = context;
     Task *task = subject;
-    Tasks *tasks = task->batch->tasks;
-    const ContainerId id = {app_attempt(tasks->job->app)->id, task->container};
-    g_array_append_val(tasks->releases, id);
+    Stages *stages = task->batch->stages;
+    const ContainerId id = {app_attempt(stages->actor->app)->id, task->container};
+    g_array_append_val(stages->releases, id);
     stop_task(task);
     watch_note_advance(&player->watch, player->now);
-    job_wake(tasks->job);
-    if (--tasks->unfinished == 0) {
-        tasks_resume(tasks);
+    actor_wake(stages->actor);
+    if (--stages->unfinished == 0) {
+        stages_resume(stages);
     }
 }
 
 static void lose_task(Task *task, const Loss *loss)
 {
     Batch *batch = task->batch;
-    const Player *player = batch->tasks->player;
+    const Player *player = batch->stages->player;
     if (loss != NULL) {
-        job_note_loss(batch->tasks->job, *loss, false, &batch->granted, task->started);
+        actor_note_loss(batch->stages->actor, *loss, false, &batch->granted, task->started);
     }
     Rerun *rerun = g_new(Rerun, 1);
     *rerun = (Rerun){task->number, player->now};
@@ -204,10 +204,10 @@ static int32_t take_wanted(Batch *batch, int64_t *since)
     return rerun->number;
 }
 
-static void start_task(Tasks *tasks, const Container *container)
+static void start_task(Stages *stages, const Container *container)
 {
-    Player *player = tasks->player;
-    Batch *batch = &tasks->batches[(size_t)container->request_id - tasks->first];
+    Player *player = stages->player;
+    Batch *batch = &stages->batches[(size_t)container->request_id - stages->first];
     const TaskGroup *group = group_of(batch);
     if (batch->started == 0) {
         batch->granted = *container->size;
@@ -221,8 +221,8 @@ static void start_task(Tasks *tasks, const Container *container)
         .started = player->now,
         .node = container->node,
     };
-    list_append(&tasks->running, &task->link);
-    g_hash_table_insert(tasks->by_container, GSIZE_TO_POINTER(task->container), task);
+    list_append(&stages->running, &task->link);
+    g_hash_table_insert(stages->by_container, GSIZE_TO_POINTER(task->container), task);
     count_wanted(batch, -1);
     if (wanted(batch) == 0 && group->places[0] != NULL) {
         note_change(batch); /* the places that were not taken are withdrawn */
@@ -230,19 +230,19 @@ static void start_task(Tasks *tasks, const Container *container)
     int64_t ms = draw_from(draw_key(batch->key, (uint64_t)task->number), group->duration_ms);
     alarm_set(&player->alarms, &task->end, player->now + ms, finish_task, task);
     watch_note_start(&player->watch, player->now, ms);
-    job_hold(tasks->job, task->node, &batch->granted, +1);
-    job_note_grant(tasks->job, false, since);
+    actor_hold(stages->actor, task->node, &batch->granted, +1);
+    actor_note_grant(stages->actor, false, since);
 }
 
-void tasks_suspend(Tasks *tasks, const Loss *loss)
+void stages_suspend(Stages *stages, const Loss *loss)
 {
-    list_for_each (&tasks->running, Task, link, task) {
+    list_for_each (&stages->running, Task, link, task) {
         lose_task(task, loss);
     }
-    for (size_t i = 0; i < tasks->batch_count; i++) {
-        close_batch(&tasks->batches[i]);
+    for (size_t i = 0; i < stages->batch_count; i++) {
+        close_batch(&stages->batches[i]);
     }
-    g_array_set_size(tasks->releases, 0);
+    g_array_set_size(stages->releases, 0);
 }
 
 /* ---- The allocate call ---- */
@@ -250,7 +250,7 @@ void tasks_suspend(Tasks *tasks, const Loss *loss)
 /* As Hadoop's client does, it asks for the rack of each host too. */
 static size_t write_ask(const Batch *batch, AskLine *lines)
 {
-    const Player *player = batch->tasks->player;
+    const Player *player = batch->stages->player;
     const TaskGroup *group = group_of(batch);
     AskLine line = {
         .priority = group->priority,
@@ -275,28 +275,28 @@ static size_t write_ask(const Batch *batch, AskLine *lines)
     return count;
 }
 
-static MasterCall write_call(Tasks *tasks)
+static MasterCall write_call(Stages *stages)
 {
     size_t most = 0;
-    list_for_each (&tasks->changed, Batch, in_changed, batch) {
+    list_for_each (&stages->changed, Batch, in_changed, batch) {
         most += 1 + 2 * (size_t)g_strv_length((char **)group_of(batch)->places);
     }
-    AskLine *lines = arena_alloc(tasks->player->scratch, most * sizeof *lines);
+    AskLine *lines = arena_alloc(stages->player->scratch, most * sizeof *lines);
     MasterCall call = {
         .asks = lines,
-        .releases = (const ContainerId *)tasks->releases->data,
-        .release_count = tasks->releases->len,
+        .releases = (const ContainerId *)stages->releases->data,
+        .release_count = stages->releases->len,
     };
-    list_for_each (&tasks->changed, Batch, in_changed, batch) {
+    list_for_each (&stages->changed, Batch, in_changed, batch) {
         call.ask_count += write_ask(batch, lines + call.ask_count);
         link_remove(&batch->in_changed);
     }
     return call;
 }
 
-static void take_end(Tasks *tasks, const Container *container)
+static void take_end(Stages *stages, const Container *container)
 {
-    Task *task = g_hash_table_lookup(tasks->by_container, GSIZE_TO_POINTER(container->id.number));
+    Task *task = g_hash_table_lookup(stages->by_container, GSIZE_TO_POINTER(container->id.number));
     if (task != NULL) {
         Loss loss =
             container->exit_status == EXIT_STATUS_PREEMPTED ? LOST_TO_PREEMPTION : LOST_WITH_NODE;
@@ -304,47 +304,47 @@ static void take_end(Tasks *tasks, const Container *container)
     }
 }
 
-bool tasks_allocate(Tasks *tasks, GError **error)
+bool stages_allocate(Stages *stages, GError **error)
 {
-    Player *player = tasks->player;
+    Player *player = stages->player;
     arena_reset(player->scratch);
-    const MasterCall call = write_call(tasks);
+    const MasterCall call = write_call(stages);
     MasterNews news;
-    if (!cluster_allocate(player->cluster, app_attempt(tasks->job->app), &call, player_time(player),
-                          player->scratch, &news, error)) {
+    if (!cluster_allocate(player->cluster, app_attempt(stages->actor->app), &call,
+                          player_time(player), player->scratch, &news, error)) {
         return false;
     }
-    g_array_set_size(tasks->releases, 0);
-    link_remove(&tasks->job->in_due); /* the grants that woke it are in this news */
+    g_array_set_size(stages->releases, 0);
+    link_remove(&stages->actor->in_due); /* the grants that woke it are in this news */
     for (size_t i = 0; i < news.granted_count; i++) {
-        start_task(tasks, news.granted[i]);
+        start_task(stages, news.granted[i]);
     }
     for (size_t i = 0; i < news.ended_count; i++) {
-        take_end(tasks, news.ended[i]);
+        take_end(stages, news.ended[i]);
     }
     return true;
 }
 
-Tasks *tasks_new(Job *job, uint64_t key)
+Stages *stages_new(Actor *actor, uint64_t key)
 {
-    Tasks *tasks = g_new(Tasks, 1);
-    *tasks = (Tasks){
-        .job = job,
-        .player = job->player,
+    Stages *stages = g_new(Stages, 1);
+    *stages = (Stages){
+        .actor = actor,
+        .player = actor->player,
         .key = key,
         .by_container = g_hash_table_new(NULL, NULL),
         .releases = g_array_new(FALSE, FALSE, sizeof(ContainerId)),
     };
-    list_init(&tasks->changed);
-    list_init(&tasks->running);
-    return tasks;
+    list_init(&stages->changed);
+    list_init(&stages->running);
+    return stages;
 }
 
-void tasks_free(Tasks *tasks)
+void stages_free(Stages *stages)
 {
-    tasks_suspend(tasks, NULL);
-    free_batches(tasks);
-    g_hash_table_unref(tasks->by_container);
-    g_array_unref(tasks->releases);
-    g_free(tasks);
+    stages_suspend(stages, NULL);
+    free_batches(stages);
+    g_hash_table_unref(stages->by_container);
+    g_array_unref(stages->releases);
+    g_free(stages);
 }

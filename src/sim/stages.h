@@ -6,22 +6,22 @@
 
 #include "sim/reasons.h"
 
-typedef struct Tasks Tasks;
-typedef struct Job Job;
+typedef struct Stages Stages;
+typedef struct Actor Actor;
 
 /* `key` is the application's; see sim/draw.h. Whenever there is something to tell the cluster, the
- * job is woken. */
-Tasks *tasks_new(Job *job, uint64_t key);
-void tasks_free(Tasks *tasks);
+ * actor is woken. */
+Stages *stages_new(Actor *actor, uint64_t key);
+void stages_free(Stages *stages);
 
 /* A master has started. It goes on with the stage at which the last one was. */
-void tasks_resume(Tasks *tasks);
+void stages_resume(Stages *stages);
 
 /* The master has gone, and its containers with it. They are booked as lost unless `loss` is NULL.
  */
-void tasks_suspend(Tasks *tasks, const Loss *loss);
+void stages_suspend(Stages *stages, const Loss *loss);
 
 /* Makes the master's allocate call. Fails if the cluster refuses an ask. */
-bool tasks_allocate(Tasks *tasks, GError **error);
+bool stages_allocate(Stages *stages, GError **error);
 
-bool tasks_are_done(const Tasks *tasks);
+bool stages_are_done(const Stages *stages);
