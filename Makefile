@@ -73,6 +73,7 @@ bench-node: all
 bench-engine: all
 	build/bench-engine labels
 	build/bench-engine preemption
+	build/bench-engine simulation
 
 clean:
 	rm -rf build build-sanitize

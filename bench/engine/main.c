@@ -6,8 +6,10 @@ int main(int argc, char **argv)
         bench_labels();
     } else if (argc == 2 && g_str_equal(argv[1], "preemption")) {
         bench_preemption();
+    } else if (argc == 2 && g_str_equal(argv[1], "simulation")) {
+        bench_simulation();
     } else {
-        g_printerr("usage: bench-engine labels|preemption\n");
+        g_printerr("usage: bench-engine labels|preemption|simulation\n");
         return 2;
     }
     return 0;
