@@ -24,6 +24,10 @@ add_project_arguments(
   ),
   language: 'c',
 )
+# GCC has a macro for this, but older versions of clang have none.
+if get_option('b_sanitize').contains('address')
+  add_project_arguments('-DWEFT_ADDRESS_SANITIZER', language: 'c')
+endif
 if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif

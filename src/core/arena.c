@@ -3,7 +3,7 @@
 #include <stdalign.h>
 #include <string.h>
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef WEFT_ADDRESS_SANITIZER
 /* Each allocation gets a block of its own, so that AddressSanitizer sees overruns and late use. */
 enum {
     BLOCK_SIZE = 0
