@@ -1,11 +1,10 @@
 #include "auth/keys.h"
 
+#include "auth/hmac.h"
 #include "auth/random.h"
 #include "proto/build.h"
 
 #include <inttypes.h>
-#include <openssl/core_names.h>
-#include <openssl/evp.h>
 
 enum {
     SECRET_SIZE = 20,
@@ -16,7 +15,7 @@ typedef struct {
     int32_t id;
     int pins;
     GBytes *secret;
-    EVP_MAC_CTX *hmac; /* keyed once: setting it up costs more than a signature */
+    HmacKey hmac;
 } Key;
 
 struct KeyRing {
@@ -32,7 +31,6 @@ struct KeyRing {
 static void key_free(void *data)
 {
     Key *key = data;
-    EVP_MAC_CTX_free(key->hmac);
     g_bytes_unref(key->secret);
     g_free(key);
 }
@@ -40,19 +38,8 @@ static void key_free(void *data)
 static Key *key_new(int32_t id, Blob secret)
 {
     Key *key = g_new(Key, 1);
-    EVP_MAC *algorithm = EVP_MAC_fetch(NULL, OSSL_MAC_NAME_HMAC, NULL);
     *key = (Key){.id = id, .secret = g_bytes_new(secret.data, secret.len)};
-    key->hmac = algorithm != NULL ? EVP_MAC_CTX_new(algorithm) : NULL;
-    EVP_MAC_free(algorithm);
-
-    char digest[] = OSSL_DIGEST_NAME_SHA1;
-    OSSL_PARAM parameters[] = {
-        OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest, 0),
-        OSSL_PARAM_construct_end(),
-    };
-    if (key->hmac == NULL || !EVP_MAC_init(key->hmac, secret.data, secret.len, parameters)) {
-        g_error("OpenSSL does not provide HMAC-SHA1, with which YARN's tokens are signed");
-    }
+    hmac_set_key(&key->hmac, secret);
     return key;
 }
 
@@ -271,11 +258,6 @@ bool key_ring_sign(KeyRing *ring, int32_t key_id, Blob identifier, Password *pas
                     "the token is signed with key %" PRId32 ", which is unknown or too old",
                     key_id);
     }
-    size_t size = 0;
-    if (!EVP_MAC_init(key->hmac, NULL, 0, NULL) ||
-        !EVP_MAC_update(key->hmac, identifier.data, identifier.len) ||
-        !EVP_MAC_final(key->hmac, password->bytes, &size, sizeof password->bytes)) {
-        g_error("OpenSSL failed to compute an HMAC");
-    }
+    hmac_sign(&key->hmac, identifier, password->bytes);
     return true;
 }

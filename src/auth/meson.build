@@ -3,6 +3,7 @@ sources += files(
   'credentials.c',
   'digest.c',
   'groups.c',
+  'hmac.c',
   'keys.c',
   'system_groups.c',
   'tokens.c',

@@ -3,6 +3,7 @@ unit_tests += {'auth': files(
   'test_credentials.c',
   'test_digest.c',
   'test_groups.c',
+  'test_hmac.c',
   'test_keys.c',
   'test_tokens.c',
 )}
