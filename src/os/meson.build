@@ -1,4 +1,5 @@
 sources += files(
+  'batcher.c',
   'child.c',
   'clock.c',
   'command.c',

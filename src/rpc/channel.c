@@ -17,8 +17,16 @@ void channel_open(Channel *channel, Loop *loop, int fd, event_callback_fn on_rea
     *channel = (Channel){.event = event_new(loop_base(loop), fd, EV_PERSIST, on_ready, data)};
 }
 
+static void leave_batcher(Channel *channel)
+{
+    if (channel->batcher != NULL) {
+        batcher_remove(g_steal_pointer(&channel->batcher), channel->event);
+    }
+}
+
 void channel_close(Channel *channel)
 {
+    leave_batcher(channel);
     if (channel->event != NULL) {
         int fd = event_get_fd(channel->event);
         event_free(channel->event);
@@ -31,6 +39,7 @@ void channel_close(Channel *channel)
 
 void channel_watch(Channel *channel, short events)
 {
+    leave_batcher(channel);
     struct event *event = channel->event;
     short wanted = (short)(events | EV_PERSIST);
     if (event_get_events(event) != wanted) {
@@ -38,6 +47,15 @@ void channel_watch(Channel *channel, short events)
         event_assign(event, event_get_base(event), event_get_fd(event), wanted,
                      event_get_callback(event), event_get_callback_arg(event));
         event_add(event, NULL);
+    }
+}
+
+void channel_watch_in_batches(Channel *channel, Batcher *batcher)
+{
+    if (channel->batcher != batcher) {
+        bool is_added = batcher_add(batcher, channel->event);
+        channel_watch(channel, is_added ? 0 : EV_READ);
+        channel->batcher = is_added ? batcher : NULL;
     }
 }
 

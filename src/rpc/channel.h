@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "os/loop.h"
+#include "os/batcher.h"
 #include "proto/codec.h"
 
 #include <event2/event.h>
@@ -14,6 +14,7 @@
 /* All zero while it is closed. */
 typedef struct {
     struct event *event;
+    Batcher *batcher; /* while that watches it */
     GByteArray *input;
     size_t taken;
     GByteArray *output;
@@ -28,6 +29,9 @@ void channel_close(Channel *channel);
 
 /* From now on calls back for EV_READ, EV_WRITE, both or neither. No change costs nothing. */
 void channel_watch(Channel *channel, short events);
+
+/* The same as watching for EV_READ alone, but at the batcher's pace. */
+void channel_watch_in_batches(Channel *channel, Batcher *batcher);
 
 /* Calls back with EV_WRITE before the loop next waits. */
 void channel_wake(Channel *channel);

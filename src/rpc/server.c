@@ -121,12 +121,18 @@ void server_account(Connection *connection, bool finished_request)
 RpcServer *rpc_server_new(Loop *loop, HostPort *address, const RpcServerOptions *options,
                           GError **error)
 {
+    Batcher *batcher = NULL;
+    if (options->serves_in_batches && (batcher = batcher_new(loop, error)) == NULL) {
+        return NULL;
+    }
     int fd = net_listen(address, error);
     if (fd < 0) {
+        batcher_free(batcher);
         return NULL;
     }
     RpcServer *server = g_new0(RpcServer, 1);
     server->loop = loop;
+    server->batcher = batcher;
     server->options = *options;
     server->options.limits = with_defaults(options->limits);
     server->services = g_array_new(FALSE, FALSE, sizeof(RpcService));
@@ -157,6 +163,7 @@ void rpc_server_free(RpcServer *server)
     }
     close_all(&server->busy);
     close_all(&server->idle);
+    batcher_free(server->batcher);
     int fd = event_get_fd(server->listener);
     event_free(server->listener);
     close(fd);

@@ -104,6 +104,7 @@ typedef struct {
     RpcObserver observe; /* may be NULL */
     void *admit_data;    /* for all three */
 
+    bool serves_in_batches; /* its calls are many and can wait a moment: see os/batcher.h */
     RpcLimits limits;
 } RpcServerOptions;
 

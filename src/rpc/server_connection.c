@@ -158,6 +158,21 @@ static bool serve(Connection *connection)
     return finished_request;
 }
 
+/* Only the start of a call waits for a batch: neither a login does, nor the rest of a long call. */
+static void watch_for_requests(Connection *connection)
+{
+    Channel *channel = &connection->channel;
+    Batcher *batcher = connection->server->batcher;
+    if (!has_room(connection)) {
+        channel_watch(channel, 0);
+    } else if (batcher != NULL && connection->phase == PHASE_CALLS &&
+               channel_unread(channel) == 0) {
+        channel_watch_in_batches(channel, batcher);
+    } else {
+        channel_watch(channel, EV_READ);
+    }
+}
+
 static void on_ready(int fd, short events, void *data)
 {
     Connection *connection = data;
@@ -179,7 +194,7 @@ static void on_ready(int fd, short events, void *data)
         shutdown(fd, SHUT_WR);
         channel_watch(channel, EV_READ);
     } else {
-        channel_watch(channel, has_room(connection) ? EV_READ : 0);
+        watch_for_requests(connection);
     }
     server_account(connection, finished_request);
 }

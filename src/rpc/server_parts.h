@@ -12,6 +12,7 @@ struct RpcServer {
     RpcServerOptions options; /* with every limit filled in */
     GArray *services;         /* of RpcService */
     struct event *listener;
+    Batcher *batcher; /* or NULL */
     Timer *sweep_timer;
     Arena *arena; /* for the frame at hand; a call that has to wait takes it along */
 
