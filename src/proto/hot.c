@@ -2,20 +2,41 @@
 #include "proto/hot.h"
 
 #include "core/exit_status.h"
+#include "proto/build.h"
 #include "proto/check.h"
 
+enum {
+    MAX_ID_SIZE = 64,
+    REQUEST_STATUS = 1,    /* a field of a HeartbeatRequest */
+    STATUS_CONTAINERS = 3, /* and one of a NodeStatus */
+};
+
+static inline uint8_t *store_int(uint8_t *next, unsigned number, int64_t value)
+{
+    *next = (uint8_t)(number << 3 | PROTOBUF_C_WIRE_TYPE_VARINT);
+    return wire_store_varint(next + 1, (uint64_t)value);
+}
+
+/* Leaves one byte for the length, and returns where the message starts. */
+static inline uint8_t *store_opening(uint8_t *next, unsigned number)
+{
+    return wire_store_varint(next, number << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED) + 1;
+}
+
+/* It is written four times in a container's life, so room is checked only once. */
 void hot_put_container_id(Wire *wire, unsigned number, const ContainerId *id)
 {
-    size_t container = wire_begin(wire, number);
-    size_t attempt = wire_begin(wire, 2);
-    size_t app = wire_begin(wire, 1);
-    wire_put_int(wire, 1, id->attempt.app.number);
-    wire_put_int(wire, 2, id->attempt.app.cluster_time);
-    wire_end(wire, app);
-    wire_put_int(wire, 2, id->attempt.number);
-    wire_end(wire, attempt);
-    wire_put_int(wire, 3, id->number);
-    wire_end(wire, container);
+    uint8_t *container = store_opening(wire_reserve(wire, MAX_ID_SIZE), number);
+    uint8_t *attempt = store_opening(container, 2);
+    uint8_t *app = store_opening(attempt, 1);
+    uint8_t *next = store_int(app, 1, id->attempt.app.number);
+    next = store_int(next, 2, id->attempt.app.cluster_time);
+    app[-1] = (uint8_t)(next - app);
+    next = store_int(next, 2, id->attempt.number);
+    attempt[-1] = (uint8_t)(next - attempt);
+    next = store_int(next, 3, id->number);
+    container[-1] = (uint8_t)(next - container);
+    wire->size = (size_t)(next - wire->data);
 }
 
 void hot_put_resource(Wire *wire, unsigned number, const ResourceTypes *types,
@@ -53,17 +74,17 @@ static void put_node_id(Wire *wire, unsigned number, const char *host, int port)
 
 static void put_token(Wire *wire, unsigned number, const Pb__Token *token)
 {
-    size_t start = wire_begin(wire, number);
+    size_t start = wire_begin_long(wire, number);
     wire_put_bytes(wire, 1, token->identifier);
     wire_put_bytes(wire, 2, token->password);
     wire_put_text(wire, 3, token->kind);
     wire_put_text(wire, 4, token->service);
-    wire_end(wire, start);
+    wire_end_long(wire, start);
 }
 
 void hot_put_grant(Wire *wire, unsigned number, const ResourceTypes *types, const HotGrant *grant)
 {
-    size_t start = wire_begin(wire, number);
+    size_t start = wire_begin_long(wire, number);
     hot_put_container_id(wire, 1, grant->id);
     put_node_id(wire, 2, grant->host, grant->port);
     wire_put_text(wire, 3, grant->http_address);
@@ -71,7 +92,7 @@ void hot_put_grant(Wire *wire, unsigned number, const ResourceTypes *types, cons
     hot_put_priority(wire, 5, grant->priority);
     put_token(wire, 6, grant->token);
     wire_put_int(wire, 8, grant->request_id);
-    wire_end(wire, start);
+    wire_end_long(wire, start);
 }
 
 void hot_put_completion(Wire *wire, unsigned number, const ContainerId *id, int32_t exit_status,
@@ -85,66 +106,128 @@ void hot_put_completion(Wire *wire, unsigned number, const ContainerId *id, int3
     wire_end(wire, start);
 }
 
-/*
- * The next field's number; or 0 at the end, which is an early one if any of `rest` is left. The
- * fields from 1 on must have the types in `shape`: 'v' for a varint, 'b' for bytes, '-' for any.
+/* What is left of a message. Once broken, it is at its end. */
+typedef struct {
+    const uint8_t *next;
+    const uint8_t *end;
+    bool is_broken;
+} Cursor;
+
+#define VARINT(number) ((number) << 3 | PROTOBUF_C_WIRE_TYPE_VARINT)
+#define BYTES(number) ((number) << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
+
+/* A cursor stays in registers only if its address is passed to no function. */
+#define STEP __attribute__((always_inline)) static inline
+
+STEP Cursor cursor_at(Blob message)
+{
+    return (Cursor){message.data, message.len > 0 ? message.data + message.len : message.data,
+                    false};
+}
+
+STEP void require(Cursor *in, bool holds)
+{
+    if (G_UNLIKELY(!holds)) {
+        *in = (Cursor){in->end, in->end, true};
+    }
+}
+
+STEP uint64_t take_varint(Cursor *in)
+{
+    if (G_LIKELY(in->next != in->end && *in->next < 0x80)) {
+        return *in->next++;
+    }
+    uint64_t value = 0;
+    for (int shift = 0; shift < 64 && in->next != in->end; shift += 7) {
+        uint8_t byte = *in->next++;
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80) {
+            return value;
+        }
+    }
+    require(in, false);
+    return 0;
+}
+
+STEP Blob take(Cursor *in, uint64_t size)
+{
+    require(in, size <= (uint64_t)(in->end - in->next));
+    Blob taken = blob_of(in->next, in->is_broken ? 0 : size);
+    in->next += taken.len;
+    return taken;
+}
+
+STEP Blob take_bytes(Cursor *in)
+{
+    return take(in, take_varint(in));
+}
+
+/* Passes over a field that is of no use. One with a number up to `last_known` has the wrong type.
  */
-static inline unsigned next_field(Blob *rest, const char *shape, WireField *field)
+STEP void skip(Cursor *in, uint64_t key, unsigned last_known)
 {
-    Blob after = *rest;
-    if (after.len == 0 || !wire_take_key(&after, field) || !wire_take_value(&after, field)) {
-        return 0;
+    require(in, key >> 3 > last_known && key >> 3 <= WIRE_MAX_FIELD_NUMBER);
+    if ((key & 7) == PROTOBUF_C_WIRE_TYPE_VARINT) {
+        take_varint(in);
+    } else if ((key & 7) == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED) {
+        take_bytes(in);
+    } else {
+        require(in,
+                (key & 7) == PROTOBUF_C_WIRE_TYPE_32BIT || (key & 7) == PROTOBUF_C_WIRE_TYPE_64BIT);
+        take(in, (key & 7) == PROTOBUF_C_WIRE_TYPE_32BIT ? 4 : 8);
     }
-    int kind = field->number <= strlen(shape) ? shape[field->number - 1] : '-';
-    if ((kind == 'v' && field->type != PROTOBUF_C_WIRE_TYPE_VARINT) ||
-        (kind == 'b' && field->type != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)) {
-        return 0;
-    }
-    *rest = after;
-    return field->number;
 }
 
-static bool read_app_id(Blob rest, AppId *id)
+static bool read_app_id(Blob message, AppId *id)
 {
-    WireField field;
-    for (unsigned number; (number = next_field(&rest, "vv", &field)) != 0;) {
-        if (number == 1) {
-            id->number = (int32_t)field.value;
-        } else if (number == 2) {
-            id->cluster_time = (int64_t)field.value;
+    Cursor in = cursor_at(message);
+    while (in.next != in.end) {
+        uint64_t key = take_varint(&in);
+        if (key == VARINT(1)) {
+            id->number = (int32_t)take_varint(&in);
+        } else if (key == VARINT(2)) {
+            id->cluster_time = (int64_t)take_varint(&in);
+        } else {
+            skip(&in, key, 2);
         }
     }
-    return rest.len == 0 && id->number >= 0 && id->cluster_time >= 0;
+    return !in.is_broken && id->number >= 0 && id->cluster_time >= 0;
 }
 
-static bool read_attempt_id(Blob rest, AttemptId *id)
+static bool read_attempt_id(Blob message, AttemptId *id)
 {
+    Cursor in = cursor_at(message);
     int apps = 0;
-    WireField field;
-    for (unsigned number; (number = next_field(&rest, "bv", &field)) != 0;) {
-        if (number == 1 && (++apps > 1 || !read_app_id(field.bytes, &id->app))) {
-            return false;
-        }
-        if (number == 2) {
-            id->number = (int32_t)field.value;
+    while (in.next != in.end) {
+        uint64_t key = take_varint(&in);
+        if (key == BYTES(1)) {
+            require(&in, ++apps == 1 && read_app_id(take_bytes(&in), &id->app));
+        } else if (key == VARINT(2)) {
+            id->number = (int32_t)take_varint(&in);
+        } else {
+            skip(&in, key, 2);
         }
     }
-    return rest.len == 0 && apps == 1 && id->number >= 0;
+    return !in.is_broken && apps == 1 && id->number >= 0;
 }
 
-static bool read_container_id(Blob rest, ContainerId *id)
+static bool read_container_id(Blob message, ContainerId *id)
 {
+    Cursor in = cursor_at(message);
     int attempts = 0;
-    WireField field;
-    for (unsigned number; (number = next_field(&rest, "-bv", &field)) != 0;) {
-        if (number == 2 && (++attempts > 1 || !read_attempt_id(field.bytes, &id->attempt))) {
-            return false;
-        }
-        if (number == 3) {
-            id->number = (int64_t)field.value;
+    while (in.next != in.end) {
+        uint64_t key = take_varint(&in);
+        if (key == BYTES(2)) {
+            require(&in, ++attempts == 1 && read_attempt_id(take_bytes(&in), &id->attempt));
+        } else if (key == VARINT(3)) {
+            id->number = (int64_t)take_varint(&in);
+        } else if (key == BYTES(1)) {
+            take_bytes(&in); /* the application's id once more */
+        } else {
+            skip(&in, key, 3);
         }
     }
-    return rest.len == 0 && attempts == 1 && id->number >= 0;
+    return !in.is_broken && attempts == 1 && id->number >= 0;
 }
 
 static bool read_state(int32_t state, bool *ended)
@@ -154,22 +237,25 @@ static bool read_state(int32_t state, bool *ended)
            state == PB__CONTAINER_STATE__CONTAINER_NEW;
 }
 
-static bool read_status(Blob rest, HotStatus *status)
+static bool read_status(Blob message, HotStatus *status)
 {
+    Cursor in = cursor_at(message);
     int ids = 0;
-    WireField field;
-    for (unsigned number; (number = next_field(&rest, "bvbv", &field)) != 0;) {
-        if ((number == 1 && (++ids > 1 || !read_container_id(field.bytes, &status->id))) ||
-            (number == 2 && !read_state((int32_t)field.value, &status->ended))) {
-            return false;
-        }
-        if (number == 3) {
-            status->diagnostics = field.bytes;
-        } else if (number == 4) {
-            status->exit_status = (int32_t)field.value;
+    while (in.next != in.end) {
+        uint64_t key = take_varint(&in);
+        if (key == BYTES(1)) {
+            require(&in, ++ids == 1 && read_container_id(take_bytes(&in), &status->id));
+        } else if (key == VARINT(2)) {
+            require(&in, read_state((int32_t)take_varint(&in), &status->ended));
+        } else if (key == BYTES(3)) {
+            status->diagnostics = take_bytes(&in);
+        } else if (key == VARINT(4)) {
+            status->exit_status = (int32_t)take_varint(&in);
+        } else {
+            skip(&in, key, 4);
         }
     }
-    return rest.len == 0 && ids == 1;
+    return !in.is_broken && ids == 1;
 }
 
 bool hot_read_status(Blob message, HotStatus *status, GError **error)
@@ -181,4 +267,53 @@ bool hot_read_status(Blob message, HotStatus *status, GError **error)
     /* The slow walk names the field at fault. */
     return proto_check(&pb__container_status__descriptor, message, error) &&
            fail(error, ERROR_INVALID, "ContainerStatus.id: is missing, incomplete or negative");
+}
+
+/* Counts the containers of a NodeStatus, or with `containers` also lists them and copies its other
+ * fields. 0 if it is malformed. */
+STEP size_t part_status(Blob status, Blob *containers, Wire *others)
+{
+    Cursor in = cursor_at(status);
+    size_t count = 0;
+    while (in.next != in.end) {
+        const uint8_t *start = in.next;
+        uint64_t key = take_varint(&in);
+        if (key == BYTES(STATUS_CONTAINERS)) {
+            Blob container = take_bytes(&in);
+            if (containers != NULL) {
+                containers[count] = container;
+            }
+            count++;
+        } else {
+            skip(&in, key, 0);
+            if (containers != NULL) {
+                wire_put_raw(others, blob_of(start, (size_t)(in.next - start)));
+            }
+        }
+    }
+    return in.is_broken ? 0 : count;
+}
+
+Pb__HeartbeatRequest *hot_decode_heartbeat(Arena *arena, Blob message, GError **error)
+{
+    /* Every encoder writes the status first. Anything else is left to the generated code. */
+    Cursor in = cursor_at(message);
+    Blob status = take_varint(&in) == BYTES(REQUEST_STATUS) ? take_bytes(&in) : blob_of(NULL, 0);
+    size_t count = part_status(status, NULL, NULL);
+    if (count == 0 || count > PROTO_MAX_MEMORY / sizeof(Blob)) {
+        return proto_decode(arena, heartbeat_request, message, error);
+    }
+    Blob *containers = arena_alloc(arena, count * sizeof *containers);
+    Wire others = {.arena = arena};
+    size_t start = wire_begin(&others, REQUEST_STATUS);
+    part_status(status, containers, &others);
+    wire_end(&others, start);
+    wire_put_raw(&others, blob_of(in.next, (size_t)(in.end - in.next)));
+    Pb__HeartbeatRequest *request =
+        proto_decode(arena, heartbeat_request, wire_bytes(&others), error);
+    if (request != NULL) {
+        request->status->containers = containers;
+        request->status->n_containers = count;
+    }
+    return request;
 }

@@ -10,6 +10,7 @@
 #include "core/ids.h"
 #include "core/resource_types.h"
 #include "proto/tokens.pb-c.h"
+#include "proto/tracker.pb-c.h"
 #include "proto/wire.h"
 
 void hot_put_container_id(Wire *wire, unsigned number, const ContainerId *id);
@@ -45,3 +46,6 @@ typedef struct {
 
 /* Fails as proto_decode() does, but does not look at the fields that it has no use for. */
 bool hot_read_status(Blob message, HotStatus *status, GError **error);
+
+/* As proto_decode(), but the containers of its status are not copied: they lie in `message`. */
+Pb__HeartbeatRequest *hot_decode_heartbeat(Arena *arena, Blob message, GError **error);

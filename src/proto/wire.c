@@ -7,19 +7,29 @@ enum {
 void wire_grow(Wire *wire, size_t more)
 {
     wire->capacity = MAX(MAX(2 * wire->capacity, wire->size + more + 1), FIRST_CAPACITY);
+    if (wire->arena == NULL) {
+        wire->data = g_realloc(wire->data, wire->capacity);
+        return;
+    }
     uint8_t *data = arena_alloc(wire->arena, wire->capacity);
     wire->data = wire->size == 0 ? data : memcpy(data, wire->data, wire->size);
 }
 
-/* One byte was left for the length, which needs more. */
-void wire_end_long(Wire *wire, size_t start)
+GBytes *wire_finish(Wire *wire)
+{
+    g_assert(wire->arena == NULL);
+    return g_bytes_new_take(g_realloc(g_steal_pointer(&wire->data), wire->size), wire->size);
+}
+
+void wire_refit_length(Wire *wire, size_t start, size_t left)
 {
     size_t length = wire->size - start;
-    size_t extra = (g_bit_storage(length) - 1) / 7;
-    wire_reserve(wire, extra);
-    memmove(wire->data + start + extra, wire->data + start, length);
-    wire_store_varint(wire->data + start - 1, length);
-    wire->size += extra;
+    size_t needed = (g_bit_storage(length) + 6) / 7;
+    wire_reserve(wire, needed);
+    uint8_t *head = wire->data + start - left;
+    memmove(head + needed, head + left, length);
+    wire_store_varint(head, length);
+    wire->size = start - left + needed + length;
 }
 
 void wire_put_fields(Wire *wire, const void *message)

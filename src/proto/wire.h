@@ -24,6 +24,11 @@ typedef struct {
 
 static inline bool wire_take_varint(Blob *rest, uint64_t *value)
 {
+    if (G_LIKELY(rest->len > 0 && rest->data[0] < 0x80)) {
+        *value = rest->data[0];
+        *rest = blob_of(rest->data + 1, rest->len - 1);
+        return true;
+    }
     uint64_t sum = 0;
     for (size_t i = 0; i < MIN(rest->len, WIRE_MAX_VARINT_SIZE); i++) {
         sum |= (uint64_t)(rest->data[i] & 0x7f) << (7 * i);
@@ -75,7 +80,7 @@ static inline bool wire_take_value(Blob *rest, WireField *field)
 
 /* ---- Writing. In the order of their numbers, fields come out as from generated code. ---- */
 
-/* Bytes that grow in an arena: `Wire wire = {.arena = arena};`. */
+/* Bytes that grow in an arena, `Wire wire = {.arena = arena};`, or without one on the heap. */
 typedef struct {
     Arena *arena;
     uint8_t *data;
@@ -87,6 +92,9 @@ static inline Blob wire_bytes(const Wire *wire)
 {
     return blob_of(wire->data, wire->size);
 }
+
+/* Ends one that has no arena. */
+GBytes *wire_finish(Wire *wire);
 
 void wire_grow(Wire *wire, size_t more);
 
@@ -122,13 +130,19 @@ static inline void wire_put_int(Wire *wire, unsigned number, int64_t value)
     wire_put_head(wire, number, PROTOBUF_C_WIRE_TYPE_VARINT, (uint64_t)value);
 }
 
-static inline void wire_put_bytes(Wire *wire, unsigned number, Blob bytes)
+/* Bytes that are encoded already. */
+static inline void wire_put_raw(Wire *wire, Blob bytes)
 {
-    wire_put_head(wire, number, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED, bytes.len);
     if (bytes.len > 0) {
         memcpy(wire_reserve(wire, bytes.len), bytes.data, bytes.len);
         wire->size += bytes.len;
     }
+}
+
+static inline void wire_put_bytes(Wire *wire, unsigned number, Blob bytes)
+{
+    wire_put_head(wire, number, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED, bytes.len);
+    wire_put_raw(wire, bytes);
 }
 
 /* NULL leaves the field out. */
@@ -146,14 +160,32 @@ static inline size_t wire_begin(Wire *wire, unsigned number)
     return wire->size;
 }
 
-void wire_end_long(Wire *wire, size_t start);
+/* Where `left` bytes before `start` were left for the length, and it needs another number. */
+void wire_refit_length(Wire *wire, size_t start, size_t left);
 
 static inline void wire_end(Wire *wire, size_t start)
 {
     if (wire->size - start < 0x80) {
         wire->data[start - 1] = (uint8_t)(wire->size - start);
     } else {
-        wire_end_long(wire, start);
+        wire_refit_length(wire, start, 1);
+    }
+}
+
+/* The same pair for a message that is likely to have from 128 to 16,383 bytes. */
+static inline size_t wire_begin_long(Wire *wire, unsigned number)
+{
+    wire_put_head(wire, number, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED, 0x80);
+    return wire->size;
+}
+
+static inline void wire_end_long(Wire *wire, size_t start)
+{
+    size_t length = wire->size - start;
+    if (length >= 0x80 && length < 0x4000) {
+        wire_store_varint(wire->data + start - 2, length);
+    } else {
+        wire_refit_length(wire, start, 2);
     }
 }
 

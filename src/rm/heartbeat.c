@@ -32,6 +32,9 @@ void heartbeat_read_health(const Pb__NodeHealth *health, NodeStatus *status)
 /* Copies no more than is kept: the end of what comes before any NUL. */
 static const char *copy_diagnostics(Arena *arena, Blob said)
 {
+    if (said.len == 0) {
+        return "";
+    }
     size_t length = strnlen((const char *)said.data, said.len);
     size_t copied = MIN(length, MAX_REPORT_BYTES + 1);
     return text_tail(arena_strndup(arena, said.data + length - copied, copied), MAX_REPORT_BYTES);
@@ -202,7 +205,13 @@ static bool serve_new_call(RpcCall *call, Node *node, const Pb__NodeStatus *mess
 bool heartbeat_serve(RpcCall *call, GError **error)
 {
     ResourceManager *rm = call->data;
-    const Pb__NodeStatus *message = ((const Pb__HeartbeatRequest *)call->request)->status;
+    const Pb__HeartbeatRequest *request =
+        hot_decode_heartbeat(call->arena, call->request_bytes, error);
+    if (request == NULL) {
+        return false;
+    }
+    call->request = request;
+    const Pb__NodeStatus *message = request->status;
     if (message == NULL || message->node == NULL) {
         return fail(error, ERROR_INVALID, "the heartbeat names no node");
     }

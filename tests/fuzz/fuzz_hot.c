@@ -89,9 +89,32 @@ static void check_token(Arena *arena, const HotStatus *read, const char *text)
     loop_free(loop);
 }
 
+static void check_heartbeat(Arena *arena, Blob message)
+{
+    const Pb__HeartbeatRequest *parted = hot_decode_heartbeat(arena, message, NULL);
+    const Pb__HeartbeatRequest *whole = proto_decode(arena, heartbeat_request, message, NULL);
+    g_assert((parted == NULL) == (whole == NULL));
+    if (whole != NULL) {
+        assert_same(proto_encode(arena, parted), proto_encode(arena, whole));
+    }
+}
+
+/* The input stands for a heartbeat, and then for the rest of a status that has a container. */
+static void check_heartbeats(Arena *arena, Blob input)
+{
+    check_heartbeat(arena, input);
+    Wire request = {.arena = arena};
+    size_t status = wire_begin(&request, 1);
+    wire_put_bytes(&request, 3, input);
+    wire_put_raw(&request, input);
+    wire_end(&request, status);
+    check_heartbeat(arena, wire_bytes(&request));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(Arena) arena = arena_new();
+    check_heartbeats(arena, blob_of(data, size));
     HotStatus read;
     bool was_read = hot_read_status(blob_of(data, size), &read, NULL);
     const Pb__ContainerStatus *status =

@@ -67,3 +67,42 @@ TEST(hot, a_malformed_status_is_refused_with_the_field_at_fault)
     assert_refused(BYTES(SOUND_ID "\x20"), "field 4 is cut short");
     assert_refused(BYTES("\x0a\x06\x12\x02\x0a\x00\x1a\x00"), "id.number: has the wrong type");
 }
+
+TEST(hot, a_message_that_was_expected_to_be_long_may_have_any_length)
+{
+    static const size_t SIZES[] = {0, 1, 127, 128, 16383, 16384, 1 << 21};
+    for (size_t i = 0; i < G_N_ELEMENTS(SIZES); i++) {
+        g_autofree char *text = g_strnfill(SIZES[i], 'x');
+        Wire nested = {0};
+        size_t start = wire_begin_long(&nested, 1);
+        wire_put_raw(&nested, blob_of(text, SIZES[i]));
+        wire_end_long(&nested, start);
+        Wire plain = {0};
+        wire_put_text(&plain, 1, text);
+        g_autoptr(GBytes) written = wire_finish(&nested);
+        g_autoptr(GBytes) expected = wire_finish(&plain);
+        g_assert_true(g_bytes_equal(written, expected));
+    }
+}
+
+TEST(hot, a_heartbeat_is_decoded_as_by_generated_code_wherever_it_is_cut_off)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Pb__HeartbeatRequest request = PB__HEARTBEAT_REQUEST__INIT;
+    request.status = proto_new(arena, node_status);
+    request.status->node = node_id_to_proto(arena, "host", 1);
+    request.status->health = proto_new(arena, node_health);
+    request.status->containers = (Blob[]){completion(arena, "a"), completion(arena, "b")};
+    request.status->n_containers = 2;
+    proto_set(&request, token_sequence, 7);
+    Blob bytes = proto_encode(arena, &request);
+    for (size_t size = 0; size <= bytes.len; size++) {
+        Blob part = blob_of(bytes.data, size);
+        const Pb__HeartbeatRequest *hot = hot_decode_heartbeat(arena, part, NULL);
+        g_assert_true((hot == NULL) == (proto_decode(arena, heartbeat_request, part, NULL) == NULL));
+        if (hot != NULL) {
+            Blob again = proto_encode(arena, hot);
+            g_assert_cmpmem(again.data, again.len, part.data, part.len);
+        }
+    }
+}
