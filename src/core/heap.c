@@ -2,16 +2,6 @@
 
 #include <glib.h>
 
-bool heap_key_precedes(const HeapKey *a, const HeapKey *b)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(a->part); i++) {
-        if (a->part[i] != b->part[i]) {
-            return a->part[i] < b->part[i];
-        }
-    }
-    return false;
-}
-
 static bool precedes(const HeapItem *a, const HeapItem *b)
 {
     return heap_key_precedes(&a->key, &b->key);

@@ -12,7 +12,15 @@ typedef struct {
     double part[5];
 } HeapKey;
 
-bool heap_key_precedes(const HeapKey *a, const HeapKey *b);
+static inline bool heap_key_precedes(const HeapKey *a, const HeapKey *b)
+{
+    for (size_t i = 0; i < sizeof a->part / sizeof a->part[0]; i++) {
+        if (a->part[i] != b->part[i]) {
+            return a->part[i] < b->part[i];
+        }
+    }
+    return false;
+}
 
 typedef struct {
     HeapKey key;

@@ -128,7 +128,9 @@ int app_id_compare(AppId a, AppId b)
 
 gboolean app_id_equal(gconstpointer a, gconstpointer b)
 {
-    return app_id_compare(*(const AppId *)a, *(const AppId *)b) == 0;
+    const AppId *left = a;
+    const AppId *right = b;
+    return left->number == right->number && left->cluster_time == right->cluster_time;
 }
 
 gboolean attempt_id_equal(gconstpointer a, gconstpointer b)
@@ -168,5 +170,8 @@ guint attempt_id_hash(gconstpointer id)
 guint container_id_hash(gconstpointer id)
 {
     const ContainerId *container = id;
-    return (guint)hash_mix(mix_attempt(&container->attempt), (uint64_t)container->number);
+    const AttemptId *attempt = &container->attempt;
+    uint64_t numbers = (uint64_t)(uint32_t)attempt->app.number << 32 | (uint32_t)attempt->number;
+    uint64_t of_attempt = hash_mix(hash_mix(0, (uint64_t)attempt->app.cluster_time), numbers);
+    return (guint)hash_mix(of_attempt, (uint64_t)container->number);
 }

@@ -10,4 +10,5 @@ sources += files(
   'memory_size.c',
   'resource.c',
   'resource_types.c',
+  'slab.c',
 )

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -40,6 +41,20 @@ bool resource_fits_in(const Resource *part, const Resource *whole);
 /* Overflow in these is a bug, and aborts: amounts are bounded where they enter. */
 void resource_add(Resource *sum, const Resource *addend);
 void resource_subtract(Resource *difference, const Resource *subtrahend);
+
+/* The same for the books that every grant changes: adds `times` × `size`, which is 0 beyond the
+ * first `type_count` types. */
+static inline void resource_shift(int type_count, Resource *total, const Resource *size,
+                                  int64_t times)
+{
+    for (int type = 0; type < type_count; type++) {
+        int64_t change = 0;
+        if (__builtin_mul_overflow(size->amount[type], times, &change) ||
+            __builtin_add_overflow(total->amount[type], change, &total->amount[type])) {
+            g_assert_not_reached();
+        }
+    }
+}
 
 /* Adds `times` × `addend`. If that would overflow, changes nothing and returns false. */
 bool resource_add_times(Resource *sum, const Resource *addend, int64_t times);

@@ -29,12 +29,11 @@ App *app_new(AppId id, const char *user, int64_t now)
         .expires = TIME_NEVER,
         .attempts = g_ptr_array_new_with_free_func((GDestroyNotify)attempt_free),
         .nodes = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)node_unref, NULL),
+        .undelivered = g_ptr_array_new(),
+        .ended = g_ptr_array_new(),
         .metered = now,
     };
     list_init(&app->containers);
-    list_init(&app->undelivered);
-    list_init(&app->ended);
-    list_init(&app->told);
     list_init(&app->unclaimed);
     list_init(&app->resized);
     return app;
@@ -48,6 +47,8 @@ void app_free(App *app)
     g_clear_pointer(&app->past_nodes, g_ptr_array_unref);
     g_clear_pointer(&app->early_releases, g_hash_table_unref);
     g_ptr_array_unref(app->attempts);
+    g_ptr_array_unref(app->undelivered);
+    g_ptr_array_unref(app->ended);
     g_free(app->user);
     g_free(app->queue);
     g_free(app->diagnostics);
@@ -77,10 +78,10 @@ static double used_ms(const App *app, int type, int64_t now)
     return app->used_ms[type] + (double)app->used.amount[type] * (double)(now - app->metered);
 }
 
-void app_meter(App *app, int64_t now)
+void app_meter(App *app, int type_count, int64_t now)
 {
     if (now != app->metered) {
-        for (int type = 0; type < RESOURCE_MAX_TYPES; type++) {
+        for (int type = 0; type < type_count; type++) {
             app->used_ms[type] = used_ms(app, type, now);
         }
         app->metered = now;

@@ -80,9 +80,10 @@ typedef struct App {
     void *edge;            /* the daemon's own */
 
     struct SchedApp *sched; /* NULL once it has ended */
-    List undelivered;       /* of Container.in_wait */
-    List ended;             /* of Container.in_app: its master has yet to be told */
-    List told;              /* of Container.in_app: its master has yet to acknowledge */
+    /* Of Container, oldest first. Unlike a list's, an array's elements can be fetched ahead. */
+    GPtrArray *undelivered; /* one that has been taken out leaves a NULL, though never at the end */
+    GPtrArray *ended;       /* its master has yet to acknowledge them, */
+    guint told_count;       /* and has been told of this many */
     List unclaimed; /* of Container.in_wait: inherited, and adopted after its master registered */
     List resized;   /* of Resizing.in_app: its master has yet to be told */
     GHashTable *early_releases; /* a set of ContainerId, yet to be adopted; may be NULL */
@@ -107,7 +108,7 @@ bool app_has_ended(const App *app);
 Attempt *app_attempt(const App *app);
 
 /* To be called before `used` changes, so that what was held until `now` is counted. */
-void app_meter(App *app, int64_t now);
+void app_meter(App *app, int type_count, int64_t now);
 
 /* Counts what a container held before it was adopted. */
 void app_count_past_use(App *app, const Resource *size, int64_t duration_ms);

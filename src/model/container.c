@@ -11,10 +11,10 @@ static const Transition TRANSITIONS[] = {
     {CONTAINER_RUNNING, CONTAINER_ON_END, CONTAINER_ENDED},
 };
 
-Container *container_new(ContainerId id, struct App *app, Node *node, const Resource *size)
+Container *container_new(Slab *slab, ContainerId id, struct App *app, Node *node,
+                         const Resource *size)
 {
-    /* They come and go by the thousand, which is too many at once for malloc's own cache. */
-    Container *container = g_slice_new(Container);
+    Container *container = slab_take(slab);
     *container = (Container){
         .id = id,
         .app = app,
@@ -26,16 +26,14 @@ Container *container_new(ContainerId id, struct App *app, Node *node, const Reso
     return container;
 }
 
-void container_free(Container *container)
+void container_free(Slab *slab, Container *container)
 {
-    link_remove(&container->on_node);
-    link_remove(&container->in_ask);
-    link_remove(&container->in_app);
-    link_remove(&container->in_wait);
+    g_assert(!link_is_listed(&container->on_node) && !link_is_listed(&container->in_app) &&
+             !link_is_listed(&container->in_wait));
     node_unref(container->node);
     g_rc_box_release((Resource *)container->size);
-    g_free(container->diagnostics);
-    g_slice_free(Container, container);
+    g_clear_pointer(&container->diagnostics, g_rc_box_release);
+    slab_give_back(slab, container);
 }
 
 bool container_step(Container *container, ContainerEvent event)

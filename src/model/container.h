@@ -1,6 +1,7 @@
 /* Room on one node, granted to one application. Read-only outside `sched`. */
 #pragma once
 
+#include "core/slab.h"
 #include "model/node.h"
 
 typedef enum {
@@ -28,6 +29,8 @@ typedef struct Resizing {
     Link on_node;       /* in Node.resized */
 } Resizing;
 
+/* A busy cluster has far more of these than a processor's cache holds, so it is kept to three
+ * cache lines. */
 typedef struct Container {
     ContainerId id;
     struct App *app;
@@ -35,30 +38,31 @@ typedef struct Container {
     const Resource *size; /* shared by the containers of one ask */
     int64_t request_id;
     int32_t priority;
-    ContainerState state;
+    ContainerState state : 8;
     bool is_master;
-    bool is_borrowed;    /* it took idle room in a partition that it had not asked for */
-    bool end_reported;   /* by its node, which keeps it until told to forget it */
-    int32_t exit_status; /* once ENDED */
-    char *diagnostics;   /* once ENDED; may be NULL */
+    bool is_borrowed;       /* it took idle room in a partition that it had not asked for */
+    bool end_reported;      /* by its node, which keeps it until told to forget it */
+    int32_t exit_status;    /* once ENDED */
+    uint32_t report_serial; /* the last report of its node that listed it */
+    char *diagnostics;      /* once ENDED: a counted box (g_rc_box), or NULL */
     int64_t created;
 
     struct Eviction *eviction; /* for which it is to be killed, or NULL */
     struct Claim *claim;       /* until it ends: what it is charged to */
     struct Ask *ask;           /* while GRANTED: the ask that it meets */
-    int64_t delivered;         /* when it was */
-    uint32_t report_serial;    /* the last report of its node that listed it */
-    int32_t version;           /* counts the changes of its size */
     Resizing *resizing;        /* or NULL */
+    int64_t delivered;         /* when it was */
+    uint32_t undelivered_at;   /* while GRANTED: its place in App.undelivered */
+    int32_t version;           /* counts the changes of its size */
     Link on_node;
-    Link in_ask;  /* while GRANTED */
-    Link in_app;  /* in App.containers, and once ENDED in App.ended or App.told */
-    Link in_wait; /* GRANTED: in App.undelivered. DELIVERED: among those that may expire.
+    Link in_app;  /* in App.containers, until it ends */
+    Link in_wait; /* GRANTED: in Ask.granted. DELIVERED: among those that may expire.
                    * RUNNING: perhaps in App.unclaimed. */
 } Container;
 
 /* `size` is a counted box (g_rc_box); the container takes a reference to it and to `node`. */
-Container *container_new(ContainerId id, struct App *app, Node *node, const Resource *size);
+Container *container_new(Slab *slab, ContainerId id, struct App *app, Node *node,
+                         const Resource *size);
 
 /* The size that goes with its version. */
 static inline const Resource *container_promised_size(const Container *container)
@@ -66,8 +70,8 @@ static inline const Resource *container_promised_size(const Container *container
     return container->resizing != NULL ? &container->resizing->promised : container->size;
 }
 
-/* Also takes it out of every list. */
-void container_free(Container *container);
+/* It must be in no list. */
+void container_free(Slab *slab, Container *container);
 
 /* Returns false, and changes nothing, if the event means nothing in the container's state. */
 bool container_step(Container *container, ContainerEvent event);

@@ -32,7 +32,8 @@ static const Transition TRANSITIONS[] = {
 
 Node *node_new(const char *host, int port)
 {
-    Node *node = g_rc_box_new0(Node);
+    Node *node = g_new0(Node, 1);
+    node->references = 1;
     node->name = g_strdup_printf("%s:%d", host, port);
     node->host = g_strdup(host);
     node->port = port;
@@ -50,12 +51,15 @@ Node *node_new(const char *host, int port)
 
 Node *node_ref(Node *node)
 {
-    return g_rc_box_acquire(node);
+    node->references++;
+    return node;
 }
 
-static void clear_node(void *data)
+void node_unref(Node *node)
 {
-    Node *node = data;
+    if (--node->references > 0) {
+        return;
+    }
     g_free(node->name);
     g_free(node->host);
     g_free(node->rack);
@@ -65,11 +69,7 @@ static void clear_node(void *data)
     g_array_unref(node->orders.stop);
     g_array_unref(node->orders.forget);
     g_array_unref(node->orders.ended_apps);
-}
-
-void node_unref(Node *node)
-{
-    g_rc_box_release_full(node, clear_node);
+    g_free(node);
 }
 
 bool node_step(Node *node, NodeEvent event)

@@ -38,17 +38,21 @@ typedef struct {
     bool resize;        /* an operator has changed `capacity` */
 } NodeOrders;
 
+/* What is read for each container that comes or goes is first, up to `orders`. */
 typedef struct Node {
     char *name; /* "host:port", its id */
     char *host;
+    const char *partition; /* the name of the one that its labels put it in; "" for the default */
+    void *edge;            /* the daemon's own */
     int port;
     int http_port;
+    NodeState state;
+    int references;
+    NodeOrders orders;
+
     char *rack;
     char *version;
-    char **labels;         /* in the order given, and then NULL */
-    const char *partition; /* the name of the one that those put it in; "" for the default */
-
-    NodeState state;
+    char **labels; /* in the order given, and then NULL */
     Resource capacity;
     Resource used;   /* may exceed the capacity: in a type that does not count, or after a resize */
     List containers; /* of Container.on_node: those that have not ended */
@@ -59,9 +63,7 @@ typedef struct Node {
     int64_t health_time;
     int64_t last_heard;
     int64_t drain_deadline; /* while DECOMMISSIONING; may be TIME_NEVER */
-    NodeOrders orders;
-    List resized; /* of Resizing.on_node: see cluster_take_resize_orders() */
-    void *edge;   /* the daemon's own */
+    List resized;           /* of Resizing.on_node: see cluster_take_resize_orders() */
 
     struct SchedNode *sched; /* NULL while the node adds nothing to the cluster */
     uint32_t report_serial;  /* counts its reports of containers */

@@ -7,15 +7,7 @@
 
 enum {
     BATCH = 16,
-    CACHE_LINE = 64,
 };
-
-PREFETCHER prefetch_whole(const void *start, size_t size)
-{
-    for (size_t at = 0; at < size; at += CACHE_LINE) {
-        __builtin_prefetch((const char *)start + at);
-    }
-}
 
 PREFETCHER prefetch_parts(const App *app)
 {
@@ -23,7 +15,7 @@ PREFETCHER prefetch_parts(const App *app)
     __builtin_prefetch(app->queue);
     __builtin_prefetch(app->diagnostics);
     __builtin_prefetch(app->attempts);
-    prefetch_whole(app_record(app), sizeof(AppRecord));
+    fetch_ahead(app_record(app), sizeof(AppRecord));
 }
 
 PREFETCHER prefetch_their_parts(const App *app)
@@ -50,7 +42,7 @@ void app_prefetch(const Cluster *cluster, const GArray *ids, guint place)
     for (guint i = place; i < MIN(place + BATCH, ids->len); i++) {
         const App *app = cluster_find_app(cluster, g_array_index(ids, AppId, i));
         if (app != NULL) {
-            prefetch_whole(app, sizeof *app);
+            fetch_ahead(app, sizeof *app);
             apps[count++] = app;
         }
     }
@@ -62,6 +54,6 @@ void app_prefetch(const Cluster *cluster, const GArray *ids, guint place)
     }
     for (size_t i = 0; i < count; i++) {
         const Attempt *attempt = app_attempt(apps[i]);
-        prefetch_whole(attempt, attempt != NULL ? sizeof *attempt : 0);
+        fetch_ahead(attempt, attempt != NULL ? sizeof *attempt : 0);
     }
 }

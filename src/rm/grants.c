@@ -13,9 +13,17 @@ enum {
     USUAL_GRANT_SIZE = 320,
     USUAL_COMPLETION_SIZE = 40,
     LOOK_AHEAD = 4,
+    ENDS_AHEAD = 24,
 };
 
-Pb__Token *grant_token(ResourceManager *rm, const Container *container, Arena *arena)
+/* The node compares it with its own wall clock. */
+static int64_t token_expiry(const ResourceManager *rm)
+{
+    return clock_wall_ms() + cluster_config(rm->cluster)->container_expiry_ms;
+}
+
+static Pb__Token *sign_grant(ResourceManager *rm, const Container *container, int64_t expiry,
+                             Arena *arena)
 {
     const ContainerClaims claims = {
         .id = container->id,
@@ -29,11 +37,15 @@ Pb__Token *grant_token(ResourceManager *rm, const Container *container, Arena *a
         .request_id = container->request_id,
         .rm_id = rm->cluster_time,
         .creation_time = container->created,
-        /* The node compares this with its own wall clock. */
-        .expiry_time = clock_wall_ms() + cluster_config(rm->cluster)->container_expiry_ms,
+        .expiry_time = expiry,
         .log_context = blob_of_bytes(app_record(container->app)->log_context),
     };
     return container_token_new(arena, rm->container_keys, rm->types, &claims);
+}
+
+Pb__Token *grant_token(ResourceManager *rm, const Container *container, Arena *arena)
+{
+    return sign_grant(rm, container, token_expiry(rm), arena);
 }
 
 Pb__Container *grant_to_proto(const ResourceManager *rm, const Container *container, Arena *arena)
@@ -78,7 +90,8 @@ void grant_add_node_login(ResourceManager *rm, Attempt *attempt, const Node *nod
     }
 }
 
-static void put_grant(ResourceManager *rm, const Container *container, Wire *wire)
+static void put_grant(const ResourceManager *rm, const Container *container, const Pb__Token *token,
+                      Wire *wire)
 {
     const HotGrant grant = {
         .id = &container->id,
@@ -87,25 +100,53 @@ static void put_grant(ResourceManager *rm, const Container *container, Wire *wir
         .http_address = node_record(container->node)->http_address,
         .resource = container->size,
         .priority = container->priority,
-        .token = grant_token(rm, container, wire->arena),
+        .token = token,
         .request_id = container->request_id,
     };
     hot_put_grant(wire, REPLY_GRANTED, rm->types, &grant);
 }
 
-/* Each grant is on another node, which has long left the processor's cache. Each step here reads
+/* Each grant is on another node, which may have left the processor's cache. Each step here reads
  * what the step below it fetched some grants ago. */
-static void fetch_nodes_ahead(const Container *const *granted, size_t left)
+__attribute__((always_inline)) static inline void fetch_nodes_ahead(const Container *const *granted,
+                                                                    size_t left)
 {
     if (left > (size_t)2 * LOOK_AHEAD) {
+        __builtin_prefetch(node_record(granted[LOOK_AHEAD / 2]->node)->http_address);
         const Node *near = granted[LOOK_AHEAD]->node;
         __builtin_prefetch(near->name);
         __builtin_prefetch(near->host);
         __builtin_prefetch(node_record(near));
-        __builtin_prefetch(node_record(granted[LOOK_AHEAD / 2]->node)->http_address);
-        const Node *far = granted[(size_t)2 * LOOK_AHEAD]->node;
-        __builtin_prefetch(far);
-        __builtin_prefetch(&far->edge);
+        fetch_ahead(granted[(size_t)2 * LOOK_AHEAD]->node, offsetof(Node, orders));
+    }
+}
+
+static void put_grants(ResourceManager *rm, Attempt *attempt, const MasterNews *news,
+                       Pb__AllocateReply *reply, Arena *arena, Wire *wire)
+{
+    if (news->granted_count == 0) {
+        return;
+    }
+    int64_t expiry = token_expiry(rm);
+    g_autoptr(Arena) scratch = arena_new(); /* so that every token is made in the same warm bytes */
+    for (size_t i = 0; i < news->granted_count; i++) {
+        const Container *granted = news->granted[i];
+        fetch_nodes_ahead(news->granted + i, news->granted_count - i);
+        put_grant(rm, granted, sign_grant(rm, granted, expiry, scratch), wire);
+        arena_reset(scratch);
+        grant_add_node_login(rm, attempt, granted->node, reply, arena);
+    }
+}
+
+static void put_completions(const MasterNews *news, Wire *wire)
+{
+    for (size_t i = 0; i < news->ended_count; i++) {
+        if (i + ENDS_AHEAD < news->ended_count) {
+            fetch_ahead(news->ended[i + ENDS_AHEAD], offsetof(Container, created));
+        }
+        const Container *ended = news->ended[i];
+        hot_put_completion(wire, REPLY_COMPLETED, &ended->id, ended->exit_status,
+                           proto_text(ended->diagnostics));
     }
 }
 
@@ -116,19 +157,11 @@ GBytes *grants_encode_reply(ResourceManager *rm, Attempt *attempt, const MasterN
         proto_append(arena, reply, kept_containers, grant_to_proto(rm, news->inherited[i], arena));
         grant_add_node_login(rm, attempt, news->inherited[i]->node, reply, arena);
     }
-    Wire wire = {.arena = arena};
+    Wire wire = {0};
     wire_reserve(&wire, news->granted_count * USUAL_GRANT_SIZE +
                             news->ended_count * USUAL_COMPLETION_SIZE);
-    for (size_t i = 0; i < news->granted_count; i++) {
-        fetch_nodes_ahead(news->granted + i, news->granted_count - i);
-        put_grant(rm, news->granted[i], &wire);
-        grant_add_node_login(rm, attempt, news->granted[i]->node, reply, arena);
-    }
-    for (size_t i = 0; i < news->ended_count; i++) {
-        const Container *ended = news->ended[i];
-        hot_put_completion(&wire, REPLY_COMPLETED, &ended->id, ended->exit_status,
-                           proto_text(ended->diagnostics));
-    }
+    put_grants(rm, attempt, news, reply, arena, &wire);
+    put_completions(news, &wire);
     wire_put_fields(&wire, reply);
-    return g_bytes_new(wire.data, wire.size);
+    return wire_finish(&wire);
 }

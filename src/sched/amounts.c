@@ -1,28 +1,23 @@
 #include "sched/amounts.h"
 
-#include <math.h>
-
 static const double TOLERANCE = 0x1p-46;
 static const double SATURATION = 0x1p62;
 
 static double slack(double amount)
 {
-    return fmin(amount * TOLERANCE, 0.25);
+    return MIN(amount * TOLERANCE, 0.25);
 }
 
 int64_t amount_floor(double amount)
 {
-    return (int64_t)fmin(amount + slack(amount), SATURATION);
+    return (int64_t)MIN(amount + slack(amount), SATURATION);
 }
 
 int64_t amount_ceil(double amount)
 {
-    return (int64_t)fmin(ceil(amount - slack(amount)), SATURATION);
-}
-
-double amount_ratio(double part, double whole)
-{
-    return whole > 0 ? part / whole : 0;
+    double lowered = MIN(amount - slack(amount), SATURATION);
+    int64_t whole = (int64_t)lowered;
+    return whole + ((double)whole < lowered);
 }
 
 bool amounts_fit(int counted, const Resource *part, const Resource *whole)

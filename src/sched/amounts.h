@@ -14,7 +14,10 @@ int64_t amount_floor(double amount);
 int64_t amount_ceil(double amount);
 
 /* `part` / `whole`, and 0 if the whole is 0. */
-double amount_ratio(double part, double whole);
+static inline double amount_ratio(double part, double whole)
+{
+    return whole > 0 ? part / whole : 0;
+}
 
 bool amounts_fit(int counted, const Resource *part, const Resource *whole);
 

@@ -15,7 +15,11 @@ void logbook_note(Logbook *book, DeedKind kind, ContainerId container, Node *nod
         deed->total = *size;
     } else {
         deed->count++;
-        resource_add_times(&deed->total, size, 1); /* which stops short of an overflow */
+        for (int type = 0; type < RESOURCE_MAX_TYPES; type++) {
+            /* No cluster has the room to make this wrap in one millisecond. */
+            deed->total.amount[type] =
+                (int64_t)((uint64_t)deed->total.amount[type] + (uint64_t)size->amount[type]);
+        }
     }
 }
 

@@ -126,9 +126,24 @@ static Refusal refuse_user(const UserShare *user, Bound bound)
     return refusal;
 }
 
+/* One who asks alone has the whole leaf to share, so only the ceiling can stop them. */
+static bool is_plainly_within(const UserShare *user)
+{
+    const Share *leaf = user->share;
+    if (leaf->queue->asking_users != 1 || !user->user->is_asking || user->user->weight != 1 ||
+        leaf->queue->asking_weight != 1) {
+        return false;
+    }
+    BaseLimit most = ceiling(leaf);
+    return compare(leaf, &user->used, &most.amount) <= 0;
+}
+
 /* The limit is tested before a grant and not after it, so a user may pass it by one container. */
 bool capacity_admit_user(const UserShare *user, const Resource *charged, Refusal *refusal)
 {
+    if (is_plainly_within(user)) {
+        return true;
+    }
     BaseLimit base = base_limit(user->share);
     if (base.bound == BOUND_BY_MAXIMUM && user->user->weight >= 1) {
         return true; /* that is for the maximum itself to refuse, under its own name */

@@ -79,7 +79,7 @@ static Container *adopt(Cluster *cluster, Node *node, Attempt *heir, ContainerId
 {
     App *app = heir->app;
     const Resource *size = box_size(app, &terms->size);
-    Container *container = container_new(id, app, node, size);
+    Container *container = container_new(&cluster->engine.containers, id, app, node, size);
     g_rc_box_release((Resource *)size);
     container->priority = terms->priority;
     container->request_id = terms->request_id;

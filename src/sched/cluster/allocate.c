@@ -7,6 +7,10 @@
 
 #include <string.h>
 
+enum {
+    FETCHED_AHEAD = 12
+};
+
 static bool check_releases(const Attempt *attempt, const MasterCall *call, GError **error)
 {
     const App *app = attempt->app;
@@ -70,11 +74,20 @@ static void apply_blacklist(SchedApp *member, const MasterCall *call)
 
 static void tell_grants(Cluster *cluster, App *app, Arena *arena, MasterNews *news)
 {
-    news->granted = arena_array(arena, const Container *, list_length(&app->undelivered));
-    list_for_each (&app->undelivered, Container, in_wait, container) {
-        containers_deliver(cluster, container);
-        news->granted[news->granted_count++] = container;
+    size_t places = app->undelivered->len;
+    Container **granted = arena_memdup(arena, app->undelivered->pdata, places * sizeof *granted);
+    size_t count = 0;
+    for (size_t i = 0; i < places; i++) {
+        if (i + FETCHED_AHEAD < places) {
+            fetch_ahead(granted[i + FETCHED_AHEAD], sizeof(Container));
+        }
+        if (granted[i] != NULL) {
+            containers_deliver(cluster, granted[i]);
+            granted[count++] = granted[i];
+        }
     }
+    news->granted = (const Container **)granted;
+    news->granted_count = count;
 }
 
 static void tell_inheritance(App *app, Arena *arena, MasterNews *news)
@@ -88,11 +101,9 @@ static void tell_inheritance(App *app, Arena *arena, MasterNews *news)
 
 static void tell_ends(App *app, Arena *arena, MasterNews *news)
 {
-    news->ended = arena_array(arena, const Container *, list_length(&app->ended));
-    list_for_each (&app->ended, Container, in_app, container) {
-        list_append(&app->told, &container->in_app);
-        news->ended[news->ended_count++] = container;
-    }
+    app->told_count = app->ended->len;
+    news->ended = arena_memdup(arena, app->ended->pdata, app->told_count * sizeof *news->ended);
+    news->ended_count = app->told_count;
 }
 
 /* As in Hadoop, a queue whose default is one label counts only the nodes of that partition. */
@@ -144,7 +155,7 @@ bool cluster_allocate(Cluster *cluster, Attempt *attempt, const MasterCall *call
         text_update(&attempt->tracking_url, call->tracking_url);
         resizing_apply(cluster, app, call, arena, news);
     }
-    containers_forget(cluster, &app->told);
+    containers_forget_told(cluster, app);
     apply_releases(cluster, app, call);
     apply_blacklist(app->sched, call);
     asks_apply(cluster, app->sched, call->asks, ask_count);

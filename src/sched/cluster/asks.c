@@ -148,7 +148,7 @@ bool asks_round_size(const Cluster *cluster, const SchedApp *member, const Resou
 static void revoke_down_to(Cluster *cluster, Ask *ask, int32_t undelivered)
 {
     while (ask->undelivered > undelivered) {
-        containers_revoke(cluster, list_first(&ask->granted, Container, in_ask));
+        containers_revoke(cluster, list_first(&ask->granted, Container, in_wait));
     }
 }
 

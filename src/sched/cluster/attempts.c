@@ -95,8 +95,8 @@ void attempts_reschedule(Cluster *cluster, Attempt *attempt)
 
 void attempts_withdraw_demand(Cluster *cluster, App *app)
 {
-    list_for_each (&app->undelivered, Container, in_wait, container) {
-        containers_revoke(cluster, container);
+    while (app->undelivered->len > 0) {
+        containers_revoke(cluster, app->undelivered->pdata[app->undelivered->len - 1]);
     }
     resizing_revoke_all(app);
     demand_withdraw_all(app->sched);
@@ -121,12 +121,12 @@ void attempts_close(Cluster *cluster, Attempt *attempt, bool hand_over)
     }
     if (hand_over) {
         /* The old master may have died before it read its last news. */
-        while (!list_is_empty(&app->told)) {
-            list_prepend(&app->ended, &list_last(&app->told, Container, in_app)->in_app);
-        }
+        app->told_count = 0;
     } else {
-        containers_forget(cluster, &app->told);
-        containers_forget(cluster, &app->ended);
+        app->told_count = app->ended->len;
+        containers_forget_told(cluster, app);
+        g_free(g_ptr_array_steal(app->ended, NULL)); /* history has no use for their room */
+        g_free(g_ptr_array_steal(app->undelivered, NULL));
         g_hash_table_remove_all(app->sched->avoided);
     }
     notify(cluster, attempt_ended, attempt);

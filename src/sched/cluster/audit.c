@@ -317,8 +317,7 @@ static void audit_apps(Audit *audit)
     list_for_each (&cluster->apps, App, in_cluster, app) {
         audit_app(audit, app);
         in_state[app->state]++;
-        containers +=
-            (size_t)app->container_count + list_length(&app->ended) + list_length(&app->told);
+        containers += (size_t)app->container_count + app->ended->len;
     }
     for (AppState state = 0; state < APP_FINISHED; state++) {
         expect(audit, app_state_name(state), in_state[state] == cluster->apps_in_state[state]);

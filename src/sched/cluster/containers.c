@@ -4,6 +4,8 @@
 #include "sched/engine/grant.h"
 #include "sched/engine/room.h"
 
+#include <string.h>
+
 void containers_init(Cluster *cluster)
 {
     list_init(&cluster->unseen);
@@ -12,6 +14,7 @@ void containers_init(Cluster *cluster)
 void containers_clear(Cluster *cluster)
 {
     directory_clear(&cluster->containers);
+    g_clear_pointer(&cluster->last_words, g_rc_box_release);
 }
 
 void containers_log(Cluster *cluster, DeedKind kind, const Container *container)
@@ -83,7 +86,17 @@ static void forget(Cluster *cluster, Container *container)
         g_array_append_val(container->node->orders.forget, container->id);
     }
     directory_remove(&cluster->containers, container);
-    container_free(container);
+    container_free(&cluster->engine.containers, container);
+}
+
+/* Most containers end with the same words as the one before. */
+static char *share_text(Cluster *cluster, const char *text)
+{
+    if (cluster->last_words == NULL || strcmp(cluster->last_words, text) != 0) {
+        g_clear_pointer(&cluster->last_words, g_rc_box_release);
+        cluster->last_words = g_rc_box_dup(strlen(text) + 1, (char *)text);
+    }
+    return g_rc_box_acquire(cluster->last_words);
 }
 
 void containers_end(Cluster *cluster, Container *container, int32_t exit_status,
@@ -107,8 +120,9 @@ void containers_end(Cluster *cluster, Container *container, int32_t exit_status,
         return;
     }
     container->exit_status = exit_status;
-    container->diagnostics = diagnostics != NULL && *diagnostics ? g_strdup(diagnostics) : NULL;
-    list_append(&container->app->ended, &container->in_app);
+    container->diagnostics =
+        diagnostics != NULL && *diagnostics ? share_text(cluster, diagnostics) : NULL;
+    g_ptr_array_add(container->app->ended, container);
 }
 
 void containers_release(Cluster *cluster, Container *container)
@@ -122,13 +136,25 @@ void containers_revoke(Cluster *cluster, Container *container)
     containers_end(cluster, container, EXIT_STATUS_ABORTED, NULL);
 }
 
-void containers_forget(Cluster *cluster, List *ended)
+void containers_forget_told(Cluster *cluster, App *app)
 {
-    list_for_each (ended, Container, in_app, container) {
-        directory_fetch_slot(&cluster->containers, container_id_hash(&container->id));
-        __builtin_prefetch(&container->node->orders);
+    Container **told = (Container **)app->ended->pdata;
+    for (guint first = 0; first < app->told_count; first += FETCHED_TOGETHER) {
+        guint end = MIN(first + FETCHED_TOGETHER, app->told_count);
+        for (guint i = first; i < end; i++) {
+            fetch_ahead(told[i], sizeof(Container));
+        }
+        for (guint i = first; i < end; i++) {
+            directory_fetch_slot(&cluster->containers, container_id_hash(&told[i]->id));
+            fetch_ahead(told[i]->node, offsetof(Node, rack));
+        }
+        for (guint i = first; i < end; i++) {
+            fetch_ahead(told[i]->node->orders.forget, sizeof(GArray));
+        }
+        for (guint i = first; i < end; i++) {
+            forget(cluster, told[i]);
+        }
     }
-    list_for_each (ended, Container, in_app, container) {
-        forget(cluster, container);
-    }
+    g_ptr_array_remove_range(app->ended, 0, app->told_count);
+    app->told_count = 0;
 }

@@ -8,6 +8,11 @@
 #include "core/exit_status.h"
 #include "sched/cluster/state.h"
 
+/* Containers that have left the processor's cache are waited for side by side, so many at once. */
+enum {
+    FETCHED_TOGETHER = 128
+};
+
 void containers_init(Cluster *cluster);
 
 /* Every application must have been forgotten. */
@@ -44,8 +49,8 @@ void containers_release(Cluster *cluster, Container *container);
 /* Takes back a GRANTED container, and puts it back among what its ask wants. */
 void containers_revoke(Cluster *cluster, Container *container);
 
-/* Frees all of App.ended or App.told. */
-void containers_forget(Cluster *cluster, List *ended);
+/* Frees those of App.ended that its master has been told of. */
+void containers_forget_told(Cluster *cluster, App *app);
 
 /* Notes that the node keeps something of a live application, and must be told when that ends. */
 void containers_note_node(App *app, Node *node);

@@ -1,9 +1,13 @@
-/* Open addressing with linear probing, between an eighth and a half full. */
+/*
+ * Open addressing with linear probing, between an eighth and a half full. A change of size moves a
+ * few containers with each later change, since moving millions at once would hold up the loop.
+ */
 #include "sched/cluster/directory.h"
 
 enum {
     MIN_CAPACITY = 64,
-    CACHE_LINE = 64,
+    /* Enough to empty the old table before the new one can be due for a change of size itself. */
+    STEPS_PER_CHANGE = 32,
 };
 
 struct DirectorySlot {
@@ -11,55 +15,26 @@ struct DirectorySlot {
     Container *container; /* NULL in a free slot */
 };
 
-static size_t wrap(const Directory *directory, size_t index)
+static size_t wrap(const DirectoryTable *table, size_t index)
 {
-    return index & (directory->capacity - 1);
+    return index & (table->capacity - 1);
 }
 
-static void place(Directory *directory, DirectorySlot slot)
+static void place(DirectoryTable *table, DirectorySlot slot)
 {
-    size_t index = wrap(directory, slot.hash);
-    while (directory->slots[index].container != NULL) {
-        index = wrap(directory, index + 1);
+    size_t index = wrap(table, slot.hash);
+    while (table->slots[index].container != NULL) {
+        index = wrap(table, index + 1);
     }
-    directory->slots[index] = slot;
+    table->slots[index] = slot;
 }
 
-static void resize(Directory *directory, size_t capacity)
+/* Frees a slot, and moves back whatever had to pass it. */
+static void vacate(DirectoryTable *table, size_t gap)
 {
-    Directory old = *directory;
-    directory->slots = g_new0(DirectorySlot, capacity);
-    directory->capacity = capacity;
-    for (size_t i = 0; i < old.capacity; i++) {
-        if (old.slots[i].container != NULL) {
-            place(directory, old.slots[i]);
-        }
-    }
-    g_free(old.slots);
-}
-
-void directory_clear(Directory *directory)
-{
-    g_assert(directory->count == 0);
-    g_free(directory->slots);
-    *directory = (Directory){0};
-}
-
-void directory_add(Directory *directory, Container *container)
-{
-    if (++directory->count > directory->capacity / 2) {
-        resize(directory, MAX(MIN_CAPACITY, 2 * directory->capacity));
-    }
-    place(directory, (DirectorySlot){container_id_hash(&container->id), container});
-}
-
-/* Moves back whatever had to pass the slot that is now free. */
-static void close_gap(Directory *directory, size_t gap)
-{
-    DirectorySlot *slots = directory->slots;
-    for (size_t i = wrap(directory, gap + 1); slots[i].container != NULL;
-         i = wrap(directory, i + 1)) {
-        if (wrap(directory, i - slots[i].hash) >= wrap(directory, i - gap)) {
+    DirectorySlot *slots = table->slots;
+    for (size_t i = wrap(table, gap + 1); slots[i].container != NULL; i = wrap(table, i + 1)) {
+        if (wrap(table, i - slots[i].hash) >= wrap(table, i - gap)) {
             slots[gap] = slots[i];
             gap = i;
         }
@@ -67,31 +42,93 @@ static void close_gap(Directory *directory, size_t gap)
     slots[gap].container = NULL;
 }
 
-void directory_remove(Directory *directory, const Container *container)
+/* The first with this hash, and with this id unless that is NULL. */
+static inline DirectorySlot *search_table(const DirectoryTable *table, guint hash,
+                                          const ContainerId *id)
 {
-    size_t index = wrap(directory, container_id_hash(&container->id));
-    for (; directory->slots[index].container != container; index = wrap(directory, index + 1)) {
-        g_assert(directory->slots[index].container != NULL);
+    for (size_t index = hash; table->slots != NULL; index++) {
+        DirectorySlot *slot = &table->slots[wrap(table, index)];
+        if (slot->container == NULL) {
+            break;
+        }
+        if (slot->hash == hash && (id == NULL || container_id_equal(&slot->container->id, id))) {
+            return slot;
+        }
     }
-    close_gap(directory, index);
-    if (--directory->count < directory->capacity / 8 && directory->capacity > MIN_CAPACITY) {
-        resize(directory, directory->capacity / 2);
+    return NULL;
+}
+
+static inline Container *search(const Directory *directory, guint hash, const ContainerId *id)
+{
+    const DirectorySlot *slot = search_table(&directory->table, hash, id);
+    slot = slot != NULL ? slot : search_table(&directory->old, hash, id);
+    return slot != NULL ? slot->container : NULL;
+}
+
+static void move_some(Directory *directory)
+{
+    DirectoryTable *old = &directory->old;
+    for (int step = 0; step < STEPS_PER_CHANGE && directory->emptied < old->capacity; step++) {
+        if (old->slots[directory->emptied].container == NULL) {
+            directory->emptied++;
+        } else {
+            place(&directory->table, old->slots[directory->emptied]);
+            vacate(old, directory->emptied);
+        }
+    }
+    if (directory->emptied == old->capacity) {
+        g_free(old->slots);
+        *old = (DirectoryTable){0};
     }
 }
 
-/* The first with this hash, and with this id unless that is NULL. */
-static Container *search(const Directory *directory, guint hash, const ContainerId *id)
+static void resize(Directory *directory, size_t capacity)
 {
-    if (directory->count == 0) {
-        return NULL;
+    directory->old = directory->table;
+    directory->emptied = 0;
+    directory->table = (DirectoryTable){g_new0(DirectorySlot, capacity), capacity};
+}
+
+static void adapt(Directory *directory)
+{
+    size_t capacity = directory->table.capacity;
+    if (directory->old.slots != NULL) {
+        move_some(directory);
+    } else if (directory->count > capacity / 2) {
+        resize(directory, MAX(MIN_CAPACITY, 2 * capacity));
+    } else if (directory->count < capacity / 8 && capacity > MIN_CAPACITY) {
+        resize(directory, capacity / 2);
     }
-    for (size_t index = wrap(directory, hash);; index = wrap(directory, index + 1)) {
-        const DirectorySlot *slot = &directory->slots[index];
-        if (slot->container == NULL ||
-            (slot->hash == hash && (id == NULL || container_id_equal(&slot->container->id, id)))) {
-            return slot->container;
-        }
+}
+
+void directory_clear(Directory *directory)
+{
+    g_assert(directory->count == 0);
+    g_free(directory->table.slots);
+    g_free(directory->old.slots);
+    *directory = (Directory){0};
+}
+
+void directory_add(Directory *directory, Container *container)
+{
+    directory->count++;
+    adapt(directory);
+    place(&directory->table, (DirectorySlot){container_id_hash(&container->id), container});
+}
+
+void directory_remove(Directory *directory, const Container *container)
+{
+    guint hash = container_id_hash(&container->id);
+    DirectoryTable *table = &directory->table;
+    const DirectorySlot *slot = search_table(table, hash, &container->id);
+    if (slot == NULL) {
+        table = &directory->old;
+        slot = search_table(table, hash, &container->id);
     }
+    g_assert(slot != NULL && slot->container == container);
+    vacate(table, (size_t)(slot - table->slots));
+    directory->count--;
+    adapt(directory);
 }
 
 Container *directory_find(const Directory *directory, const ContainerId *id)
@@ -102,14 +139,14 @@ Container *directory_find(const Directory *directory, const ContainerId *id)
 void directory_fetch_slot(const Directory *directory, guint hash)
 {
     if (directory->count > 0) {
-        __builtin_prefetch(&directory->slots[wrap(directory, hash)]);
+        __builtin_prefetch(&directory->table.slots[wrap(&directory->table, hash)]);
     }
 }
 
 void directory_fetch_container(const Directory *directory, guint hash)
 {
-    const char *container = (const char *)search(directory, hash, NULL);
-    for (size_t offset = 0; container != NULL && offset < sizeof(Container); offset += CACHE_LINE) {
-        __builtin_prefetch(container + offset);
+    const Container *container = search(directory, hash, NULL);
+    if (container != NULL) {
+        fetch_ahead(container, sizeof *container);
     }
 }

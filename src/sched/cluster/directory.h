@@ -8,10 +8,16 @@
 
 typedef struct DirectorySlot DirectorySlot;
 
-/* A zeroed one is empty. */
 typedef struct {
     DirectorySlot *slots;
     size_t capacity; /* a power of two, or 0 */
+} DirectoryTable;
+
+/* A zeroed one is empty. */
+typedef struct {
+    DirectoryTable table;
+    DirectoryTable old; /* while its size changes: what has yet to be moved, */
+    size_t emptied;     /* which is in none of this many first slots */
     size_t count;
 } Directory;
 

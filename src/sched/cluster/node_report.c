@@ -45,21 +45,18 @@ static void take_status(Cluster *cluster, Node *node, const ContainerStatus *sta
     }
 }
 
-enum {
-    FETCHED_TOGETHER = 256
-};
-
-/* Waits for the memory of many containers at once, and not for each in turn. */
 static void fetch_containers(const Cluster *cluster, const NodeStatus *status)
 {
     guint hashes[FETCHED_TOGETHER];
-    size_t count = MIN(status->container_count, FETCHED_TOGETHER);
-    for (size_t i = 0; i < count; i++) {
-        hashes[i] = container_id_hash(&status->containers[i].id);
-        directory_fetch_slot(&cluster->containers, hashes[i]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        directory_fetch_container(&cluster->containers, hashes[i]);
+    for (size_t first = 0; first < status->container_count; first += FETCHED_TOGETHER) {
+        size_t count = MIN(status->container_count - first, FETCHED_TOGETHER);
+        for (size_t i = 0; i < count; i++) {
+            hashes[i] = container_id_hash(&status->containers[first + i].id);
+            directory_fetch_slot(&cluster->containers, hashes[i]);
+        }
+        for (size_t i = 0; i < count; i++) {
+            directory_fetch_container(&cluster->containers, hashes[i]);
+        }
     }
 }
 

@@ -33,6 +33,7 @@ struct Cluster {
     int64_t apps_remembered[APP_STATE_COUNT];
 
     Directory containers; /* ended ones stay until they are acknowledged */
+    char *last_words;     /* the diagnostics of the last container to end, in a counted box */
     List unseen;          /* of Container.in_wait: DELIVERED, oldest first */
     int64_t containers_granted;
     int64_t containers_preempted;

@@ -28,7 +28,7 @@ struct Ask {
     int32_t evictions;     /* how many of those are for one */
     int64_t waiting_since; /* its last grant, or else when it began to want one */
     double asked_at;       /* the mean of the times at which those that it wants were asked for */
-    List granted;          /* of Container.in_ask: the undelivered ones, newest first */
+    List granted;          /* of Container.in_wait: the undelivered ones, newest first */
     List reservations;     /* of Reservation.in_ask: plain ones first, and newest first */
 
     GTree *wishes;   /* of Wish, by name; NULL until it has one */

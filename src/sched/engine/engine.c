@@ -25,6 +25,7 @@ void engine_init(Engine *engine, const ClusterConfig *config, QueuePlan *plan, v
         .routes_by_key = string_table_new(NULL, NULL),
         .runnable_by_user = string_table_new(g_free, NULL),
     };
+    engine->containers = (Slab){.object_size = sizeof(Container)};
     list_init(&engine->stirred);
     list_init(&engine->pools);
     list_init(&engine->routes);
@@ -43,6 +44,7 @@ void engine_init(Engine *engine, const ClusterConfig *config, QueuePlan *plan, v
 
 void engine_clear(Engine *engine)
 {
+    slab_clear(&engine->containers);
     logbook_clear(&engine->logbook);
     route_release(engine->plain_route);
     route_release(engine->open_route);

@@ -72,6 +72,7 @@ typedef struct Engine {
     Heap evictions;             /* of Eviction.by_due */
     Resource pending;
     int64_t pending_count;
+    Slab containers;
     Logbook logbook;
     Histogram task_latency; /* see cluster_grant_latency() */
     Histogram master_latency;

@@ -16,13 +16,18 @@ static void note_master(const Container *container, bool started)
     }
 }
 
+static int type_count(const Node *node)
+{
+    return node->sched->partition->engine->config.types.count;
+}
+
 static void charge(Container *container)
 {
     Node *node = container->node;
     list_append(&container->app->containers, &container->in_app);
     list_append(&node->containers, &container->on_node);
     node->container_count++;
-    resource_add(&node->used, container->size);
+    resource_shift(type_count(node), &node->used, container->size, +1);
     room_taken(node->sched);
     container->claim->is_asked_for |= !container->is_borrowed;
     ledger_charge(container->claim, container->size, HELD_BY_CONTAINER);
@@ -34,18 +39,20 @@ static Container *new_container(const Bid *bid, Node *node)
     Ask *ask = bid->ask;
     App *app = ask->member->app;
     Attempt *attempt = app_attempt(app);
-    int64_t number =
-        ask->member->engine->epoch << CONTAINER_EPOCH_SHIFT | ++attempt->containers_granted;
-    Container *container = container_new((ContainerId){attempt->id, number}, app, node, ask->size);
+    Engine *engine = ask->member->engine;
+    ContainerId id = {attempt->id,
+                      engine->epoch << CONTAINER_EPOCH_SHIFT | ++attempt->containers_granted};
+    Container *container = container_new(&engine->containers, id, app, node, ask->size);
     container->ask = ask;
     container->claim = bid->claim;
     container->priority = ask->priority;
     container->request_id = ask->request_id;
     container->is_master = ask->for_master;
     container->is_borrowed = bid->borrows;
-    container->created = ask->member->engine->now;
-    list_append(&app->undelivered, &container->in_wait);
-    list_prepend(&ask->granted, &container->in_ask);
+    container->created = engine->now;
+    container->undelivered_at = app->undelivered->len;
+    g_ptr_array_add(app->undelivered, container);
+    list_prepend(&ask->granted, &container->in_wait);
     return container;
 }
 
@@ -133,11 +140,25 @@ void engine_adopt(Container *container, const char *partition_name)
     charge(container);
 }
 
+/* Takes a GRANTED container from among the undelivered, and returns the ask that it meets. */
+static Ask *leave_ask(Container *container)
+{
+    GPtrArray *undelivered = container->app->undelivered;
+    undelivered->pdata[container->undelivered_at] = NULL;
+    guint length = undelivered->len;
+    while (length > 0 && undelivered->pdata[length - 1] == NULL) {
+        length--;
+    }
+    if (length < undelivered->len) {
+        g_ptr_array_set_size(undelivered, (gint)length);
+    }
+    link_remove(&container->in_wait);
+    return g_steal_pointer(&container->ask);
+}
+
 void engine_deliver(Container *container)
 {
-    Ask *ask = g_steal_pointer(&container->ask);
-    link_remove(&container->in_wait);
-    link_remove(&container->in_ask);
+    Ask *ask = leave_ask(container);
     ask->undelivered--;
     demand_remove_if_spent(ask);
 }
@@ -151,13 +172,12 @@ void engine_refund(Container *container)
     link_remove(&container->on_node);
     link_remove(&container->in_app);
     link_remove(&container->in_wait);
-    link_remove(&container->in_ask);
     node->container_count--;
-    resource_subtract(&node->used, container->size);
+    resource_shift(type_count(node), &node->used, container->size, -1);
     room_freed(node->sched);
 
     if (container->ask != NULL) {
-        demand_restore(g_steal_pointer(&container->ask), node->sched);
+        demand_restore(leave_ask(container), node->sched);
     }
     for (Share *share = container->claim->user->share; share != NULL; share = share->parent) {
         share->counts.released++;

@@ -9,13 +9,9 @@
  */
 static const double MAX_LOAD = 1024;
 
-static void shift(Resource *total, const Resource *size, int sign)
+static int type_count(const SchedApp *member)
 {
-    if (sign > 0) {
-        resource_add(total, size);
-    } else {
-        resource_subtract(total, size);
-    }
+    return member->engine->config.types.count;
 }
 
 void ledger_weigh_user(UserShare *user)
@@ -28,14 +24,16 @@ void ledger_weigh_user(UserShare *user)
     user->load = load;
 }
 
-static void post_to_app(App *app, const Resource *size, Holding holding, int sign, int64_t now)
+static void post_to_app(const SchedApp *member, const Resource *size, Holding holding, int sign)
 {
+    int types = type_count(member);
+    App *app = member->app;
     if (holding == HELD_BY_CONTAINER) {
-        app_meter(app, now);
-        shift(&app->used, size, sign);
+        app_meter(app, types, member->engine->now);
+        resource_shift(types, &app->used, size, sign);
         app->container_count += sign;
     } else {
-        shift(&app->reserved, size, sign);
+        resource_shift(types, &app->reserved, size, sign);
         app->reserved_count += sign;
     }
 }
@@ -43,28 +41,29 @@ static void post_to_app(App *app, const Resource *size, Holding holding, int sig
 static void post(Claim *claim, const Resource *size, Holding holding, int sign)
 {
     UserShare *user = claim->user;
-    post_to_app(claim->member->app, size, holding, sign, claim->member->engine->now);
+    int types = type_count(claim->member);
+    post_to_app(claim->member, size, holding, sign);
     Resource *detail[] = {
         [HELD_BY_CONTAINER] = &claim->used,
         [HELD_BY_RESERVATION] = &user->leaving,
         [HELD_BY_EVICTION] = &claim->change,
     };
-    shift(detail[holding], size, sign);
-    shift(&user->used, size, sign);
+    resource_shift(types, detail[holding], size, sign);
+    resource_shift(types, &user->used, size, sign);
     ledger_weigh_user(user);
     if (user->user->is_asking) {
-        shift(&user->share->asking_users_used, size, sign);
+        resource_shift(types, &user->share->asking_users_used, size, sign);
     }
     for (Share *share = user->share; share != NULL; share = share->parent) {
-        shift(&share->used, size, sign);
+        resource_shift(types, &share->used, size, sign);
         if (holding == HELD_BY_CONTAINER) {
             share->container_count += sign;
         } else {
-            shift(&share->reserved, size, sign);
+            resource_shift(types, &share->reserved, size, sign);
             share->reserved_count += sign;
         }
         if (holding == HELD_BY_EVICTION) {
-            shift(&share->planned, size, sign);
+            resource_shift(types, &share->planned, size, sign);
         }
     }
     order_update_usage(claim);
@@ -85,13 +84,14 @@ void ledger_refund(Claim *claim, const Resource *size, Holding holding)
 void ledger_doom(const Container *container, bool doomed)
 {
     Claim *claim = container->claim;
+    int types = type_count(claim->member);
     int sign = doomed ? +1 : -1;
     claim->member->doomed_count += sign;
-    shift(&container->node->sched->promised, container->size, -sign);
-    shift(&claim->change, container->size, -sign);
-    shift(&claim->user->leaving, container->size, sign);
+    resource_shift(types, &container->node->sched->promised, container->size, -sign);
+    resource_shift(types, &claim->change, container->size, -sign);
+    resource_shift(types, &claim->user->leaving, container->size, sign);
     for (Share *share = claim->user->share; share != NULL; share = share->parent) {
-        shift(&share->doomed, container->size, sign);
+        resource_shift(types, &share->doomed, container->size, sign);
     }
 }
 
@@ -128,11 +128,12 @@ Resource ledger_outlook_of_claim(const Claim *claim)
 /* The user limit divides a leaf among the users who ask for more. */
 static void count_asking_user(Engine *engine, User *user, int sign)
 {
+    int types = engine->config.types.count;
     Queue *leaf = user->queue;
     leaf->asking_users += sign;
     leaf->asking_weight = leaf->asking_users == 0 ? 0 : leaf->asking_weight + sign * user->weight;
     list_for_each (&user->shares, UserShare, in_user, share) {
-        shift(&share->share->asking_users_used, &share->used, sign);
+        resource_shift(types, &share->share->asking_users_used, &share->used, sign);
     }
     for (int i = 0; leaf->limited_users > 0 && i < engine->partition_count; i++) {
         order_review_users(queue_share(leaf, i));
@@ -157,18 +158,15 @@ void ledger_note_asking(SchedApp *member)
 
 void ledger_count_pending(Claim *claim, const Resource *size, int64_t count)
 {
-    Resource change = {0};
-    bool in_range = resource_add_times(&change, size, count);
-    g_assert(in_range); /* demand is bounded when it is asked for */
-
+    int types = type_count(claim->member);
     Engine *engine = claim->member->engine;
-    resource_add(&engine->pending, &change);
+    resource_shift(types, &engine->pending, size, count);
     engine->pending_count += count;
     App *app = claim->member->app;
-    resource_add(&app->pending, &change);
+    resource_shift(types, &app->pending, size, count);
     app->pending_count += count;
     for (Share *share = claim->user->share; share != NULL; share = share->parent) {
-        resource_add(&share->pending, &change);
+        resource_shift(types, &share->pending, size, count);
         share->pending_count += count;
     }
     ledger_note_asking(claim->member);
@@ -176,10 +174,11 @@ void ledger_count_pending(Claim *claim, const Resource *size, int64_t count)
 
 static void post_master(const SchedApp *member, int sign)
 {
+    int types = type_count(member);
     UserShare *user = member->master_claim->user;
-    shift(&user->masters, &member->app->master_size, sign);
+    resource_shift(types, &user->masters, &member->app->master_size, sign);
     for (Share *share = user->share; share != NULL; share = share->parent) {
-        shift(&share->masters, &member->app->master_size, sign);
+        resource_shift(types, &share->masters, &member->app->master_size, sign);
     }
 }
 

@@ -20,29 +20,27 @@ static void fill_with_nothing(int64_t *components, size_t count)
     }
 }
 
-/* Returns whether the cell has changed. */
-static bool recompute(const RoomTree *tree, size_t number)
+static void recompute(const RoomTree *tree, size_t number)
 {
-    int64_t *own = cell(tree, number);
-    const int64_t *left = cell(tree, 2 * number);
-    const int64_t *right = left + tree->width;
-    bool changed = false;
     for (int i = 0; i < tree->width; i++) {
-        int64_t largest = MAX(left[i], right[i]);
-        changed |= own[i] != largest;
-        own[i] = largest;
+        cell(tree, number)[i] = MAX(cell(tree, 2 * number)[i], cell(tree, 2 * number + 1)[i]);
     }
-    return changed;
 }
 
-static bool propagate(const RoomTree *tree, size_t index)
+/* Sets one component of a leaf, and of the cells above it. Returns whether the root's has changed.
+ */
+static bool set_component(const RoomTree *tree, size_t index, int component, int64_t value)
 {
-    for (size_t number = (tree->leaves + index) / 2; number > 0; number /= 2) {
-        if (!recompute(tree, number)) {
-            return false;
+    int64_t *column = tree->cells + component;
+    size_t width = (size_t)tree->width;
+    for (size_t number = tree->leaves + index; column[number * width] != value; number /= 2) {
+        column[number * width] = value;
+        if (number == 1) {
+            return true;
         }
+        value = MAX(value, column[(number ^ 1U) * width]);
     }
-    return true;
+    return false;
 }
 
 static void grow(RoomTree *tree)
@@ -86,14 +84,18 @@ void room_tree_remove(RoomTree *tree, RoomSlot *slot)
         tree->slots[slot->index] = tree->slots[last];
         tree->slots[last]->index = slot->index;
     }
-    fill_with_nothing(leaf(tree, last), (size_t)tree->width);
-    propagate(tree, last);
+    for (int i = 0; i < tree->width; i++) {
+        set_component(tree, last, i, INT64_MIN);
+    }
 }
 
 bool room_tree_set(RoomTree *tree, const RoomSlot *slot, const int64_t *vector)
 {
-    memcpy(leaf(tree, slot->index), vector, (size_t)tree->width * sizeof *vector);
-    return propagate(tree, slot->index);
+    bool changed = false;
+    for (int i = 0; i < tree->width; i++) {
+        changed |= set_component(tree, slot->index, i, vector[i]);
+    }
+    return changed;
 }
 
 const int64_t *room_tree_top(const RoomTree *tree)
@@ -117,18 +119,29 @@ bool room_tree_covers(const RoomTree *tree, const RoomSlot *slot, const int64_t 
     return cell_covers(tree, tree->leaves + slot->index, need);
 }
 
-static void *find_beneath(const RoomTree *tree, size_t number, const int64_t *need,
-                          RoomVisit *visit, const void *context)
+static size_t better_child(const RoomTree *tree, size_t number)
 {
-    if (!cell_covers(tree, number, need)) {
+    return 2 * number + (*cell(tree, 2 * number + 1) > *cell(tree, 2 * number));
+}
+
+/* The best leaf beneath a cell nearly always serves, so the way down to it looks at nothing else.
+ */
+static void *find_beneath(const RoomTree *tree, size_t top, const int64_t *need, RoomVisit *visit,
+                          const void *context)
+{
+    if (!cell_covers(tree, top, need)) {
         return NULL;
     }
-    if (number >= tree->leaves) {
-        return visit(tree->slots[number - tree->leaves], context);
+    size_t number = top;
+    while (number < tree->leaves) {
+        number = better_child(tree, number);
     }
-    size_t better = 2 * number + (*cell(tree, 2 * number + 1) > *cell(tree, 2 * number));
-    void *found = find_beneath(tree, better, need, visit, context);
-    return found != NULL ? found : find_beneath(tree, better ^ 1U, need, visit, context);
+    void *found =
+        cell_covers(tree, number, need) ? visit(tree->slots[number - tree->leaves], context) : NULL;
+    for (; found == NULL && number != top; number /= 2) {
+        found = find_beneath(tree, number ^ 1U, need, visit, context);
+    }
+    return found;
 }
 
 void *room_tree_find(const RoomTree *tree, const int64_t *need, RoomVisit *visit,

@@ -36,7 +36,7 @@ TEST(directory, it_finds_just_what_it_holds_as_it_grows_and_shrinks)
             added[i] = wanted;
         }
         assert_holds(&directory, containers, added);
-        g_assert_cmpuint(directory.capacity, <=, MAX(64, 8 * (directory.count + 1)));
+        g_assert_cmpuint(directory.table.capacity, <=, MAX(64, 16 * (directory.count + 1)));
     }
     directory_clear(&directory);
 }
