@@ -1,6 +1,7 @@
 #include "conf/spelling.h"
 
 #include <glib.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -11,7 +12,7 @@ enum {
 /* Whether at most `slips` added, dropped, changed or swapped letters turn `a` into `b`. */
 static gboolean is_within(const char *a, const char *b, int slips)
 {
-    while (*a != '\0' && g_ascii_tolower(*a) == g_ascii_tolower(*b)) {
+    while (*a != '\0' && (*a == *b || g_ascii_tolower(*a) == g_ascii_tolower(*b))) {
         a++;
         b++;
     }
@@ -29,8 +30,11 @@ static gboolean is_within(const char *a, const char *b, int slips)
 void spelling_offer(Spelling *spelling, const char *known)
 {
     int most = spelling->nearest != NULL ? spelling->distance - 1 : MAX_SLIPS;
-    most = MIN(most, (int)(strlen(known) / LETTERS_PER_SLIP));
-    for (int slips = 0; slips <= most; slips++) {
+    size_t length = strlen(known);
+    most = MIN(most, (int)(length / LETTERS_PER_SLIP));
+    /* A slip changes the length by one at most. */
+    int fewest = abs((int)strnlen(spelling->typed, length + MAX_SLIPS + 1) - (int)length);
+    for (int slips = fewest; slips <= most; slips++) {
         if (is_within(spelling->typed, known, slips)) {
             spelling->nearest = known;
             spelling->distance = slips;

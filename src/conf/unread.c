@@ -68,7 +68,10 @@ static bool belongs_in_scheduler_file(const char *name)
 static void report_property(const Reader *reader, const Property *property, const GPtrArray *known)
 {
     Spelling spelling = {.typed = property->name};
-    for (guint i = 0; i < known->len; i++) {
+    if (g_ptr_array_find_with_equal_func((GPtrArray *)known, property->name, g_str_equal, NULL)) {
+        spelling.nearest = property->name; /* the usual case, at a fraction of the cost */
+    }
+    for (guint i = 0; spelling.nearest != property->name && i < known->len; i++) {
         spelling_offer(&spelling, known->pdata[i]);
     }
     if (g_strcmp0(spelling.nearest, property->name) == 0) {

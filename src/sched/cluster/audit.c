@@ -25,6 +25,7 @@ typedef struct {
     Cluster *cluster;
     GHashTable
         *tallies;    /* by the address of an App, Node, Claim, UserShare, Share, User or Queue */
+    Arena *arena;    /* holds them */
     GError *finding; /* the first */
 } Audit;
 
@@ -32,10 +33,18 @@ static Tally *tally_of(Audit *audit, const void *owner)
 {
     Tally *tally = g_hash_table_lookup(audit->tallies, owner);
     if (tally == NULL) {
-        tally = g_new0(Tally, 1);
+        tally = arena_array(audit->arena, Tally, 1);
         g_hash_table_insert(audit->tallies, (void *)owner, tally);
     }
     return tally;
+}
+
+/* For reading only, so that the many owners of nothing need no tally of their own. */
+static const Tally *sum_of(const Audit *audit, const void *owner)
+{
+    static const Tally NOTHING;
+    const Tally *tally = g_hash_table_lookup(audit->tallies, owner);
+    return tally != NULL ? tally : &NOTHING;
 }
 
 static void note(Audit *audit, bool holds, const char *claim, const char *subject)
@@ -48,13 +57,15 @@ static void note(Audit *audit, bool holds, const char *claim, const char *subjec
 
 #define expect(audit, subject, claim) note((audit), (claim), #claim, (subject))
 
-static void add_tally(Tally *sum, const Tally *entry)
+static void add_tally(const Audit *audit, Tally *sum, const Tally *entry)
 {
-    resource_add(&sum->used, &entry->used);
-    resource_add(&sum->reserved, &entry->reserved);
-    resource_add(&sum->outlook, &entry->outlook);
-    resource_add(&sum->pending, &entry->pending);
-    resource_add(&sum->masters, &entry->masters);
+    for (int type = 0; type < audit->cluster->engine.config.types.count; type++) {
+        sum->used.amount[type] += entry->used.amount[type];
+        sum->reserved.amount[type] += entry->reserved.amount[type];
+        sum->outlook.amount[type] += entry->outlook.amount[type];
+        sum->pending.amount[type] += entry->pending.amount[type];
+        sum->masters.amount[type] += entry->masters.amount[type];
+    }
     sum->containers += entry->containers;
     sum->reservations += entry->reservations;
     sum->asked += entry->asked;
@@ -67,14 +78,15 @@ static void add_tally(Tally *sum, const Tally *entry)
 static void post(Audit *audit, const SchedApp *member, const Partition *partition,
                  const Tally *entry)
 {
-    add_tally(tally_of(audit, member->app), entry);
-    add_tally(tally_of(audit, member->user), entry);
-    add_tally(tally_of(audit,
+    add_tally(audit, tally_of(audit, member->app), entry);
+    add_tally(audit, tally_of(audit, member->user), entry);
+    add_tally(audit,
+              tally_of(audit,
                        user_find_share(member->user, queue_share(member->queue, partition->index))),
               entry);
     for (const Queue *queue = member->queue; queue != NULL; queue = queue->parent) {
-        add_tally(tally_of(audit, queue), entry);
-        add_tally(tally_of(audit, queue_share(queue, partition->index)), entry);
+        add_tally(audit, tally_of(audit, queue), entry);
+        add_tally(audit, tally_of(audit, queue_share(queue, partition->index)), entry);
     }
 }
 
@@ -83,8 +95,8 @@ static void post_on_node(Audit *audit, const Node *node, const Claim *claim, con
 {
     expect(audit, node->name, claim->partition == node->sched->partition);
     post(audit, claim->member, claim->partition, entry);
-    add_tally(tally_of(audit, claim), entry);
-    add_tally(tally_of(audit, node), entry);
+    add_tally(audit, tally_of(audit, claim), entry);
+    add_tally(audit, tally_of(audit, node), entry);
 }
 
 static void audit_room(Audit *audit, const Node *node)
@@ -102,7 +114,7 @@ static void audit_room(Audit *audit, const Node *node)
     }
     Resource outlook = node->used;
     resource_add(&outlook, &node->sched->promised);
-    expect(audit, node->name, resource_equal(&tally_of(audit, node)->outlook, &outlook));
+    expect(audit, node->name, resource_equal(&sum_of(audit, node)->outlook, &outlook));
     expect(audit, node->name, evictions == node->sched->evictions);
 }
 
@@ -139,7 +151,7 @@ static void audit_node(Audit *audit, const Node *node)
             audit_resizing(audit, container->resizing, node->name);
         }
     }
-    const Tally *tally = tally_of(audit, node);
+    const Tally *tally = sum_of(audit, node);
     expect(audit, node->name, resource_equal(&tally->used, &node->used));
     expect(audit, node->name,
            tally->containers == node->container_count && running == node->running_count);
@@ -200,22 +212,22 @@ static void audit_app(Audit *audit, const App *app)
         audit_asks(audit, member, id.text);
         list_for_each (&member->claims, Claim, in_member, claim) {
             Resource outlook = ledger_outlook_of_claim(claim);
-            expect(audit, id.text, resource_equal(&tally_of(audit, claim)->used, &claim->used));
-            expect(audit, id.text, resource_equal(&tally_of(audit, claim)->outlook, &outlook));
+            expect(audit, id.text, resource_equal(&sum_of(audit, claim)->used, &claim->used));
+            expect(audit, id.text, resource_equal(&sum_of(audit, claim)->outlook, &outlook));
         }
         bool is_active = member->stage == STAGE_ACTIVE;
         Tally entry = {
             .apps = 1,
             .runnable = member->stage != STAGE_HELD,
             .active = is_active,
-            .asking = tally_of(audit, app)->asked > 0,
+            .asking = sum_of(audit, app)->asked > 0,
         };
         if (member->engine->policy->counts_started_masters ? has_master(app) : is_active) {
             entry.masters = app->master_size;
         }
         post(audit, member, member->master_claim->partition, &entry);
     }
-    const Tally *tally = tally_of(audit, app);
+    const Tally *tally = sum_of(audit, app);
     expect(audit, id.text, resource_equal(&tally->used, &app->used));
     expect(audit, id.text, resource_equal(&tally->reserved, &app->reserved));
     expect(audit, id.text, resource_equal(&tally->pending, &app->pending));
@@ -235,7 +247,7 @@ static Resource held_in(const Tally *tally)
 static void audit_share(Audit *audit, const Share *share)
 {
     const char *path = share->queue->spec->path;
-    const Tally *tally = tally_of(audit, share);
+    const Tally *tally = sum_of(audit, share);
     Resource held = held_in(tally);
     Resource outlook = ledger_outlook_of_share(share);
     expect(audit, path, resource_equal(&held, &share->used));
@@ -254,11 +266,11 @@ static void audit_share(Audit *audit, const Share *share)
         if (of_user == NULL) {
             continue;
         }
-        held = held_in(tally_of(audit, of_user));
+        held = held_in(sum_of(audit, of_user));
         outlook = ledger_outlook_of_user(of_user);
         expect(audit, path, resource_equal(&held, &of_user->used));
-        expect(audit, path, resource_equal(&tally_of(audit, of_user)->outlook, &outlook));
-        expect(audit, path, resource_equal(&tally_of(audit, of_user)->masters, &of_user->masters));
+        expect(audit, path, resource_equal(&sum_of(audit, of_user)->outlook, &outlook));
+        expect(audit, path, resource_equal(&sum_of(audit, of_user)->masters, &of_user->masters));
         if (user->is_asking) {
             resource_add(&of_asking_users, &held);
         }
@@ -271,7 +283,7 @@ static void audit_share(Audit *audit, const Share *share)
 static void audit_queue(Audit *audit, const Queue *queue)
 {
     const char *path = queue->spec->path;
-    const Tally *tally = tally_of(audit, queue);
+    const Tally *tally = sum_of(audit, queue);
     expect(audit, path, tally->apps == queue->app_count);
     expect(audit, path, tally->runnable == queue->runnable_apps);
     expect(audit, path, tally->active == queue->active_apps);
@@ -279,7 +291,7 @@ static void audit_queue(Audit *audit, const Queue *queue)
     int asking = 0;
     int inactive = 0;
     list_for_each (&queue->users, User, in_queue, user) {
-        const Tally *of_user = tally_of(audit, user);
+        const Tally *of_user = sum_of(audit, user);
         expect(audit, path, of_user->apps == user->app_count && user->app_count > 0);
         expect(audit, path, of_user->active == user->active_apps);
         expect(audit, path, of_user->asking == user->asking_apps);
@@ -329,14 +341,15 @@ static void audit_apps(Audit *audit)
 
 bool cluster_audit(Cluster *cluster, GError **error)
 {
-    g_autoptr(GHashTable) tallies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Audit audit = {cluster, tallies, NULL};
+    g_autoptr(GHashTable) tallies = g_hash_table_new(NULL, NULL);
+    g_autoptr(Arena) arena = arena_new();
+    Audit audit = {cluster, tallies, arena, NULL};
     audit_nodes(&audit);
     audit_apps(&audit);
     for (const Queue *queue = cluster->engine.root; queue != NULL; queue = queue_next(queue)) {
         audit_queue(&audit, queue);
     }
-    const Tally *all = tally_of(&audit, cluster->engine.root);
+    const Tally *all = sum_of(&audit, cluster->engine.root);
     expect(&audit, "the cluster", resource_equal(&all->pending, &cluster->engine.pending));
     expect(&audit, "the cluster", all->asked == cluster->engine.pending_count);
     if (audit.finding != NULL) {
