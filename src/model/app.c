@@ -68,6 +68,11 @@ bool app_has_ended(const App *app)
     return app->state >= APP_FINISHED;
 }
 
+bool app_master_may_return(const App *app)
+{
+    return app->unmanaged && app->keeps_containers;
+}
+
 Attempt *app_attempt(const App *app)
 {
     return app->attempts->len == 0 ? NULL : app->attempts->pdata[app->attempts->len - 1];

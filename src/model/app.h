@@ -104,6 +104,10 @@ bool app_step(App *app, AppEvent event);
 /* FINISHED, FAILED or KILLED. */
 bool app_has_ended(const App *app);
 
+/* An unmanaged master that keeps containers may register again as the same attempt, knowing
+ * nothing. Any other that registers twice is only repeating a call. */
+bool app_master_may_return(const App *app);
+
 /* The latest attempt, or NULL if the application was turned down. */
 Attempt *app_attempt(const App *app);
 

@@ -1,6 +1,7 @@
 #include "model/attempt.h"
 
 #include "core/exit_status.h"
+#include "model/app.h"
 #include "model/life_cycle.h"
 
 static const Transition TRANSITIONS[] = {
@@ -61,6 +62,13 @@ bool attempt_step(Attempt *attempt, AttemptEvent event)
 bool attempt_has_ended(const Attempt *attempt)
 {
     return attempt->state >= ATTEMPT_FINISHED;
+}
+
+bool attempt_inherits(const Attempt *attempt, const Container *container)
+{
+    const App *app = attempt->app;
+    return app->keeps_containers && container->state != CONTAINER_GRANTED &&
+           (app->unmanaged || container->id.attempt.number != attempt->id.number);
 }
 
 const char *attempt_state_name(AttemptState state)

@@ -66,5 +66,8 @@ bool attempt_step(Attempt *attempt, AttemptEvent event);
 /* FINISHED, FAILED or KILLED. */
 bool attempt_has_ended(const Attempt *attempt);
 
+/* Whether its master is told of one of the application's containers when it registers. */
+bool attempt_inherits(const Attempt *attempt, const Container *container);
+
 /* Hadoop's name for the state. */
 const char *attempt_state_name(AttemptState state);

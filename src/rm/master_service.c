@@ -33,20 +33,12 @@ bool master_service_admit(const LoginClaims *claims, void *data, GError **error)
            live_attempt(rm, claims->attempt, ERROR_BAD_TOKEN, error) != NULL;
 }
 
-/* An unmanaged master that keeps containers may come back as the same attempt, knowing nothing. */
-static bool is_inherited(const Attempt *attempt, const Container *container)
-{
-    const App *app = attempt->app;
-    return app->keeps_containers && container->state != CONTAINER_GRANTED &&
-           (app->unmanaged || container->id.attempt.number != attempt->id.number);
-}
-
 static void add_kept_containers(RpcCall *call, Attempt *attempt)
 {
     Pb__RegisterMasterReply *reply = call->reply;
     Arena *arena = call->arena;
     list_for_each (&attempt->app->containers, Container, in_app, container) {
-        if (!is_inherited(attempt, container)) {
+        if (!attempt_inherits(attempt, container)) {
             continue;
         }
         proto_append(arena, reply, kept_containers, grant_to_proto(call->data, container, arena));
@@ -106,7 +98,10 @@ static bool register_master(RpcCall *call, GError **error)
         return false;
     }
     AttemptRecord *record = attempt_record(attempt);
-    exchange_reset(&record->exchange);
+    /* A repeat may be a late copy, which must not put the master's calls out of sequence. */
+    if (app_master_may_return(attempt->app)) {
+        exchange_reset(&record->exchange);
+    }
     g_hash_table_remove_all(record->node_logins);
     record->master_key_id = login->key_id;
     describe_cluster(call, attempt->app);

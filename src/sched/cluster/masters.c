@@ -42,6 +42,8 @@ bool cluster_register_master(Cluster *cluster, Attempt *attempt, const char *hos
         attempts_note_launch(cluster, attempt);
         g_clear_pointer(&attempt->app->diagnostics, g_free);
         apps_step(cluster, attempt->app, APP_ON_REGISTER);
+    } else if (app_master_may_return(attempt->app)) {
+        attempt->app->told_count = 0; /* its next call acknowledges nothing */
     }
     event_end(cluster);
     return true;

@@ -35,6 +35,34 @@ TEST(allocate, grants_in_the_same_call_and_repeats_a_lost_reply)
     assert_failed(site, ERROR_BAD_MASTER_REQUEST, "expect responseId to be 1 but get 7");
 }
 
+TEST(allocate, a_late_copy_of_the_registration_leaves_the_calls_in_sequence)
+{
+    g_autoptr(Site) site = patient_site();
+    site_add_node(site, NODE);
+    const Pb__Token *token = site_start_master(site);
+    site_allocate(site, token, 0, 0);
+    site_allocate(site, token, 1, 2);
+    g_assert_nonnull(site_call_as_master(site, token, "registerApplicationMaster", NULL));
+    const Pb__AllocateReply *again = site_allocate(site, token, 1, 2);
+    g_assert_no_error(site->error);
+    g_assert_cmpuint(again->n_granted, ==, 2);
+    g_assert_cmpint(site_allocate(site, token, 2, 0)->response_id, ==, 3);
+}
+
+TEST(allocate, an_unmanaged_master_that_keeps_containers_may_return_and_begin_again)
+{
+    g_autoptr(Site) site = patient_site();
+    Pb__AppSpec *spec = site_new_spec(site);
+    proto_set(spec, keep_containers, true);
+    site_submit(site, spec);
+    const Pb__Token *token = site_report(site, spec->app)->master_token;
+    for (int life = 0; life < 2; life++) {
+        g_assert_nonnull(site_call_as_master(site, token, "registerApplicationMaster", NULL));
+        g_assert_nonnull(site_allocate(site, token, 0, 0));
+        g_assert_cmpint(site_allocate(site, token, 1, 0)->response_id, ==, 2);
+    }
+}
+
 TEST(allocate, sends_a_node_token_only_when_the_master_lacks_a_good_one)
 {
     g_autoptr(Site) site = patient_site();

@@ -176,3 +176,19 @@ TEST(allocate, asks_and_the_blacklist_can_be_read_back)
     g_assert_cmpuint(avoided->len, ==, 2);
     g_assert_cmpstr(avoided->pdata[0], ==, "/west");
 }
+
+TEST(allocate, a_master_that_returns_is_told_the_ends_that_it_had_not_acknowledged)
+{
+    for (int may_return = 0; may_return <= 1; may_return++) {
+        g_autoptr(Rig) rig = rig_new("");
+        rig_node(rig, 4096, 8);
+        App *app = rig_app(rig, .keeps_containers = may_return);
+        rig_ask(rig, app, 1, 1, 1024);
+        rig_finish(rig, rig_worker(app, NULL), 0);
+        rig_call(rig, app, &(MasterCall){0});
+        g_assert_true(
+            cluster_register_master(rig->cluster, app_attempt(app), "", 0, NULL, rig->now, NULL));
+        rig_call(rig, app, &(MasterCall){0});
+        g_assert_cmpint(fake_master(app)->ended, ==, 1 + may_return);
+    }
+}
