@@ -7,15 +7,24 @@
 
 /* A container can start after its node has been told of its application's end, and then the node
  * has to be told again. Containers of one application are mostly listed together. */
-static void order_stop(const Cluster *cluster, Node *node, ContainerId id)
+static void repeat_app_end(const Cluster *cluster, Node *node, ContainerId id)
 {
-    g_array_append_val(node->orders.stop, id);
     const App *app = cluster_find_app(cluster, id.attempt.app);
     GArray *ended = node->orders.ended_apps;
     bool is_told = ended->len > 0 &&
                    app_id_equal(&g_array_index(ended, AppId, ended->len - 1), &id.attempt.app);
     if ((app == NULL || app_has_ended(app)) && !is_told) {
         g_array_append_val(ended, id.attempt.app);
+    }
+}
+
+/* It counts for nothing here. If it was stopped by an order, its node has had any other too. */
+static void take_stray(const Cluster *cluster, Node *node, const ContainerStatus *status)
+{
+    g_array_append_val(status->ended ? node->orders.forget : node->orders.stop, status->id);
+    if (!status->ended || (status->exit_status != EXIT_STATUS_KILLED_BY_RESOURCEMANAGER &&
+                           status->exit_status != EXIT_STATUS_KILLED_AFTER_APP)) {
+        repeat_app_end(cluster, node, status->id);
     }
 }
 
@@ -31,10 +40,8 @@ static void take_status(Cluster *cluster, Node *node, const ContainerStatus *sta
         container->end_reported = true;
     }
     if (!is_known || container->state == CONTAINER_ENDED) {
-        if (!status->ended) {
-            order_stop(cluster, node, status->id);
-        } else if (!is_known) {
-            g_array_append_val(node->orders.forget, status->id);
+        if (!status->ended || !is_known) {
+            take_stray(cluster, node, status);
         }
     } else if (status->ended) {
         apps_lose_container(cluster, container, status->exit_status, status->diagnostics);

@@ -105,6 +105,22 @@ TEST(nodes, a_container_that_starts_late_has_its_node_told_of_the_applications_e
     g_assert_cmpint(fake_node(node)->apps_ended, ==, 2);
 }
 
+TEST(nodes, a_late_container_that_no_heartbeat_saw_running_has_its_node_told_of_the_end_too)
+{
+    g_autoptr(Rig) rig = rig_new("");
+    Node *node = rig_node(rig, 4096, 8);
+    App *app = rig_app(rig, 0);
+    fake_master(app)->starts_nothing = true;
+    rig_ask(rig, app, 1, 1, 1024);
+    ContainerStatus late = {.id = rig_worker(app, NULL)->id, .ended = true, .exit_status = 1};
+    cluster_kill_app(rig->cluster, app, "enough", rig->now);
+    rig_beat(rig, node);
+    g_array_append_val(fake_node(node)->containers, late);
+    rig_beat(rig, node);
+    g_assert_cmpint(fake_node(node)->apps_ended, ==, 2);
+    g_assert_cmpuint(fake_node(node)->kept->len, ==, 0);
+}
+
 TEST(nodes, a_draining_node_stays_until_it_has_heard_of_its_applications_end)
 {
     g_autoptr(Rig) rig = rig_new("");
