@@ -2,9 +2,11 @@
 FUZZ_SECONDS ?= 60
 CHAOS_ROUNDS ?= 200
 CHAOS_SEED ?= 1
+SEEDS ?= 100000
+FIRST_SEED ?= 1
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Dc_args=-fno-sanitize-recover=all
 
-.PHONY: all install demo test test-browser sanitize test-sanitize fuzz chaos lint format docs interop bench bench-node bench-engine clean
+.PHONY: all install demo test test-browser sanitize test-sanitize fuzz chaos seeds lint format docs interop bench bench-node bench-engine clean
 
 all: build/build.ninja
 	ninja -C build
@@ -45,6 +47,9 @@ fuzz: sanitize
 chaos: all
 	scripts/install-packages test
 	tests/system/chaos.py --rounds $(CHAOS_ROUNDS) --seed $(CHAOS_SEED)
+
+seeds: all
+	scripts/run-seeds build $(FIRST_SEED) $(SEEDS)
 
 lint: all
 	scripts/lint check

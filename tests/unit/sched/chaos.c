@@ -18,7 +18,7 @@ static guint32 number_from(const char *variable, guint32 fallback)
     return text != NULL ? (guint32)g_ascii_strtoull(text, NULL, 10) : fallback;
 }
 
-static char *first_settings(Chaos *chaos)
+static char *first_settings(Chaos *chaos, const char *more)
 {
     GString *words =
         g_string_new("yarn.resource-types=gpu yarn.resourcemanager.max-completed-applications=5 ");
@@ -26,6 +26,7 @@ static char *first_settings(Chaos *chaos)
         g_string_append_printf(words, "yarn.node-labels.enabled=true %s", chaos_new_merges(chaos));
     }
     chaos->policy->add_settings(chaos, words);
+    g_string_append(words, more);
     return g_string_free(words, FALSE);
 }
 
@@ -47,21 +48,35 @@ char *chaos_new_limits(Chaos *chaos)
     return g_string_free(words, FALSE);
 }
 
+char *chaos_no_limits(Chaos *chaos)
+{
+    GString *words = g_string_new(NULL);
+    const Queue *root = cluster_root(chaos->rig->cluster);
+    for (const Queue *queue = queue_next(root); queue != NULL; queue = queue_next(queue)) {
+        if (!queue->is_dynamic) {
+            chaos->policy->add_freedom(words, queue->spec);
+        }
+    }
+    return g_string_free(words, FALSE);
+}
+
 char *chaos_lift(const Chaos *chaos, const char *setting)
 {
     return chaos->policy->lift(setting);
 }
 
-static int any_expression(Chaos *chaos)
+int chaos_any_expression(Chaos *chaos)
 {
     return chaos_below(chaos,
                        chaos->has_labels && chaos_below(chaos, 4) > 0 ? CHAOS_EXPRESSION_COUNT : 3);
 }
 
-static void run_seeds(void (*story)(Chaos *chaos), bool all_preempt)
+static void run_seeds(void (*story)(Chaos *chaos), bool all_preempt, const char *more,
+                      guint32 usual_count)
 {
-    guint32 last = number_from("WEFT_SEED", number_from("WEFT_SEEDS", DEFAULT_SEEDS));
-    for (guint32 seed = number_from("WEFT_SEED", 1); seed <= last; seed++) {
+    guint32 first = number_from("WEFT_SEED", number_from("WEFT_FIRST_SEED", 1));
+    guint32 count = g_getenv("WEFT_SEED") != NULL ? 1 : number_from("WEFT_SEEDS", usual_count);
+    for (guint32 seed = first; seed - first < count; seed++) {
         g_test_message("WEFT_SEED=%u", seed);
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         Chaos chaos = {
@@ -70,7 +85,7 @@ static void run_seeds(void (*story)(Chaos *chaos), bool all_preempt)
             .has_labels = seed % 4 >= 2,
             .preempts = all_preempt || seed % 8 >= 4,
         };
-        g_autofree char *settings = first_settings(&chaos);
+        g_autofree char *settings = first_settings(&chaos, more);
         chaos.rig = rig_new(settings);
         if (chaos.has_labels) {
             chaos_add_labels(&chaos);
@@ -82,12 +97,17 @@ static void run_seeds(void (*story)(Chaos *chaos), bool all_preempt)
 
 void chaos_run(void (*story)(Chaos *chaos))
 {
-    run_seeds(story, false);
+    run_seeds(story, false, "", DEFAULT_SEEDS);
 }
 
 void chaos_run_preempting(void (*story)(Chaos *chaos))
 {
-    run_seeds(story, true);
+    run_seeds(story, true, "", DEFAULT_SEEDS);
+}
+
+void chaos_run_with(void (*story)(Chaos *chaos), const char *settings, guint32 usual_count)
+{
+    run_seeds(story, false, settings, usual_count);
 }
 
 GPtrArray *chaos_live_apps(const Chaos *chaos)
@@ -119,7 +139,7 @@ static const char *any_queue(Chaos *chaos)
 
 /* ---- Nodes ---- */
 
-static Resource any_capacity(Chaos *chaos)
+Resource chaos_any_capacity(Chaos *chaos)
 {
     static const int64_t SIZES[] = {1024, 3000, 4096, 8192, 16384};
     Resource capacity = resource_of(chaos_pick(chaos, SIZES), 0);
@@ -132,7 +152,7 @@ static void add_node(Chaos *chaos)
 {
     if (chaos->rig->nodes->len < MAX_NODES) {
         const char *rack = chaos_below(chaos, 2) == 0 ? "/r0" : "/r1";
-        Node *node = rig_node_in(chaos->rig, rack, any_capacity(chaos));
+        Node *node = rig_node_in(chaos->rig, rack, chaos_any_capacity(chaos));
         if (chaos->has_labels) {
             chaos_relabel(chaos, node);
         }
@@ -143,7 +163,7 @@ static void disturb_node(Chaos *chaos, Node *node)
 {
     Rig *rig = chaos->rig;
     FakeNode *fake = fake_node(node);
-    Resource capacity = any_capacity(chaos);
+    Resource capacity = chaos_any_capacity(chaos);
     switch (node_is_active(node) ? chaos_below(chaos, 10) : 0) {
     case 0:
         fake->is_silent = fake->is_sick = false;
@@ -195,26 +215,26 @@ static void end_container(Chaos *chaos, Node *node)
 
 /* ---- Applications ---- */
 
-static void submit(Chaos *chaos)
+AppOptions chaos_any_app(Chaos *chaos)
 {
     static const int64_t MASTER_SIZES[] = {0, 0, 512, 1024, 2048};
     AppOptions options = {.queue = any_queue(chaos)};
     options.user = chaos_pick(chaos, CHAOS_USERS);
     options.master_mb = chaos_pick(chaos, MASTER_SIZES);
-    options.master_priority = chaos_below(chaos, 2) == 0 ? 0 : any_expression(chaos);
+    options.master_priority = chaos_below(chaos, 2) == 0 ? 0 : chaos_any_expression(chaos);
     options.master_label = chaos_expression(options.master_priority);
     options.attempts = 1 + chaos_below(chaos, 3);
     options.priority = chaos_below(chaos, 3);
     options.keeps_containers = chaos_below(chaos, 2) == 0;
     options.lifetime_s = chaos_below(chaos, 10) == 0 ? 5 : 0;
-    rig_submit(chaos->rig, options);
+    return options;
 }
 
 static void ask(Chaos *chaos, App *app, const Node *node)
 {
     static const int64_t SIZES[] = {0, 512, 1024, 1024, 1024, 2048, 3000, 4096, 8192};
     static const int32_t COUNTS[] = {0, 1, 1, 2, 3, 8, 40, INT32_MAX};
-    AskLine line = {.priority = any_expression(chaos), .place = "*"};
+    AskLine line = {.priority = chaos_any_expression(chaos), .place = "*"};
     line.count = chaos_pick(chaos, COUNTS);
     line.size.amount[RESOURCE_MEMORY] = chaos_pick(chaos, SIZES);
     line.size.amount[RESOURCE_VCORES] = chaos_below(chaos, 4);
@@ -269,7 +289,7 @@ static void call_as_master(Chaos *chaos, App *app, const Node *node)
     }
 }
 
-static void call_as_client(Chaos *chaos, App *app)
+void chaos_call_as_client(Chaos *chaos, App *app)
 {
     Rig *rig = chaos->rig;
     switch (chaos_below(chaos, 6)) {
@@ -313,9 +333,9 @@ void chaos_step(Chaos *chaos)
     } else if (choice < 43) {
         rig_pass(chaos->rig, chaos_below(chaos, 2500));
     } else if (app == NULL || (choice < 55 && apps->len < MAX_LIVE_APPS)) {
-        submit(chaos);
+        rig_submit(chaos->rig, chaos_any_app(chaos));
     } else if (choice < 62) {
-        call_as_client(chaos, app);
+        chaos_call_as_client(chaos, app);
     } else {
         call_as_master(chaos, app, node);
     }
@@ -329,7 +349,7 @@ void chaos_crowd(Chaos *chaos)
     if (chaos->rig->nodes->len < MAX_NODES / 2) {
         add_node(chaos);
     } else if (choice < 1 && apps->len < MAX_LIVE_APPS) {
-        submit(chaos);
+        rig_submit(chaos->rig, chaos_any_app(chaos));
     } else if (choice < 4 && apps->len > 0) {
         rig_ask(chaos->rig, any_of(chaos, apps), 1, chaos_below(chaos, 30),
                 INT64_C(1024) << chaos_below(chaos, 2));

@@ -127,6 +127,16 @@ static void add_changes(Chaos *chaos, GString *words, const QueueSpec *queue)
     add_limits(chaos, words, queue->path, queue->is_leaf);
 }
 
+static void add_freedom(GString *words, const QueueSpec *queue)
+{
+    set(words, queue->path, "capacity", "1w");
+    set(words, queue->path, "maximum-capacity", "");
+    if (queue->is_leaf) {
+        set(words, queue->path, "user-limit-factor", "-1");
+        set(words, queue->path, "user-settings.u1.weight", "");
+    }
+}
+
 static char *lift(const char *setting)
 {
     static const char *const LIFTS[][2] = {
@@ -146,4 +156,4 @@ static char *lift(const char *setting)
     return NULL;
 }
 
-const ChaosPolicy CHAOS_CAPACITY = {add_settings, add_changes, add_tree, lift};
+const ChaosPolicy CHAOS_CAPACITY = {add_settings, add_changes, add_tree, add_freedom, lift};

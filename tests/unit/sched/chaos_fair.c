@@ -96,6 +96,13 @@ static void add_changes(Chaos *chaos, GString *words, const QueueSpec *queue)
     add_limits(chaos, words, queue->path, queue->is_leaf);
 }
 
+static void add_freedom(GString *words, const QueueSpec *queue)
+{
+    g_string_append(words, "fair.queueMaxAMShareDefault=-1 ");
+    set(words, queue->path, "maxResources", "");
+    set(words, queue->path, "maxAMShare", "");
+}
+
 /* A setting is called "ELEMENT of queue PATH", or is an element of the whole file. */
 static char *lift(const char *setting)
 {
@@ -112,4 +119,4 @@ static char *lift(const char *setting)
     return NULL;
 }
 
-const ChaosPolicy CHAOS_FAIR = {add_settings, add_changes, add_tree, lift};
+const ChaosPolicy CHAOS_FAIR = {add_settings, add_changes, add_tree, add_freedom, lift};

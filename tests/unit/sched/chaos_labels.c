@@ -106,8 +106,13 @@ void chaos_remove_label(Chaos *chaos)
     }
 }
 
-void chaos_relabel(Chaos *chaos, Node *node)
+const char *chaos_any_labels(Chaos *chaos)
 {
     static const char *const SETS[] = {"", "", "x", "y", "z", "t", "x&t", "t&y", "z&x&y"};
-    rig_label(chaos->rig, node, chaos_pick(chaos, SETS));
+    return chaos_pick(chaos, SETS);
+}
+
+void chaos_relabel(Chaos *chaos, Node *node)
+{
+    rig_label(chaos->rig, node, chaos_any_labels(chaos));
 }

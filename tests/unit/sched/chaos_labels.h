@@ -23,4 +23,6 @@ const char *chaos_new_merges(Chaos *chaos);
 void chaos_add_labels(Chaos *chaos);
 void chaos_remove_label(Chaos *chaos);
 
+/* Such as "x&t", or "" for none. */
+const char *chaos_any_labels(Chaos *chaos);
 void chaos_relabel(Chaos *chaos, Node *node);

@@ -9,6 +9,8 @@ struct ChaosPolicy {
     /* Adds new shares and limits for one queue, or a new tree, which may drop queues in use. */
     void (*add_changes)(Chaos *chaos, GString *words, const QueueSpec *queue);
     void (*add_tree)(Chaos *chaos, GString *words);
+    /* See chaos_no_limits(). */
+    void (*add_freedom)(GString *words, const QueueSpec *queue);
     /* See chaos_lift(). */
     char *(*lift)(const char *setting);
 };

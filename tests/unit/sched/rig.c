@@ -3,18 +3,20 @@
 #include "core/exit_status.h"
 #include "sched/rig_settings.h"
 
-static const int64_t START = INT64_C(1700000000000);
-
 static void start_container(const Container *container)
 {
     ContainerStatus status = {.id = container->id};
     g_array_append_val(fake_node(container->node)->containers, status);
 }
 
-static void launch_master(void *context G_GNUC_UNUSED, Attempt *attempt G_GNUC_UNUSED,
-                          const Container *container)
+static void launch_master(void *context, Attempt *attempt G_GNUC_UNUSED, const Container *container)
 {
-    start_container(container);
+    const Rig *rig = context;
+    if (rig->launch_master != NULL) {
+        rig->launch_master(rig->watcher, container);
+    } else {
+        start_container(container);
+    }
 }
 
 static void show_kill(void *context, const Container *container, const App *claimant,
@@ -33,11 +35,20 @@ static void free_master(void *context G_GNUC_UNUSED, App *app)
 
 static void free_node(void *context G_GNUC_UNUSED, Node *node)
 {
+    if (node->edge == NULL) {
+        return;
+    }
     g_array_unref(fake_node(node)->containers);
     g_array_unref(fake_node(node)->kept);
     g_clear_pointer(&fake_node(node)->increased, g_array_unref);
     g_strfreev(fake_node(node)->labels);
     g_free(node->edge);
+}
+
+static int64_t expiry_ms(GHashTable *settings, const Conf *conf, Setting setting)
+{
+    return g_hash_table_contains(settings, setting_name(setting)) ? conf_int(conf, setting)
+                                                                  : RIG_EXPIRY_MS;
 }
 
 static Rig *rig_of(GHashTable *settings)
@@ -53,9 +64,9 @@ static Rig *rig_of(GHashTable *settings)
         .settle_ms = conf_int(conf, SETTING_SETTLE_MS),
         .heartbeat_ms = RIG_HEARTBEAT_MS,
         .node_silence_ms = INT64_C(2) * RIG_HEARTBEAT_MS,
-        .node_expiry_ms = RIG_EXPIRY_MS,
-        .master_expiry_ms = RIG_EXPIRY_MS,
-        .container_expiry_ms = RIG_EXPIRY_MS,
+        .node_expiry_ms = expiry_ms(settings, conf, SETTING_NM_EXPIRY_MS),
+        .master_expiry_ms = expiry_ms(settings, conf, SETTING_AM_EXPIRY_MS),
+        .container_expiry_ms = expiry_ms(settings, conf, SETTING_ALLOCATION_EXPIRY_MS),
         .drain_waits_for_apps = true,
         .max_priority = 10,
         .master_avoidance_limit = 0.8,
@@ -70,8 +81,8 @@ static Rig *rig_of(GHashTable *settings)
         .context = rig,
     };
     *rig = (Rig){
-        .cluster = cluster_new(&config, plan, &listener, START),
-        .now = START,
+        .cluster = cluster_new(&config, plan, &listener, RIG_START),
+        .now = RIG_START,
         .settings = settings,
         .nodes = g_ptr_array_new(),
         .arena = arena_new(),
@@ -284,7 +295,7 @@ void rig_finish(Rig *rig, const Container *container, int32_t exit_status)
 
 /* ---- Masters ---- */
 
-App *rig_submit(Rig *rig, AppOptions options)
+App *rig_submit_only(Rig *rig, AppOptions options)
 {
     const AskLine master = {
         .place = "*",
@@ -294,7 +305,7 @@ App *rig_submit(Rig *rig, AppOptions options)
         .label = options.master_label,
     };
     const Submission submission = {
-        .id = {START, ++rig->apps_submitted},
+        .id = {RIG_START, ++rig->apps_submitted},
         .user = options.user != NULL ? options.user : "alice",
         .queue.name = options.queue != NULL ? options.queue : "default",
         .has_priority = options.priority != 0,
@@ -313,7 +324,14 @@ App *rig_submit(Rig *rig, AppOptions options)
     rig_audit(rig);
     if (app == NULL) {
         g_free(submission.edge);
-    } else {
+    }
+    return app;
+}
+
+App *rig_submit(Rig *rig, AppOptions options)
+{
+    App *app = rig_submit_only(rig, options);
+    if (app != NULL) {
         rig_round(rig);
     }
     return app;

@@ -9,8 +9,10 @@
 
 enum {
     RIG_HEARTBEAT_MS = 1000,
-    RIG_EXPIRY_MS = 60000, /* of nodes, masters and containers alike */
+    RIG_EXPIRY_MS = 60000, /* of nodes, masters and containers alike, unless it is set */
 };
+
+#define RIG_START INT64_C(1700000000000)
 
 /* A container that preemption is about to kill. */
 typedef struct {
@@ -32,6 +34,8 @@ typedef struct Rig {
     /* If set, are called with `watcher` just before each kill, and after each event. */
     void (*inspect_kill)(void *watcher, const Kill *kill);
     void (*inspect_event)(void *watcher);
+    /* If set, starts masters in the rig's place. */
+    void (*launch_master)(void *watcher, const Container *container);
     void *watcher;
 } Rig;
 
@@ -125,8 +129,9 @@ typedef struct {
     int64_t lifetime_s;
 } AppOptions;
 
-/* Submits, and runs a round. NULL if the submission is refused. */
+/* Submits, and the first also runs a round. NULL if the submission is refused. */
 App *rig_submit(Rig *rig, AppOptions options);
+App *rig_submit_only(Rig *rig, AppOptions options);
 #define rig_app(rig, ...) rig_submit((rig), (AppOptions){__VA_ARGS__})
 
 /* One call of the application's master. It starts what it is granted. */
