@@ -26,6 +26,16 @@ static Job *job_of(const World *world, AppId id)
     g_assert_not_reached();
 }
 
+static Host *host_of(const World *world, const Node *node)
+{
+    for (int i = 0; i < world->host_count; i++) {
+        if (g_str_equal(world->hosts[i]->name, node->host)) {
+            return world->hosts[i];
+        }
+    }
+    g_assert_not_reached();
+}
+
 static Token *token_of(const World *world, const ContainerId *id)
 {
     return g_hash_table_lookup(world->tokens, id);
@@ -47,6 +57,7 @@ static Entry grant(World *world, const Container *container)
     *token = (Token){
         .id = container->id,
         .job = job_of(world, container->app->id),
+        .host = host_of(world, container->node),
         .terms = {.priority = container->priority, .created = container->created},
         .is_master = container->is_master,
         .delivered = world_now(world),
@@ -54,11 +65,6 @@ static Entry grant(World *world, const Container *container)
         .is_owed = true,
     };
     token->terms.partition = arena_strdup(world->arena, container->node->partition);
-    for (int i = 0; i < world->host_count; i++) {
-        if (g_str_equal(world->hosts[i]->name, container->node->host)) {
-            token->host = world->hosts[i];
-        }
-    }
     world_trace(world, "  %s is granted on %s", container_id_text(token->id).text,
                 token->host->name);
     witness_token(world, token);

@@ -261,6 +261,7 @@ Serve manager_register_master, manager_allocate, manager_finish_master;
 /* After each event of the cluster, beside its audit. */
 void witness_event(World *world);
 
+/* Before each of these takes effect; but a restart, after. */
 void witness_registration(World *world, const HostRequest *request, bool is_stale);
 void witness_restart(World *world);
 void witness_heartbeat(World *world, Host *host, CallOrder order, bool is_stale);
@@ -337,6 +338,6 @@ static inline Entries world_entries(World *world, size_t most)
     return (Entries){arena_alloc(world->arena, most * sizeof(Entry)), 0};
 }
 
-#define entries_for_each(entries, entry)    \
-    for (const Entry *entry = (entries).at; \
-         entry != NULL && entry < (entries).at + (entries).count; entry++)
+#define entries_for_each(entries, entry)      \
+    for (const Entry *(entry) = (entries).at; \
+         (entry) != NULL && (entry) < (entries).at + (entries).count; (entry)++)
