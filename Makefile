@@ -78,6 +78,7 @@ bench-node: all
 bench-engine: all
 	build/bench-engine labels
 	build/bench-engine preemption
+	build/bench-engine scale
 	build/bench-engine simulation
 
 clean:

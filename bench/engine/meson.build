@@ -1,1 +1,1 @@
-bench_engine_sources = files('labels.c', 'main.c', 'preemption.c', 'simulation.c', 'stage.c')
+bench_engine_sources = files('labels.c', 'main.c', 'preemption.c', 'scale.c', 'simulation.c', 'stage.c')

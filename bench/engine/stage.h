@@ -38,4 +38,5 @@ double stage_cpu_us(void);
 /* The benchmarks. Each prints a Markdown table. */
 void bench_labels(void);
 void bench_preemption(void);
+void bench_scale(void);
 void bench_simulation(void);
