@@ -31,11 +31,19 @@ int64_t alarms_next(const Alarms *alarms)
     return first == NULL ? TIME_NEVER : (int64_t)first->item.key.part[0];
 }
 
+bool alarms_ring_next(Alarms *alarms, int64_t now)
+{
+    Alarm *due = heap_first(&alarms->set, Alarm, item);
+    if (due == NULL || alarms_next(alarms) > now) {
+        return false;
+    }
+    alarm_cancel(alarms, due);
+    due->ring(alarms->context, due->subject);
+    return true;
+}
+
 void alarms_ring(Alarms *alarms, int64_t now)
 {
-    while (alarms_next(alarms) <= now) {
-        Alarm *due = heap_first(&alarms->set, Alarm, item);
-        alarm_cancel(alarms, due);
-        due->ring(alarms->context, due->subject);
+    while (alarms_ring_next(alarms, now)) {
     }
 }

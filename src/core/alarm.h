@@ -32,5 +32,8 @@ void alarm_cancel(Alarms *alarms, Alarm *alarm);
 /* When the next alarm is due, or TIME_NEVER. */
 int64_t alarms_next(const Alarms *alarms);
 
-/* Rings, once each, the alarms that are due at `now`. */
+/* Rings the first of the alarms that are due at `now`. False if there is none. */
+bool alarms_ring_next(Alarms *alarms, int64_t now);
+
+/* Rings all of them, once each. */
 void alarms_ring(Alarms *alarms, int64_t now);

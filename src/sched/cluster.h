@@ -89,7 +89,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cluster, cluster_free)
  */
 int64_t cluster_next_tick(const Cluster *cluster);
 
-/* Expires what is overdue, and goes on with scheduling that an event had to leave. */
+/* Expires what is overdue, and goes on with scheduling that an event had to leave. If that is much,
+ * it does a part, and the next tick is due at once. */
 void cluster_tick(Cluster *cluster, int64_t now);
 
 /* ---- Operators ---- */

@@ -25,7 +25,7 @@ const List *cluster_apps(const Cluster *cluster);
  * send events while it walks it: the array keeps its nodes in memory. */
 GPtrArray *cluster_list_nodes(const Cluster *cluster);
 
-/* Of Node.by_change: the same nodes, in no useful order, and without the cost of a sort. */
+/* Of Node.by_change: the same nodes, in no useful order, and without the cost of a copy. */
 const List *cluster_all_nodes(const Cluster *cluster);
 
 /* Adds to `nodes` the Node of each reservation. Every heartbeat of such a node reviews it. */
@@ -88,7 +88,7 @@ int cluster_partition_count(const Cluster *cluster);
 PartitionReport cluster_partition(const Cluster *cluster, int index);
 
 typedef struct {
-    const Node *node;
+    Node *node;         /* which the array keeps in memory */
     bool is_accessible; /* the queue may ask for the node's partition */
     bool borrows;       /* an ask gets only idle room there, and for that needs no access */
 } SelectedNode;

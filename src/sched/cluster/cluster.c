@@ -9,9 +9,10 @@
 #include "sched/engine/grant.h"
 #include "sched/engine/refresh.h"
 
-/* About ten milliseconds of work. The rest waits for a tick, so that other callers get a turn. */
+/* Each is a few milliseconds of work. The rest waits for a tick, so that others get a turn. */
 enum {
-    MAX_GRANTS_PER_EVENT = 10000
+    MAX_GRANTS_PER_EVENT = 4000,
+    MAX_WORK_PER_TICK = 2000, /* things that are overdue, and the containers that end with them */
 };
 
 Cluster *cluster_new(const ClusterConfig *config, QueuePlan *plan, const ClusterListener *listener,
@@ -83,17 +84,40 @@ int64_t cluster_next_tick(const Cluster *cluster)
     return MIN(MIN(alarm, preemption), MIN(node, container));
 }
 
+static bool expire_next_container(Cluster *cluster)
+{
+    bool is_due = containers_next_expiry(cluster) <= cluster->engine.now;
+    if (is_due) {
+        apps_lose_container(cluster, list_first(&cluster->unseen, Container, in_wait),
+                            EXIT_STATUS_ABORTED, "The container expired: it was never started.");
+    }
+    return is_due;
+}
+
+/* Nodes go first, since a master that is lost with its node uses up no attempt. Returns whether all
+ * that is overdue has been done. */
+static bool catch_up(Cluster *cluster)
+{
+    Engine *engine = &cluster->engine;
+    uint64_t refunds = engine->refunds;
+    for (uint64_t steps = 0; steps + engine->refunds - refunds < MAX_WORK_PER_TICK; steps++) {
+        if (!nodes_check_next(cluster) && !expire_next_container(cluster) &&
+            !alarms_ring_next(&engine->alarms, engine->now)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void cluster_tick(Cluster *cluster, int64_t now)
 {
     event_begin(cluster, now);
     apps_trim_history(cluster);
-    nodes_check(cluster);
-    while (containers_next_expiry(cluster) <= now) {
-        apps_lose_container(cluster, list_first(&cluster->unseen, Container, in_wait),
-                            EXIT_STATUS_ABORTED, "The container expired: it was never started.");
+    for (int steps = 0; steps < MAX_WORK_PER_TICK && nodes_trim_next(cluster); steps++) {
     }
-    alarms_ring(&cluster->engine.alarms, now);
-    preemption_tick(cluster);
+    if (catch_up(cluster)) {
+        preemption_tick(cluster);
+    }
     event_end(cluster);
 }
 

@@ -25,9 +25,15 @@ static gboolean same_node(gconstpointer a, gconstpointer b)
     return left->port == right->port && strcmp(left->host, right->host) == 0;
 }
 
+static int compare_names(gconstpointer a, gconstpointer b)
+{
+    return strcmp(a, b);
+}
+
 void nodes_init(Cluster *cluster)
 {
     cluster->nodes = g_hash_table_new(hash_node, same_node);
+    cluster->nodes_by_name = g_tree_new(compare_names);
     list_init(&cluster->awake_nodes);
     list_init(&cluster->active_nodes);
     list_init(&cluster->inactive_nodes);
@@ -49,6 +55,7 @@ static void forget(Cluster *cluster, Node *node)
     link_remove(&node->by_silence);
     link_remove(&node->by_expiry);
     g_hash_table_remove(cluster->nodes, node);
+    g_tree_remove(cluster->nodes_by_name, node->name);
     node_unref(node);
 }
 
@@ -68,6 +75,7 @@ void nodes_clear(Cluster *cluster)
         forget(cluster, node);
     }
     g_hash_table_unref(cluster->nodes);
+    g_tree_unref(cluster->nodes_by_name);
 }
 
 static void evict(Cluster *cluster, Node *node)
@@ -162,6 +170,7 @@ static Node *find_or_add(Cluster *cluster, const NodeRegistration *registration,
     if (node == NULL) {
         node = node_new(registration->host, registration->port);
         g_hash_table_add(cluster->nodes, node);
+        g_tree_insert(cluster->nodes_by_name, node->name, node);
         cluster->nodes_in_state[NODE_NEW]++;
     }
     return node;
@@ -299,17 +308,25 @@ int64_t nodes_next_check(const Cluster *cluster)
     return MIN(next_silence(cluster), next_expiry(cluster));
 }
 
-void nodes_check(Cluster *cluster)
+bool nodes_check_next(Cluster *cluster)
 {
-    while (inactive_count(cluster) > CLUSTER_MAX_INACTIVE_NODES) {
-        forget(cluster, list_first(&cluster->inactive_nodes, Node, by_expiry));
-    }
-    while (next_silence(cluster) <= cluster->engine.now) {
+    if (next_silence(cluster) <= cluster->engine.now) {
         Node *node = list_first(&cluster->awake_nodes, Node, by_silence);
         link_remove(&node->by_silence);
         sync_room(cluster, node);
-    }
-    while (next_expiry(cluster) <= cluster->engine.now) {
+    } else if (next_expiry(cluster) <= cluster->engine.now) {
         step(cluster, list_first(&cluster->active_nodes, Node, by_expiry), NODE_ON_EXPIRE);
+    } else {
+        return false;
     }
+    return true;
+}
+
+bool nodes_trim_next(Cluster *cluster)
+{
+    bool has_too_many = inactive_count(cluster) > CLUSTER_MAX_INACTIVE_NODES;
+    if (has_too_many) {
+        forget(cluster, list_first(&cluster->inactive_nodes, Node, by_expiry));
+    }
+    return has_too_many;
 }

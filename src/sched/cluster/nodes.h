@@ -8,9 +8,11 @@ void nodes_init(Cluster *cluster);
 /* Every application must have been forgotten. */
 void nodes_clear(Cluster *cluster);
 
-/* When nodes_check() next has something to do, or TIME_NEVER. */
+/* When one of the next two has something to do, or TIME_NEVER. */
 int64_t nodes_next_check(const Cluster *cluster);
 
-/* Closes the nodes that have fallen silent, expires those that have stayed so, and forgets the
- * inactive ones that are beyond the limit. */
-void nodes_check(Cluster *cluster);
+/* Closes one node that has fallen silent, or else expires one that has stayed so. False if none. */
+bool nodes_check_next(Cluster *cluster);
+
+/* Forgets one inactive node, if there are more than the limit. */
+bool nodes_trim_next(Cluster *cluster);

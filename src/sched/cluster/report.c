@@ -48,11 +48,6 @@ const List *cluster_apps(const Cluster *cluster)
     return &cluster->apps;
 }
 
-static int compare_names(gconstpointer a, gconstpointer b)
-{
-    return strcmp((*(Node *const *)a)->name, (*(Node *const *)b)->name);
-}
-
 const List *cluster_all_nodes(const Cluster *cluster)
 {
     return &cluster->changed_nodes;
@@ -67,10 +62,14 @@ GPtrArray *cluster_list_nodes(const Cluster *cluster)
 {
     GPtrArray *nodes =
         g_ptr_array_new_full(g_hash_table_size(cluster->nodes), (GDestroyNotify)node_unref);
-    list_for_each (&cluster->changed_nodes, Node, by_change, node) {
-        g_ptr_array_add(nodes, node_ref(node));
+    for (GTreeNode *entry = g_tree_node_first(cluster->nodes_by_name); entry != NULL;
+         entry = g_tree_node_next(entry)) {
+        g_ptr_array_add(nodes, g_tree_node_value(entry));
     }
-    g_ptr_array_sort(nodes, compare_names);
+    /* In a loop of its own, which lets the processor fetch many nodes at once. */
+    for (guint i = 0; i < nodes->len; i++) {
+        node_ref(nodes->pdata[i]);
+    }
     return nodes;
 }
 

@@ -60,25 +60,23 @@ Route *routing_of_ask(SchedApp *member, const char *label, GError **error)
     return may_keep ? route : NULL;
 }
 
-static void list_pool(const Pool *pool, const Selector *selector, const Queue *leaf,
-                      GArray *selected)
+static void clear_selected(void *entry)
 {
-    SelectedNode entry = {
-        .borrows = selector_borrows(selector),
-        .is_accessible = queue_share(leaf, pool->partition->index)->is_accessible,
-    };
-    for (size_t i = 0; i < pool->shelves.count; i++) {
-        const Shelf *shelf = shelf_in(pool->shelves.slots[i]);
-        for (size_t k = 0; k < shelf->nodes.count; k++) {
-            entry.node = room_node_in(shelf->nodes.slots[k])->node;
+    node_unref(((SelectedNode *)entry)->node);
+}
+
+static void select_node(const Route *route, const Queue *leaf, Node *node, GArray *selected)
+{
+    list_for_each (&route->selectors, Selector, in_route, selector) {
+        if (node->sched != NULL && selector_has(selector, node->sched->shelf->pool)) {
+            const SelectedNode entry = {
+                .node = node_ref(node),
+                .is_accessible = queue_share(leaf, selector->partition->index)->is_accessible,
+                .borrows = selector_borrows(selector),
+            };
             g_array_append_val(selected, entry);
         }
     }
-}
-
-static int compare_selected(gconstpointer a, gconstpointer b)
-{
-    return strcmp(((const SelectedNode *)a)->node->name, ((const SelectedNode *)b)->node->name);
 }
 
 GArray *cluster_select_nodes(Cluster *cluster, const Queue *queue, const char *expression,
@@ -89,13 +87,12 @@ GArray *cluster_select_nodes(Cluster *cluster, const Queue *queue, const char *e
         return NULL;
     }
     GArray *selected = g_array_new(FALSE, FALSE, sizeof(SelectedNode));
-    list_for_each (&route->selectors, Selector, in_route, selector) {
-        for (guint i = 0; i < selector->choices->len; i++) {
-            list_pool(g_array_index(selector->choices, Choice, i).pool, selector, queue, selected);
-        }
+    g_array_set_clear_func(selected, clear_selected);
+    for (GTreeNode *entry = g_tree_node_first(cluster->nodes_by_name); entry != NULL;
+         entry = g_tree_node_next(entry)) {
+        select_node(route, queue, g_tree_node_value(entry), selected);
     }
     *wider = route_widen(route, queue);
     route_release(route);
-    g_array_sort(selected, compare_selected);
     return selected;
 }

@@ -39,7 +39,8 @@ struct Cluster {
     int64_t containers_preempted;
     int64_t preempted_by_rule[RULE_COUNT];
 
-    GHashTable *nodes; /* a set, by host and port */
+    GHashTable *nodes;    /* a set, by host and port */
+    GTree *nodes_by_name; /* the same, in the order in which they are listed */
     /* These three have the node that was heard longest ago first. */
     List awake_nodes;    /* of Node.by_silence */
     List active_nodes;   /* of Node.by_expiry */

@@ -73,6 +73,7 @@ typedef struct Engine {
     Resource pending;
     int64_t pending_count;
     Slab containers;
+    uint64_t refunds; /* so far, as a measure of work */
     Logbook logbook;
     Histogram task_latency; /* see cluster_grant_latency() */
     Histogram master_latency;

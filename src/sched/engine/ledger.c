@@ -78,6 +78,7 @@ void ledger_charge(Claim *claim, const Resource *size, Holding holding)
 void ledger_refund(Claim *claim, const Resource *size, Holding holding)
 {
     post(claim, size, holding, -1);
+    claim->member->engine->refunds++;
     activation_review_soon(claim->member->engine);
 }
 

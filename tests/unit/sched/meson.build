@@ -19,6 +19,7 @@ unit_tests += {
     'test_directory.c',
     'test_expression.c',
     'test_fair.c',
+    'test_growth.c',
     'test_labels.c',
     'test_network.c',
     'test_nodes.c',

@@ -136,13 +136,14 @@ TEST(allocate, huge_demand_is_counted_exactly_and_beyond_its_limit_refused)
 TEST(allocate, a_long_run_of_grants_is_shared_out_over_ticks)
 {
     g_autoptr(Rig) rig = rig_new("");
-    rig_node(rig, INT64_C(1024) * 15000, 8);
+    rig_node(rig, INT64_C(1024) * 10000, 8);
     App *app = rig_app(rig, 0);
-    rig_ask(rig, app, 1, 15000, 1024);
-    g_assert_cmpint(app->container_count, <, 15000);
-    g_assert_cmpint(cluster_next_tick(rig->cluster), ==, rig->now);
-    cluster_tick(rig->cluster, rig->now);
-    g_assert_cmpint(app->container_count, ==, 15000);
+    rig_ask(rig, app, 1, 10000, 1024);
+    g_assert_cmpint(app->container_count, <, 10000);
+    while (cluster_next_tick(rig->cluster) == rig->now) {
+        cluster_tick(rig->cluster, rig->now);
+    }
+    g_assert_cmpint(app->container_count, ==, 10000);
 }
 
 TEST(allocate, asks_and_the_blacklist_can_be_read_back)
