@@ -5,6 +5,7 @@
 #include "proto/convert.h"
 #include "rm/app_filter.h"
 #include "rm/long_reply.h"
+#include "rm/queue_walk.h"
 #include "rm/reports.h"
 
 #include <string.h>
@@ -49,24 +50,11 @@ static bool add_next_app(void *part, Arena *arena, void *state)
     return true;
 }
 
-static bool add_next_app_of_queue(void *part, Arena *arena, void *state)
-{
-    Pb__QueueReport *queue = part;
-    Pb__AppsReply one = PB__APPS_REPLY__INIT;
-    bool has_more = add_next_app(&one, arena, state);
-    if (one.n_apps > 0) {
-        proto_append(arena, queue, apps, one.apps[0]);
-    }
-    return has_more;
-}
-
-static bool serve_apps(RpcCall *call, const AppFilter *filter, const void *holder,
-                       ReplyItemFunc next, GError **error)
+static AppList *app_list_new(RpcCall *call, const AppFilter *filter)
 {
     AppList list = {.rm = call->data, .caller = caller_of(call)};
     list.ids = app_filter_select(list.rm, list.caller, filter);
-    return long_reply_serve(call, holder, next, g_memdup2(&list, sizeof list), app_list_free,
-                            error);
+    return g_memdup2(&list, sizeof list);
 }
 
 static Choices state_names(Arena *arena, const Pb__AppsRequest *request)
@@ -98,7 +86,8 @@ bool client_get_apps(RpcCall *call, GError **error)
         .only_viewable = request->scope == PB__APPS_REQUEST__SCOPE__VIEWABLE,
         .limit = request->has_limit ? request->limit : INT64_MAX,
     };
-    return serve_apps(call, &filter, call->reply, add_next_app, error);
+    return long_reply_serve(call, call->reply, add_next_app, app_list_new(call, &filter),
+                            app_list_free, error);
 }
 
 bool client_get_node_counts(RpcCall *call, G_GNUC_UNUSED GError **error)
@@ -149,14 +138,43 @@ bool client_get_nodes(RpcCall *call, GError **error)
                             node_list_free, error);
 }
 
-static bool serve_live_apps(RpcCall *call, const Pb__QueueReport *report, GError **error)
+/* What follows a queue's own report. */
+typedef struct {
+    QueueWalk *children;
+    AppList *apps; /* or NULL */
+} QueueContents;
+
+static void queue_contents_free(void *state)
+{
+    QueueContents *contents = state;
+    queue_walk_free(contents->children);
+    g_clear_pointer(&contents->apps, app_list_free);
+    g_free(contents);
+}
+
+static bool add_next_of_queue(void *part, Arena *arena, void *state)
+{
+    Pb__QueueReport *queue = part;
+    const QueueContents *contents = state;
+    if (queue_walk_step(contents->children, queue, arena)) {
+        return true;
+    }
+    Pb__AppsReply one = PB__APPS_REPLY__INIT;
+    bool has_more = contents->apps != NULL && add_next_app(&one, arena, contents->apps);
+    if (one.n_apps > 0) {
+        proto_append(arena, queue, apps, one.apps[0]);
+    }
+    return has_more;
+}
+
+static AppList *list_live_apps(RpcCall *call, const char *path)
 {
     const char *const live[] = {app_state_name(APP_ACCEPTED), app_state_name(APP_RUNNING)};
     AppFilter filter = app_filter_all();
     filter.states = (Choices){live, G_N_ELEMENTS(live)};
-    filter.queues = (Choices){&report->path, 1};
+    filter.queues = (Choices){&path, 1};
     filter.only_viewable = true;
-    return serve_apps(call, &filter, report, add_next_app_of_queue, error);
+    return app_list_new(call, &filter);
 }
 
 bool client_get_queue(RpcCall *call, GError **error)
@@ -172,20 +190,53 @@ bool client_get_queue(RpcCall *call, GError **error)
     if (request->with_children) {
         levels = request->recursive ? QUEUE_MAX_DEPTH : 1;
     }
-    reply->queue = report_queue(rm, queue, levels, call->arena);
-    return !request->with_apps || serve_live_apps(call, reply->queue, error);
+    reply->queue = report_queue(rm, queue, call->arena);
+    const QueueContents contents = {
+        queue_walk_new(rm, queue, levels),
+        request->with_apps ? list_live_apps(call, queue->spec->path) : NULL,
+    };
+    return long_reply_serve(call, reply->queue, add_next_of_queue,
+                            g_memdup2(&contents, sizeof contents), queue_contents_free, error);
 }
 
-bool client_get_queue_rights(RpcCall *call, G_GNUC_UNUSED GError **error)
+typedef struct {
+    const ResourceManager *rm;
+    const Caller *caller;
+    const char **paths; /* in the call's arena; they end with NULL */
+} RightsList;
+
+static bool add_next_rights(void *part, Arena *arena, void *state)
 {
-    const ResourceManager *rm = call->data;
-    const Caller *caller = caller_of(call);
-    Pb__QueueRightsReply *reply = call->reply;
-    for (const Queue *queue = cluster_root(rm->cluster); queue != NULL; queue = queue_next(queue)) {
-        proto_append(call->arena, reply, queues,
-                     report_queue_rights(rm, caller, queue, call->arena));
+    Pb__QueueRightsReply *reply = part;
+    RightsList *list = state;
+    if (*list->paths == NULL) {
+        return false;
+    }
+    const Queue *queue = cluster_find_queue(list->rm->cluster, *list->paths++, NULL);
+    if (queue != NULL) {
+        proto_append(arena, reply, queues,
+                     report_queue_rights(list->rm, list->caller, queue, arena));
     }
     return true;
+}
+
+static const char **list_paths(const Queue *root, Arena *arena)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (const Queue *queue = root; queue != NULL; queue = queue_next(queue)) {
+        g_ptr_array_add(paths, arena_strdup(arena, queue->spec->path));
+    }
+    g_ptr_array_add(paths, NULL);
+    return arena_memdup(arena, paths->pdata, paths->len * sizeof(char *));
+}
+
+bool client_get_queue_rights(RpcCall *call, GError **error)
+{
+    const ResourceManager *rm = call->data;
+    const RightsList list = {rm, caller_of(call),
+                             list_paths(cluster_root(rm->cluster), call->arena)};
+    return long_reply_serve(call, call->reply, add_next_rights, g_memdup2(&list, sizeof list),
+                            g_free, error);
 }
 
 bool client_get_resource_types(RpcCall *call, G_GNUC_UNUSED GError **error)

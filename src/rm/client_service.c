@@ -9,6 +9,7 @@
 #include "rm/describe.h"
 #include "rm/journal.h"
 #include "rm/labels/service.h"
+#include "rm/long_reply.h"
 #include "rm/reports.h"
 
 static App *named_app(const RpcCall *call, const Pb__AppId *message, GError **error)
@@ -182,10 +183,30 @@ static bool get_container(RpcCall *call, GError **error)
     return true;
 }
 
+typedef struct {
+    const ResourceManager *rm;
+    ContainerId *ids; /* in the call's arena */
+    int count;
+    int next;
+} ContainerList;
+
+static bool add_next_container(void *part, Arena *arena, void *state)
+{
+    Pb__ContainersReply *reply = part;
+    ContainerList *list = state;
+    if (list->next == list->count) {
+        return false;
+    }
+    const Container *container = cluster_find_container(list->rm->cluster, list->ids[list->next++]);
+    if (container != NULL) {
+        proto_append(arena, reply, containers, report_container(list->rm, container, arena));
+    }
+    return true;
+}
+
 static bool get_containers(RpcCall *call, GError **error)
 {
     const Pb__AttemptRequest *request = call->request;
-    Pb__ContainersReply *reply = call->reply;
     const Attempt *attempt = named_attempt(call, request->attempt, error);
     if (attempt == NULL || !check_view(call, attempt->app, error)) {
         return false;
@@ -193,11 +214,15 @@ static bool get_containers(RpcCall *call, GError **error)
     if (attempt_has_ended(attempt)) {
         return true; /* any that were kept belong to its successor */
     }
+    ContainerList list = {
+        .rm = call->data,
+        .ids = arena_array(call->arena, ContainerId, (size_t)attempt->app->container_count),
+    };
     list_for_each (&attempt->app->containers, Container, in_app, container) {
-        proto_append(call->arena, reply, containers,
-                     report_container(call->data, container, call->arena));
+        list.ids[list.count++] = container->id;
     }
-    return true;
+    return long_reply_serve(call, call->reply, add_next_container, g_memdup2(&list, sizeof list),
+                            g_free, error);
 }
 
 const RpcMethod CLIENT_METHODS[] = {

@@ -206,8 +206,7 @@ static void add_fair_shares(const Cluster *cluster, const Share *share, Pb__Queu
     proto_set(report, preemption_disabled, !spec->preemption_disabled);
 }
 
-static Pb__QueueReport *report_one_queue(const ResourceManager *rm, const Queue *queue,
-                                         Arena *arena)
+Pb__QueueReport *report_queue(const ResourceManager *rm, const Queue *queue, Arena *arena)
 {
     static const Pb__QueueReport__State STATES[] = {
         [QUEUE_RUNNING] = PB__QUEUE_REPORT__STATE__RUNNING,
@@ -226,18 +225,6 @@ static Pb__QueueReport *report_one_queue(const ResourceManager *rm, const Queue 
         add_fair_shares(rm->cluster, share, report);
     } else {
         add_capacities(rm, share, report, arena);
-    }
-    return report;
-}
-
-Pb__QueueReport *report_queue(const ResourceManager *rm, const Queue *queue, int levels,
-                              Arena *arena)
-{
-    Pb__QueueReport *report = report_one_queue(rm, queue, arena);
-    if (levels > 0) {
-        list_for_each (&queue->children, Queue, in_parent, child) {
-            proto_append(arena, report, children, report_queue(rm, child, levels - 1, arena));
-        }
     }
     return report;
 }

@@ -34,6 +34,7 @@ sources += files(
   'node_sizes.c',
   'ports.c',
   'proxy_users.c',
+  'queue_walk.c',
   'queues.c',
   'rack_table.c',
   'records.c',

@@ -15,8 +15,7 @@ Pb__NodeState node_state_to_proto(NodeState state);
 Pb__NodeReport *report_node(const ResourceManager *rm, const Node *node, Arena *arena);
 Pb__NodeCounts *report_node_counts(const ResourceManager *rm, Arena *arena);
 
-/* With `levels` levels of the queues beneath it, and without applications. */
-Pb__QueueReport *report_queue(const ResourceManager *rm, const Queue *queue, int levels,
-                              Arena *arena);
+/* Without its children and applications. */
+Pb__QueueReport *report_queue(const ResourceManager *rm, const Queue *queue, Arena *arena);
 Pb__QueueRights *report_queue_rights(const ResourceManager *rm, const Caller *caller,
                                      const Queue *queue, Arena *arena);

@@ -4,6 +4,7 @@
 #include "rm/labels/listing.h"
 #include "rm/rest/amounts.h"
 #include "rm/rest/internal.h"
+#include "rm/rest/node_list.h"
 
 static void write_names(Writer *writer, const char *name, char *const *names)
 {
@@ -110,8 +111,9 @@ static void write_partitions(Writer *writer, Cluster *cluster, bool with_queues)
     writer_end(writer);
 }
 
-static void write_node(Writer *writer, const Cluster *cluster, const Node *node)
+static void write_node(Writer *writer, const ResourceManager *rm, const Node *node)
 {
+    const Cluster *cluster = rm->cluster;
     writer_string(writer, "id", node->name);
     writer_string(writer, "host", node->host);
     writer_string(writer, "state", node_state_name(node->state));
@@ -149,17 +151,7 @@ bool rest_get_labelled_nodes(HttpRequest *request, void *context, GError **error
 {
     const ResourceManager *rm = context;
     Writer *writer = http_writer(request);
-    g_autoptr(GPtrArray) nodes = cluster_list_nodes(rm->cluster);
     writer_bare_document(writer, "nodes");
-    writer_array(writer, "nodes");
-    for (guint i = 0; i < nodes->len; i++) {
-        if (node_is_active(nodes->pdata[i])) {
-            writer_object(writer, NULL);
-            write_node(writer, rm->cluster, nodes->pdata[i]);
-            writer_end(writer);
-        }
-    }
-    writer_end(writer);
     writer_array(writer, "assignments");
     label_tree_for_each (label_keeper_table(rm->labels)->assignments, entry) {
         const Assignment *each = g_tree_node_key(entry);
@@ -172,42 +164,81 @@ bool rest_get_labelled_nodes(HttpRequest *request, void *context, GError **error
         write_names(writer, "labels", each->labels);
         writer_end(writer);
     }
-    http_reply(request, STATUS_OK);
+    writer_end(writer);
+    writer_array(writer, "nodes");
+    rest_reply_nodes(request, rm,
+                     1U << NODE_RUNNING | 1U << NODE_UNHEALTHY | 1U << NODE_DECOMMISSIONING,
+                     write_node);
     return true;
 }
 
-static void write_selection(Writer *writer, const Cluster *cluster, const Queue *queue,
-                            const GArray *selected)
+/* The nodes that an expression selects, as they are written in slices. */
+typedef struct {
+    const ResourceManager *rm;
+    GArray *nodes;      /* of SelectedNode */
+    GHashTable *shared; /* a set: the names of the partitions in which the queue has a share */
+    guint next;
+} Selection;
+
+static void selection_free(void *state)
 {
-    g_autoptr(GHashTable) shares = string_table_new(NULL, NULL);
-    for (int index = 0; index < cluster_partition_count(cluster); index++) {
-        g_hash_table_insert(shares, (char *)cluster_partition(cluster, index).name,
-                            queue_share(queue, index));
+    Selection *selection = state;
+    g_array_unref(selection->nodes);
+    g_hash_table_unref(selection->shared);
+    g_free(selection);
+}
+
+static bool write_next_selected(Writer *writer, void *state)
+{
+    Selection *selection = state;
+    if (selection->next == selection->nodes->len) {
+        return false;
     }
-    g_autoptr(GHashTable) charged = g_hash_table_new(NULL, NULL);
-    writer_array(writer, "nodes");
-    for (guint i = 0; i < selected->len; i++) {
-        const SelectedNode *each = &g_array_index(selected, SelectedNode, i);
-        Share *share = g_hash_table_lookup(shares, each->node->partition);
-        g_hash_table_add(charged, share);
-        writer_object(writer, NULL);
-        write_node(writer, cluster, each->node);
-        writer_bool(writer, "accessible", each->is_accessible);
-        writer_bool(writer, "hasShare", has_share(share));
-        writer_bool(writer, "borrows", each->borrows);
-        writer_end(writer);
-    }
+    const SelectedNode *each = &g_array_index(selection->nodes, SelectedNode, selection->next++);
+    writer_object(writer, NULL);
+    write_node(writer, selection->rm, each->node);
+    writer_bool(writer, "accessible", each->is_accessible);
+    writer_bool(writer, "hasShare",
+                g_hash_table_contains(selection->shared, each->node->partition));
+    writer_bool(writer, "borrows", each->borrows);
     writer_end(writer);
+    return true;
+}
+
+/* The queue's shares of the partitions that have a selected node. */
+static void write_charged_shares(Writer *writer, const Cluster *cluster, const Queue *queue,
+                                 const GArray *selected)
+{
+    g_autoptr(GHashTable) charged = string_table_new(NULL, NULL);
+    for (guint i = 0; i < selected->len; i++) {
+        g_hash_table_add(charged, (char *)g_array_index(selected, SelectedNode, i).node->partition);
+    }
     writer_array(writer, "shares");
     for (int index = 0; index < cluster_partition_count(cluster); index++) {
-        if (g_hash_table_contains(charged, queue_share(queue, index))) {
+        const char *name = cluster_partition(cluster, index).name;
+        if (g_hash_table_contains(charged, name)) {
             writer_object(writer, NULL);
-            writer_string(writer, "partition", cluster_partition(cluster, index).name);
+            writer_string(writer, "partition", name);
             write_queue_share(writer, cluster, queue_share(queue, index));
             writer_end(writer);
         }
     }
     writer_end(writer);
+}
+
+static void reply_selected(HttpRequest *request, const ResourceManager *rm, const Queue *queue,
+                           GArray *selected)
+{
+    Selection selection = {rm, g_array_ref(selected), string_table_new(g_free, NULL), 0};
+    for (int index = 0; index < cluster_partition_count(rm->cluster); index++) {
+        if (has_share(queue_share(queue, index))) {
+            g_hash_table_add(selection.shared,
+                             g_strdup(cluster_partition(rm->cluster, index).name));
+        }
+    }
+    writer_array(http_writer(request), "nodes");
+    http_reply_items(request, write_next_selected, g_memdup2(&selection, sizeof selection),
+                     selection_free);
 }
 
 bool rest_get_selection(HttpRequest *request, void *context, GError **error)
@@ -232,7 +263,7 @@ bool rest_get_selection(HttpRequest *request, void *context, GError **error)
     writer_string(writer, "expression",
                   expression != NULL ? expression : queue->spec->default_label);
     writer_string(writer, "wider", wider);
-    write_selection(writer, rm->cluster, queue, selected);
-    http_reply(request, STATUS_OK);
+    write_charged_shares(writer, rm->cluster, queue, selected);
+    reply_selected(request, rm, queue, selected);
     return true;
 }

@@ -133,3 +133,63 @@ TEST(reports, a_list_of_several_slices_arrives_whole_and_in_order)
         g_assert_cmpint(root->queue->apps[i]->id->number, ==, i + 1);
     }
 }
+
+TEST(reports, the_containers_of_several_slices_arrive_whole_and_in_order)
+{
+    enum {
+        COUNT = 2 * LONG_REPLY_SLICE_ITEMS + 1
+    };
+    g_autoptr(Site) site = site_new();
+    site_start(site, NULL);
+    site_add_node(site, 1);
+    const Resource large = resource_of((int64_t)COUNT * 1024, COUNT);
+    cluster_resize_node(site->rm->cluster, cluster_find_node(site->rm->cluster, "127.0.0.1", 1),
+                        &large, rm_event_time(site->rm));
+    const Pb__AllocateReply *news = site_allocate(site, site_start_master(site), 0, COUNT);
+    g_assert_nonnull(news);
+    const App *app = list_first(cluster_apps(site->rm->cluster), App, in_cluster);
+    Pb__AttemptRequest *request = proto_new(site->arena, attempt_request);
+    request->attempt = attempt_id_to_proto(site->arena, app_attempt(app)->id);
+    const Pb__ContainersReply *all = site_call(site, PORT_CLIENT, "getContainers", request);
+    g_assert_cmpuint(all->n_containers, ==, COUNT);
+    for (int i = 0; i < COUNT; i++) {
+        g_assert_cmpint(all->containers[i]->id->number, ==, i + 1);
+    }
+}
+
+TEST(reports, a_tree_of_queues_of_several_slices_arrives_whole)
+{
+    g_autoptr(Site) site = site_new();
+    g_autoptr(GString) file = g_string_new("<allocations><queue name='a'><queue name='wide'>");
+    for (int i = 0; i < LONG_REPLY_SLICE_ITEMS; i++) {
+        g_string_append_printf(file, "<queue name='q%d'/>", i);
+    }
+    g_string_append(file,
+                    "</queue><queue name='last'/></queue><queue name='default'/></allocations>");
+    site_start(site,
+               PAIRS("yarn.resourcemanager.scheduler.class",
+                     "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler",
+                     "yarn.scheduler.fair.allocation.file",
+                     site_write(site, "fair-scheduler.xml", file->str)));
+    Pb__QueueRequest *request = proto_new(site->arena, queue_request);
+    request->name = "root";
+    proto_set(request, with_children, true);
+    const Pb__QueueReply *reply = site_call(site, PORT_CLIENT, "getQueueInfo", request);
+    g_assert_cmpuint(reply->queue->n_children, ==, 2);
+    g_assert_cmpuint(reply->queue->children[0]->n_children, ==, 0);
+
+    proto_set(request, recursive, true);
+    reply = site_call(site, PORT_CLIENT, "getQueueInfo", request);
+    g_assert_cmpuint(reply->queue->n_children, ==, 2);
+    const Pb__QueueReport *a = reply->queue->children[0];
+    g_assert_cmpuint(a->n_children, ==, 2);
+    g_assert_cmpstr(a->children[1]->path, ==, "root.a.last");
+    g_assert_cmpuint(a->children[0]->n_children, ==, LONG_REPLY_SLICE_ITEMS);
+    for (int i = 0; i < LONG_REPLY_SLICE_ITEMS; i++) {
+        g_assert_cmpstr(a->children[0]->children[i]->path, ==,
+                        arena_printf(site->arena, "root.a.wide.q%d", i));
+    }
+    const Pb__QueueRightsReply *rights =
+        site_call(site, PORT_CLIENT, "getQueueUserAcls", proto_new(site->arena, empty));
+    g_assert_cmpuint(rights->n_queues, ==, LONG_REPLY_SLICE_ITEMS + 5);
+}
