@@ -192,6 +192,7 @@ static void audit_asks(Audit *audit, const SchedApp *member, const char *name)
         expect(audit, name, list_length(&ask->granted) == (size_t)ask->undelivered);
         list_for_each (&ask->bids, Bid, in_ask, bid) {
             expect(audit, name, bid_is_ready(bid) == heap_holds(&bid->place));
+            expect(audit, name, bid->parked == link_is_listed(&bid->in_parked));
         }
     }
     expect(audit, name, lines == member->line_count);
@@ -216,6 +217,7 @@ static void audit_app(Audit *audit, const App *app)
             expect(audit, id.text, resource_equal(&sum_of(audit, claim)->outlook, &outlook));
         }
         bool is_active = member->stage == STAGE_ACTIVE;
+        expect(audit, id.text, is_active != heap_holds(&member->in_party));
         Tally entry = {
             .apps = 1,
             .runnable = member->stage != STAGE_HELD,
