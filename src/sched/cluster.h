@@ -324,6 +324,7 @@ typedef struct {
     size_t allow_count;
     float progress;           /* anything: it is brought into range */
     const char *tracking_url; /* NULL leaves it as it is */
+    bool is_brief;            /* only grants and ends are told, since the rest costs time */
 } MasterCall;
 
 /* The arrays are in the caller's arena. What they point to holds until the next event. */

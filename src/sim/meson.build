@@ -2,6 +2,7 @@ sources += files(
   'actor.c',
   'arrivals.c',
   'books.c',
+  'calendar.c',
   'draw.c',
   'gauge.c',
   'machines.c',

@@ -11,6 +11,7 @@
 
 #include "sched/report.h"
 #include "sim/books.h"
+#include "sim/calendar.h"
 #include "sim/sim.h"
 #include "sim/watch.h"
 
@@ -27,7 +28,8 @@ typedef struct {
     int places[RESOURCE_MAX_TYPES]; /* of the workload's types among the configuration's */
 
     int64_t now;
-    Alarms alarms; /* whose context is the player */
+    Alarms alarms;      /* whose context is the player */
+    Calendar *calendar; /* for the ends of tasks */
     Watch watch;
     SimProgress progress;
     Arena *scratch; /* for one call to the cluster */

@@ -3,7 +3,7 @@
 enum {
     /* A review of n waiting asks lasts for n times this, which bounds the cost of a simulated hour.
      */
-    REST_MS_PER_ASK = 20,
+    REST_MS_PER_ASK = 100,
     /* It is paid for from a credit, which bounds the cost of a few events that are far apart. */
     FIRST_CREDIT = 1000000,
     CREDIT_PER_MOMENT = 4,

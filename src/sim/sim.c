@@ -88,6 +88,7 @@ static bool player_open(Player *player, Conf *conf, uint64_t seed, GError **erro
     player->cluster = cluster_new(&config, plan, &listener, player_time(player));
     player->books = books_new(config.types.count, plan->counts_every_type ? config.types.count : 1);
     player->watch.patience_ms = patience_of(player->cluster);
+    player->calendar = calendar_new(&player->alarms);
     player->scratch = arena_new();
     player->reasons = reasons_new();
     player->outcome->policy = plan->policy == POLICY_FAIR ? "fair" : "capacity";
@@ -104,6 +105,7 @@ static void player_clear(Player *player)
     g_clear_pointer(&player->arrivals, arrivals_free);
     g_clear_pointer(&player->machines, machines_free);
     g_clear_pointer(&player->reasons, reasons_free);
+    g_clear_pointer(&player->calendar, calendar_free);
     g_clear_pointer(&player->books, books_free);
     g_clear_pointer(&player->scratch, arena_free);
 }

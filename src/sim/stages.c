@@ -26,7 +26,7 @@ typedef struct {
 } Rerun;
 
 typedef struct {
-    Alarm end;
+    Appointment end;
     Batch *batch;
     int32_t number; /* in its batch */
     int64_t container;
@@ -156,7 +156,7 @@ static void stop_task(Task *task)
 {
     Stages *stages = task->batch->stages;
     actor_hold(stages->actor, task->node, &task->batch->granted, -1);
-    alarm_cancel(&stages->player->alarms, &task->end);
+    calendar_cancel(stages->player->calendar, &task->end);
     g_hash_table_remove(stages->by_container, GSIZE_TO_POINTER(task->container));
     link_remove(&task->link);
     g_free(task);
@@ -228,7 +228,7 @@ static void start_task(Stages *stages, const Container *container)
         note_change(batch); /* the places that were not taken are withdrawn */
     }
     int64_t ms = draw_from(draw_key(batch->key, (uint64_t)task->number), group->duration_ms);
-    alarm_set(&player->alarms, &task->end, player->now + ms, finish_task, task);
+    calendar_set(player->calendar, &task->end, player->now, ms, finish_task, task);
     watch_note_start(&player->watch, player->now, ms);
     actor_hold(stages->actor, task->node, &batch->granted, +1);
     actor_note_grant(stages->actor, false, since);
@@ -286,6 +286,7 @@ static MasterCall write_call(Stages *stages)
         .asks = lines,
         .releases = (const ContainerId *)stages->releases->data,
         .release_count = stages->releases->len,
+        .is_brief = true,
     };
     list_for_each (&stages->changed, Batch, in_changed, batch) {
         call.ask_count += write_ask(batch, lines + call.ask_count);
@@ -314,7 +315,9 @@ bool stages_allocate(Stages *stages, GError **error)
                           player_time(player), player->scratch, &news, error)) {
         return false;
     }
-    g_array_set_size(stages->releases, 0);
+    if (call.release_count > 0) {
+        g_array_set_size(stages->releases, 0);
+    }
     link_remove(&stages->actor->in_due); /* the grants that woke it are in this news */
     for (size_t i = 0; i < news.granted_count; i++) {
         start_task(stages, news.granted[i]);

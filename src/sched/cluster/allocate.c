@@ -162,12 +162,16 @@ bool cluster_allocate(Cluster *cluster, Attempt *attempt, const MasterCall *call
     event_end(cluster);
 
     engine_settle(&cluster->engine);
-    news->headroom = admission_headroom(app->sched);
+    if (!call->is_brief) {
+        news->headroom = admission_headroom(app->sched);
+    }
     tell_grants(cluster, app, arena, news);
-    tell_inheritance(app, arena, news);
     tell_ends(app, arena, news);
-    resizing_tell(cluster, app, arena, news);
-    preemption_warn(app, arena, news);
-    tell_of_nodes(cluster, attempt, arena, news);
+    if (!call->is_brief) {
+        tell_inheritance(app, arena, news);
+        resizing_tell(cluster, app, arena, news);
+        preemption_warn(app, arena, news);
+        tell_of_nodes(cluster, attempt, arena, news);
+    }
     return true;
 }
