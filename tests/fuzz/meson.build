@@ -28,6 +28,7 @@ fuzz_targets = [
   'shuffle_index',
   'shuffle_request',
   'site',
+  'sls',
   'submission',
   'workload',
   'writer',
