@@ -85,7 +85,7 @@ static void append_time_marks(const Frame *frame)
                  {86400000, "d", INT64_MAX}};
     static const int64_t COUNTS[] = {1, 2, 5, 10, 20, 50, 100, 200, 500, 2000, 100000};
     for (size_t unit = 0; unit < G_N_ELEMENTS(UNITS); unit++) {
-        for (size_t i = 0; i < G_N_ELEMENTS(COUNTS) && COUNTS[i] < UNITS[unit].next; i++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(COUNTS) && 2 * COUNTS[i] <= UNITS[unit].next; i++) {
             int64_t step = COUNTS[i] * UNITS[unit].ms;
             int64_t marks = (int64_t)frame->duration_ms / step;
             for (int64_t mark = 0; marks <= MAX_TIME_MARKS && mark <= marks; mark++) {
