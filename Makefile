@@ -61,7 +61,7 @@ docs: all
 	build/settings-page >docs/settings.md
 
 interop: all
-	scripts/install-packages interop
+	scripts/install-packages test interop
 	tests/interop/run build/weft
 
 bench: all

@@ -64,5 +64,6 @@ extern const Subcommand SUBCOMMAND_RUN;
 extern const Subcommand SUBCOMMAND_SIMULATE;
 extern const Subcommand SUBCOMMAND_STATUS;
 extern const Subcommand SUBCOMMAND_TOP;
+extern const Subcommand SUBCOMMAND_TRACE;
 extern const Subcommand SUBCOMMAND_USAGE;
 extern const Subcommand SUBCOMMAND_WHY;

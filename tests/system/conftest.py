@@ -8,6 +8,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Cluster, Weft  # noqa: E402
+from traced_api import Api  # noqa: E402
 from zookeeper import ZooKeeper  # noqa: E402
 
 
@@ -39,3 +40,11 @@ def zookeeper(weft: Weft) -> Iterator[ZooKeeper]:
     server = ZooKeeper(weft)
     yield server.start()
     server.kill()
+
+
+@pytest.fixture
+def api(weft: Weft) -> Iterator[Api]:
+    """A running server, which needs its `answer`."""
+    server = Api(weft)
+    yield server
+    server.close()
