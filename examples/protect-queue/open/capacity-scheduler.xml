@@ -1,0 +1,31 @@
+<?xml version="1.0"?>
+<configuration>
+  <property>
+    <name>yarn.scheduler.capacity.root.queues</name>
+    <value>reports,training,scratch</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.reports.capacity</name>
+    <value>40</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.reports.user-limit-factor</name>
+    <value>4</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.training.capacity</name>
+    <value>30</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.training.user-limit-factor</name>
+    <value>4</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.scratch.capacity</name>
+    <value>30</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.scratch.user-limit-factor</name>
+    <value>4</value>
+  </property>
+</configuration>
