@@ -47,10 +47,9 @@ static char *name_of(const Pb__NodeId *id)
 
 static bool check_known(const Cluster *cluster, const Pb__RelabelRequest *request, GError **error)
 {
-    g_autoptr(GPtrArray) nodes = cluster_list_nodes(cluster);
     g_autoptr(GHashTable) hosts = string_table_new(NULL, NULL);
-    for (guint i = 0; i < nodes->len; i++) {
-        g_hash_table_add(hosts, ((const Node *)nodes->pdata[i])->host);
+    list_for_each (cluster_all_nodes(cluster), Node, by_change, node) {
+        g_hash_table_add(hosts, node->host);
     }
     for (size_t i = 0; i < request->n_nodes; i++) {
         const Pb__NodeId *id = request->nodes[i]->node;

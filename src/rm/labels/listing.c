@@ -11,9 +11,7 @@ GArray *labelled_nodes(const ResourceManager *rm)
         const Assignment *each = g_tree_node_key(entry);
         g_array_append_vals(list, each, each->labels[0] != NULL);
     }
-    g_autoptr(GPtrArray) nodes = cluster_list_nodes(rm->cluster);
-    for (guint i = 0; i < nodes->len; i++) {
-        const Node *node = nodes->pdata[i];
+    list_for_each (cluster_all_nodes(rm->cluster), Node, by_change, node) {
         const Assignment each = {node->host, node->port, node->labels};
         if (node_is_active(node) && node->labels[0] != NULL &&
             g_tree_lookup(assigned, &each) == NULL) {
@@ -63,9 +61,7 @@ GHashTable *label_extents(const Cluster *cluster)
 {
     GHashTable *extents = string_table_new(g_free, g_free);
     GHashTable *merges = cluster_plan(cluster)->labels.merges_by_member;
-    g_autoptr(GPtrArray) nodes = cluster_list_nodes(cluster);
-    for (guint i = 0; i < nodes->len; i++) {
-        const Node *node = nodes->pdata[i];
+    list_for_each (cluster_all_nodes(cluster), Node, by_change, node) {
         for (char **label = node->labels; node->state == NODE_RUNNING && *label != NULL; label++) {
             const LabelMerge *merge = g_hash_table_lookup(merges, *label);
             count_node(extents, *label, node);

@@ -125,15 +125,20 @@ void preemption_tick(Cluster *cluster)
     }
 }
 
+/* Victims are mostly the newest, so the search begins there, and ends with the last of them. */
 void preemption_warn(const App *app, Arena *arena, MasterNews *news)
 {
-    if (app->sched->doomed_count == 0) {
+    size_t left = (size_t)app->sched->doomed_count;
+    if (left == 0) {
         return;
     }
-    news->warned = arena_array(arena, const Container *, (size_t)app->sched->doomed_count);
-    list_for_each (&app->containers, Container, in_app, container) {
+    news->warned = arena_array(arena, const Container *, left) + left;
+    for (const Container *container = list_last(&app->containers, Container, in_app); left > 0;
+         container = list_previous(&app->containers, container, Container, in_app)) {
+        left -= container->eviction != NULL;
         if (container->eviction != NULL && !container->eviction->is_observed) {
-            news->warned[news->warned_count++] = container;
+            *--news->warned = container;
+            news->warned_count++;
         }
     }
 }
