@@ -77,6 +77,19 @@ static bool is_busy(const Partition *partition)
            partition->engine->plan->preemption.utilization_threshold;
 }
 
+static int64_t ripens_at(const Hunger *hunger, int64_t timeout_ms, int64_t now)
+{
+    return time_after(hunger->round > 0 ? MIN(hunger->since, now) : now, timeout_ms);
+}
+
+static bool is_ripe(const Claim *claim)
+{
+    const FairQueueSpec *spec = claim->member->queue->spec->fair;
+    int64_t now = claim->member->engine->now;
+    return now >= ripens_at(&claim->user->share->hunger, spec->min_share_timeout_ms, now) ||
+           now >= ripens_at(&claim->hunger, spec->fair_share_timeout_ms, now);
+}
+
 static Hindrance check_timing(const Suit *suit)
 {
     const Claim *claim = suit->bid->claim;
@@ -94,7 +107,7 @@ static Hindrance check_timing(const Suit *suit)
     }
     const Hunger *hunger = for_minimum ? &claim->user->share->hunger : &claim->hunger;
     int64_t now = claim->member->engine->now;
-    int64_t ripe = time_after(hunger->round > 0 ? MIN(hunger->since, now) : now, timeout_ms);
+    int64_t ripe = ripens_at(hunger, timeout_ms, now);
     return now < ripe ? (Hindrance){HINDRANCE_TOO_SOON, leaf, setting, ripe} : NOTHING_HINDERS;
 }
 
@@ -150,6 +163,7 @@ const PreemptionRules FAIR_PREEMPTION = {
     .last = RULE_FAIR_SHARE,
     .switch_setting = "yarn.scheduler.fair.preemption",
     .begin_round = begin_round,
+    .is_ripe = is_ripe,
     .claims = claims,
     .yields = yields,
 };

@@ -23,13 +23,14 @@ static void begin_suit(Claimant *claimant, const Partition *partition)
 
 static void gather_app(const SchedApp *member, Heap *claimants)
 {
+    const PreemptionRules *rules = member->engine->policy->preemption;
     list_for_each (&member->claims, Claim, in_member, claim) {
-        if (claim->in_headroom) {
+        if (claim->in_headroom && (rules->is_ripe == NULL || rules->is_ripe(claim))) {
             Claimant *claimant = g_new(Claimant, 1);
             *claimant = (Claimant){
                 .app = member->app->id,
                 .partition = g_strdup(claim->partition->name),
-                .rule = member->engine->policy->preemption->first,
+                .rule = rules->first,
             };
             begin_suit(claimant, claim->partition);
             claimant_enrol(claimant, claim, claimants);

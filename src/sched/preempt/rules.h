@@ -48,6 +48,8 @@ struct PreemptionRules {
     /* Brings up to date what only rounds need. Rounds that follow each other have numbers that do.
      */
     void (*begin_round)(Partition *partition, uint64_t round);
+    /* False if it is too soon for any suit of the claim. NULL is always true. */
+    bool (*is_ripe)(const Claim *claim);
     Hindrance (*claims)(const Suit *suit);
     Hindrance (*yields)(const Suit *suit, const Stake *stake);
 };
