@@ -26,7 +26,7 @@ def trace(c: Cluster) -> None:
     find("its master", r"^app \S+ queue=root\.default user=\S+ master=512M,1", watched)
     find("a task", r"^  tasks 1 size=1536M,1 time=\d+ms after=\d+ms$", watched)
 
-    held = http(c, "rm", "GET", f"cluster/apps/{shell.application}")["app"]["memorySeconds"]
+    held = http(c, "rm", "GET", f"cluster/apps/{shell.application()}")["app"]["memorySeconds"]
     for name, text in (("watched", watched), ("estimated", c.run(WEFT, "trace"))):
         path = c.work / f"{name}.txt"
         path.write_text(re.sub(r"^weft: .*\n( {6}.*\n)*", "", text, flags=re.M))  # the messages
