@@ -1,6 +1,5 @@
 #include "sim/machines.h"
 
-#include "core/version.h"
 #include "sim/actor.h"
 
 enum {

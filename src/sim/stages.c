@@ -116,7 +116,7 @@ static void draw_stage(Stages *stages)
         end++;
     }
     stages->batch_count = end - stages->first;
-    stages->batches = g_new(Batch, stages->batch_count);
+    stages->batches = g_new0(Batch, stages->batch_count);
     for (size_t index = stages->first; index < end; index++) {
         uint64_t key = draw_key(stages->key, index);
         int32_t count = (int32_t)draw_from(key, app->groups[index].count);

@@ -78,8 +78,7 @@ TEST(typed, applications_and_stages)
 TEST(typed, the_same_however_it_is_typed)
 {
     static const char *const TEXTS[] = {
-        "\xef\xbb\xbf"
-        "app x\r\ntasks 1..2 size=4G,2 time=1m\r\n",
+        "\357\273\277app x\r\ntasks 1..2 size=4G,2 time=1m\r\n",
         "APP x\rTasks 1..2 SIZE=4gb,2 Time=1MIN",
         "\n\t app \"x\"  \n\n tasks 1 .. 2\xc2\xa0size = 4GiB , 2\ttime=60s  # note\n",
     };
