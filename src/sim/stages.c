@@ -116,12 +116,12 @@ static void draw_stage(Stages *stages)
         end++;
     }
     stages->batch_count = end - stages->first;
-    stages->batches = g_new0(Batch, stages->batch_count);
-    for (size_t index = stages->first; index < end; index++) {
+    stages->batches = g_new(Batch, stages->batch_count);
+    for (size_t i = 0; i < stages->batch_count; i++) {
+        size_t index = stages->first + i;
         uint64_t key = draw_key(stages->key, index);
         int32_t count = (int32_t)draw_from(key, app->groups[index].count);
-        stages->batches[index - stages->first] =
-            (Batch){.stages = stages, .index = index, .key = key, .count = count};
+        stages->batches[i] = (Batch){.stages = stages, .index = index, .key = key, .count = count};
         stages->unfinished += count;
     }
 }
