@@ -29,6 +29,8 @@ includes = include_directories('.', '..')
 libweft = static_library('weft', sources, generated_headers,
   include_directories: includes,
   dependencies: libraries,
+  # Only programs link it. As code for a shared library, no public function could be inlined.
+  pic: false,
 )
 weft_dep = declare_dependency(
   link_with: libweft,
