@@ -14,7 +14,7 @@ enum {
     DEFAULT_SLOW_MS = 60 * 1000,
     DEFAULT_IDLE_MS = 10 * 60 * 1000,
     MAX_SWEEP_INTERVAL_MS = 1000,
-    ACCEPTS_PER_TURN = 64,
+    ACCEPTS_PER_TURN = 1024, /* after a failover all come at once, and turns are long */
 };
 
 static RpcLimits with_defaults(RpcLimits given)

@@ -113,8 +113,13 @@ static bool step(Cluster *cluster, Node *node, NodeEvent event)
     }
     cluster->nodes_in_state[before]--;
     cluster->nodes_in_state[node->state]++;
-    node->change_serial = ++cluster->change_serial;
-    list_append(&cluster->changed_nodes, &node->by_change);
+    /* A node that comes back after a restart is no news, and every master would hear of each. */
+    if (before == NODE_NEW && cluster->engine.is_paused) {
+        list_prepend(&cluster->changed_nodes, &node->by_change);
+    } else {
+        node->change_serial = ++cluster->change_serial;
+        list_append(&cluster->changed_nodes, &node->by_change);
+    }
     if (node->state != NODE_DECOMMISSIONING) {
         node->drain_deadline = TIME_NEVER;
         alarm_cancel(&cluster->engine.alarms, &node->drain_alarm);

@@ -45,6 +45,31 @@ TEST(recovery, nothing_is_granted_until_the_nodes_are_back_and_new_ids_have_the_
     g_assert_cmpint(newest->id.number >> CONTAINER_EPOCH_SHIFT, ==, 1);
 }
 
+static size_t count_node_news(const Rig *rig, const App *app)
+{
+    g_autoptr(Arena) arena = arena_new();
+    MasterNews news;
+    g_assert_true(cluster_allocate(rig->cluster, app_attempt(app), &(MasterCall){0}, rig->now,
+                                   arena, &news, NULL));
+    return news.changed_node_count;
+}
+
+TEST(recovery, masters_hear_of_a_new_node_but_not_of_those_that_come_back)
+{
+    g_autoptr(Rig) old = rig_new(ROOMY);
+    const App *before = start_job(old, (AppOptions){0});
+    g_autoptr(Rig) rig = rig_restart(old, "");
+    App *app = rig_recovered(rig, before);
+    rig_return(rig, old, node_at(old, 0));
+    rig_round(rig);
+    rig_return(rig, old, node_at(old, 1));
+    g_assert_cmpuint(count_node_news(rig, app), ==, 0);
+
+    cluster_nodes_are_back(rig->cluster, rig->now);
+    rig_node(rig, 1024, 8);
+    g_assert_cmpuint(count_node_news(rig, app), ==, 1);
+}
+
 TEST(recovery, the_wait_for_nodes_has_an_end_and_a_late_one_is_still_adopted)
 {
     g_autoptr(Rig) old = rig_new(ROOMY);
