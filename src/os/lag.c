@@ -10,7 +10,8 @@ LagProbe lag_probe_start(int64_t now_ms, double cpu_us)
 
 void lag_probe_note(LagProbe *probe, int64_t now_ms, double cpu_us, Histogram *lags)
 {
-    for (int64_t late = MAX(now_ms - probe->due_ms, 0); late >= 0; late -= probe->interval_ms) {
+    int64_t late_ms = MAX(now_ms - probe->due_ms, 0);
+    for (int64_t late = late_ms; late >= 0; late -= probe->interval_ms) {
         histogram_add(lags, (double)late * 1000);
     }
     int64_t elapsed_ms = now_ms - probe->judged_ms;
@@ -20,5 +21,7 @@ void lag_probe_note(LagProbe *probe, int64_t now_ms, double cpu_us, Histogram *l
         probe->judged_ms = now_ms;
         probe->judged_cpu_us = cpu_us;
     }
-    probe->due_ms = now_ms + probe->interval_ms;
+    /* It keeps its beat. A late probe runs just before the next long turn, so a whole interval
+     * from now would always miss that turn's start, where the wait is longest. */
+    probe->due_ms = now_ms + probe->interval_ms - late_ms % probe->interval_ms;
 }

@@ -60,7 +60,7 @@ static void measure_lag(void *data)
         loop->window_longest_us = 0;
         loop->window_began = now;
     }
-    timer_start(loop->lag_probe, loop->lag.interval_ms);
+    timer_start(loop->lag_probe, loop->lag.due_ms - now);
 }
 
 /* The processor time is read at most once a millisecond. What the turns between two readings have
