@@ -11,7 +11,11 @@
 
 enum {
     WANTED_BATCH = 8,
-    MAX_BATCH = 64, /* the rest come with the loop's next turn */
+    /* A look takes one for each so many microseconds since the last, so that long turns of other
+     * work do not starve the stream. The rest come with the loop's next turn. */
+    US_PER_PLACE = 32,
+    MIN_PLACES = 64,
+    MAX_PLACES = 4096,
     MIN_PAUSE_US = 20,
     MAX_PAUSE_US = 8000,
     STREAM_COUNT = 500, /* within the next, to begin pausing */
@@ -23,20 +27,27 @@ enum {
 struct Batcher {
     struct event *readable; /* on an epoll set of its own */
     struct event *pause;    /* on a timerfd: libevent's clock is too coarse */
+    int64_t looked_at;
+    int places; /* of that look */
 
     int64_t counted_since; /* these two while it does not pause */
     int count;
     int pause_us; /* and these while it does */
     int poor_batches;
+
+    struct epoll_event found[MAX_PLACES];
 };
 
 /* Returns how many were readable. */
-static int activate_readable(const Batcher *batcher)
+static int activate_readable(Batcher *batcher)
 {
-    struct epoll_event found[MAX_BATCH];
-    int count = epoll_wait(event_get_fd(batcher->readable), found, MAX_BATCH, 0);
+    int64_t now = clock_monotonic_us();
+    int64_t earned = (now - batcher->looked_at) / US_PER_PLACE;
+    batcher->looked_at = now;
+    batcher->places = (int)CLAMP(earned, MIN_PLACES, MAX_PLACES);
+    int count = epoll_wait(event_get_fd(batcher->readable), batcher->found, batcher->places, 0);
     for (int i = 0; i < count; i++) {
-        event_active(found[i].data.ptr, EV_READ, 0);
+        event_active(batcher->found[i].data.ptr, EV_READ, 0);
     }
     return MAX(count, 0);
 }
@@ -54,9 +65,8 @@ static void on_readable(int fd G_GNUC_UNUSED, short events G_GNUC_UNUSED, void *
     if (batcher->count < STREAM_COUNT) {
         return;
     }
-    int64_t now = clock_monotonic_us();
-    int64_t elapsed = now - batcher->counted_since;
-    batcher->counted_since = now;
+    int64_t elapsed = batcher->looked_at - batcher->counted_since;
+    batcher->counted_since = batcher->looked_at;
     batcher->count = 0;
     if (elapsed < STREAM_US) {
         batcher->pause_us =
@@ -74,7 +84,7 @@ static void on_pause_over(int fd G_GNUC_UNUSED, short events G_GNUC_UNUSED, void
     int count = activate_readable(batcher);
     batcher->poor_batches = count < WANTED_BATCH / 2 ? batcher->poor_batches + 1 : 0;
     if (batcher->poor_batches == MAX_POOR_BATCHES) {
-        batcher->counted_since = clock_monotonic_us();
+        batcher->counted_since = batcher->looked_at;
         event_del(batcher->pause);
         event_add(batcher->readable, NULL);
         return;
@@ -82,7 +92,7 @@ static void on_pause_over(int fd G_GNUC_UNUSED, short events G_GNUC_UNUSED, void
     /* A quarter of the way to the pause that would have gathered just enough. */
     int pause_us = batcher->pause_us * 4 * WANTED_BATCH / (3 * WANTED_BATCH + count);
     batcher->pause_us = CLAMP(pause_us, MIN_PAUSE_US, MAX_PAUSE_US);
-    start_pause(batcher, count == MAX_BATCH ? 1 : batcher->pause_us);
+    start_pause(batcher, count == batcher->places ? 1 : batcher->pause_us);
 }
 
 Batcher *batcher_new(Loop *loop, GError **error)
@@ -101,7 +111,7 @@ Batcher *batcher_new(Loop *loop, GError **error)
     batcher->readable = event_new(loop_base(loop), set, EV_READ | EV_PERSIST, on_readable, batcher);
     batcher->pause =
         event_new(loop_base(loop), timer, EV_READ | EV_PERSIST, on_pause_over, batcher);
-    batcher->counted_since = clock_monotonic_us();
+    batcher->counted_since = batcher->looked_at = clock_monotonic_us();
     event_add(batcher->readable, NULL);
     return batcher;
 }
