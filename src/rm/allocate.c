@@ -115,8 +115,21 @@ static bool serve_new_call(RpcCall *call, Attempt *attempt, GError **error)
                           error)) {
         return false;
     }
-    exchange_advance(&attempt_record(attempt)->exchange, encode_reply(call, attempt, &news));
+    AttemptRecord *record = attempt_record(attempt);
+    exchange_advance(&record->exchange, encode_reply(call, attempt, &news));
+    record->has_just_registered = false;
     return true;
+}
+
+/* Hadoop's client counts from 0 again whenever it has registered. But a master knows nothing of a
+ * late copy of its registration, and goes on. Its next call shows which it was. */
+static CallOrder place_call(AttemptRecord *record, int32_t quoted_id)
+{
+    if (record->has_just_registered && quoted_id == 0 &&
+        exchange_place(&record->exchange, quoted_id) == CALL_OUT_OF_SEQUENCE) {
+        exchange_reset(&record->exchange);
+    }
+    return exchange_place(&record->exchange, quoted_id);
 }
 
 bool allocate_serve(RpcCall *call, Attempt *attempt, GError **error)
@@ -130,7 +143,7 @@ bool allocate_serve(RpcCall *call, Attempt *attempt, GError **error)
     /* Even a call that is refused shows that the master lives. */
     cluster_master_heard(rm->cluster, attempt, rm_event_time(rm));
     const Exchange *exchange = &attempt_record(attempt)->exchange;
-    CallOrder order = exchange_place(exchange, request->response_id);
+    CallOrder order = place_call(attempt_record(attempt), request->response_id);
     if (order == CALL_OUT_OF_SEQUENCE) {
         /* Hadoop's client finds the id to go on from between these very words. */
         return fail(error, ERROR_BAD_MASTER_REQUEST,

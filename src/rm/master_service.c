@@ -102,6 +102,7 @@ static bool register_master(RpcCall *call, GError **error)
     if (app_master_may_return(attempt->app)) {
         exchange_reset(&record->exchange);
     }
+    record->has_just_registered = true;
     g_hash_table_remove_all(record->node_logins);
     record->master_key_id = login->key_id;
     describe_cluster(call, attempt->app);

@@ -28,6 +28,7 @@ typedef struct {
 /* Exists from the attempt's first use by the daemon until its end. */
 typedef struct {
     Exchange exchange;
+    bool has_just_registered; /* and has made no new call of allocate since */
     /* The registrations of the nodes for which its master has a token under `node_key_id`. */
     GHashTable *node_logins;
     int32_t node_key_id;

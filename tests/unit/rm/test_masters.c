@@ -49,6 +49,22 @@ TEST(allocate, a_late_copy_of_the_registration_leaves_the_calls_in_sequence)
     g_assert_cmpint(site_allocate(site, token, 2, 0)->response_id, ==, 3);
 }
 
+TEST(allocate, a_master_that_registers_again_may_count_from_zero_once)
+{
+    g_autoptr(Site) site = patient_site();
+    const Pb__Token *token = site_start_master(site);
+    site_allocate(site, token, 0, 0);
+    site_allocate(site, token, 1, 0);
+    g_assert_nonnull(site_call_as_master(site, token, "registerApplicationMaster", NULL));
+    for (int id = 0; id < 2; id++) {
+        const Pb__AllocateReply *reply = site_allocate(site, token, id, 0);
+        g_assert_no_error(site->error);
+        g_assert_cmpint(reply->response_id, ==, id + 1);
+    }
+    g_assert_null(site_allocate(site, token, 0, 0));
+    assert_failed(site, ERROR_BAD_MASTER_REQUEST, "expect responseId to be 2 but get 0");
+}
+
 TEST(allocate, an_unmanaged_master_that_keeps_containers_may_return_and_begin_again)
 {
     g_autoptr(Site) site = patient_site();
