@@ -132,6 +132,24 @@ def test_the_saved_format_is_still_read(weft: Weft) -> None:
     ]
 
 
+@pytest.mark.parametrize(
+    ("used", "label"),
+    [
+        ({"": 512, "accel": 4096}, " label=accel"),  # the master is on a node without labels
+        ({"": 512 + 4096}, ""),  # gpu is a tag
+        ({"": 512 + 4096, "accel": 1024}, ""),
+        ({"": 512, "accel": 4096, "other": 1024}, ""),
+    ],
+)
+def test_a_merged_partition_is_known_by_its_use(api: Api, used: dict[str, int], label: str) -> None:
+    usages = [{"partitionName": name, "used": {"memory": mb}} for name, mb in used.items()]
+    seen = watched_app(60) | {"resourceInfo": {"resourceUsagesByPartition": usages}}
+    api.answer = lambda route: reply(
+        {"apps": {"app": [seen]}} if route in (LOOK, "apps") else story(route, 60)
+    )
+    assert re.findall(r"size=4096M.* priority=20(.*)", api.trace().finish().out) == [label]
+
+
 def test_a_watch_that_breaks_off_keeps_what_it_saw(api: Api) -> None:
     api.answer = lambda route: reply(story(route, 10)) if api.looks < 2 else (500, b"")
     trace = api.trace("--watch", "1h", "--every", "10ms").finish(1)

@@ -107,6 +107,7 @@ Recording *recording_new(void)
         .nodes = g_ptr_array_new(),
         .shared_labels = g_ptr_array_new(),
         .nodes_by_id = string_table_new(g_free, NULL),
+        .node_labels = g_hash_table_new(NULL, NULL),
         .texts = string_table_new(NULL, NULL),
         .sizes = string_table_new(NULL, NULL),
         .arena = arena_new(),
@@ -121,6 +122,7 @@ void recording_free(Recording *recording)
     g_ptr_array_unref(recording->nodes);
     g_ptr_array_unref(recording->shared_labels);
     g_hash_table_unref(recording->nodes_by_id);
+    g_hash_table_unref(recording->node_labels);
     g_hash_table_unref(recording->texts);
     g_hash_table_unref(recording->sizes);
     arena_free(recording->arena);
@@ -141,7 +143,9 @@ static const char **labels_of(Recording *recording, const json_t *node)
     for (size_t i = 0, count = 0; i < items_count(items); i++) {
         const char *name = json_string_value(items_at(items, i));
         labels[count] = name != NULL ? intern(recording, name) : NULL;
-        count += labels[count] != NULL;
+        if (labels[count] != NULL) {
+            g_hash_table_add(recording->node_labels, (char *)labels[count++]);
+        }
     }
     return labels;
 }
@@ -276,13 +280,33 @@ static void note_asks(Recording *recording, SeenApp *seen, const json_t *app)
     }
 }
 
+static const SeenNode *node_of(const Recording *recording, const json_t *container)
+{
+    return g_hash_table_lookup(recording->nodes_by_id, member_text(container, "assignedNodeId"));
+}
+
+static int64_t memory_on_plain_nodes(const Recording *recording, const json_t *containers)
+{
+    int64_t sum = 0;
+    for (size_t i = 0; i < items_count(containers); i++) {
+        const json_t *item = items_at(containers, i);
+        const SeenNode *node = node_of(recording, item);
+        if (node != NULL && node->labels[0] == NULL) {
+            sum = MIN(sum + amount(item, "allocatedMB"), RESOURCE_MAX_AMOUNT);
+        }
+    }
+    return sum;
+}
+
 /*
  * A container does not tell what it asked for, but one in an exclusive partition asked for that.
- * A merged partition has none of its nodes' names, and is known by being the only one in use.
+ * A merged partition has none of its nodes' names, and is known by being the only one in use that
+ * the node can be in. A node with tags is in the default one, which counts if the application holds
+ * more there than the `plain_mb` that it has on nodes without labels.
  */
-static const char *label_of(Recording *recording, const json_t *app, const char *node_id)
+static const char *label_of(Recording *recording, const json_t *app, const SeenNode *node,
+                            int64_t plain_mb)
 {
-    const SeenNode *node = g_hash_table_lookup(recording->nodes_by_id, node_id);
     const json_t *usages = inner(app, "resourceInfo", "resourceUsagesByPartition");
     const char *partition = NULL;
     int in_use = 0;
@@ -292,7 +316,9 @@ static const char *label_of(Recording *recording, const json_t *app, const char 
             partition = name;
             break;
         }
-        if (amount(json_object_get(items_at(usages, i), "used"), "memory") > 0) {
+        int64_t used_mb = amount(json_object_get(items_at(usages, i), "used"), "memory");
+        if (name == NULL ? used_mb > plain_mb
+                         : used_mb > 0 && !g_hash_table_contains(recording->node_labels, name)) {
             partition = in_use++ == 0 ? name : NULL;
         }
     }
@@ -300,15 +326,15 @@ static const char *label_of(Recording *recording, const json_t *app, const char 
 }
 
 /* Returns its index plus 1. */
-static guint add_container(Recording *recording, SeenApp *seen, const json_t *app,
-                           const json_t *item, bool is_master)
+static guint add_container(Recording *recording, SeenApp *seen, const json_t *item,
+                           const char *label, bool is_master)
 {
     const SeenSize *size =
         size_of(recording, amount(item, "allocatedMB"), amount(item, "allocatedVCores"),
                 inner(item, "allocatedResources", "entry"), "key");
     SeenContainer container = {
         .kind = {size, priority_of(item)},
-        .label = label_of(recording, app, member_text(item, "assignedNodeId")),
+        .label = label,
         .started = MAX(amount(item, "startedTime"), seen->submitted),
         .is_master = is_master,
     };
@@ -322,6 +348,7 @@ static guint add_container(Recording *recording, SeenApp *seen, const json_t *ap
 static void note_containers(Recording *recording, SeenApp *seen, const json_t *app,
                             const json_t *items, const char *master_id)
 {
+    int64_t plain_mb = memory_on_plain_nodes(recording, items);
     g_autoptr(GHashTable) before = seen->live;
     seen->live = string_table_new(g_free, NULL);
     for (size_t i = 0; i < items_count(items); i++) {
@@ -333,7 +360,8 @@ static void note_containers(Recording *recording, SeenApp *seen, const json_t *a
         }
         guint number = GPOINTER_TO_UINT(g_hash_table_lookup(before, id));
         if (number == 0 && !recording_is_full(recording)) {
-            number = add_container(recording, seen, app, item, g_str_equal(id, master_id));
+            const char *label = label_of(recording, app, node_of(recording, item), plain_mb);
+            number = add_container(recording, seen, item, label, g_str_equal(id, master_id));
         }
         if (number > 0) {
             SeenContainer *container = &g_array_index(seen->containers, SeenContainer, number - 1);

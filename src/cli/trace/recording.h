@@ -88,6 +88,7 @@ typedef struct {
     int64_t sightings;
 
     GHashTable *nodes_by_id;
+    GHashTable *node_labels; /* a set of the texts that nodes carry */
     GHashTable *texts;
     GHashTable *sizes;
     Arena *arena;
