@@ -208,12 +208,24 @@ static bool claim_hosts(Workload *workload, const NodeGroup *nodes, GError **err
     return true;
 }
 
+/* "node1", "node2" and so on, but for those that other nodes have taken. */
+static char *make_up_name(const Workload *workload, int count)
+{
+    for (guint number = workload->nodes->len + 1;; number++) {
+        g_autofree char *name = g_strdup_printf("node%u", number);
+        g_autofree char *first = workload_member_name(name, 0, count);
+        if (!g_hash_table_contains(workload->hosts, first)) {
+            return g_steal_pointer(&name);
+        }
+    }
+}
+
 bool workload_add_nodes(Workload *workload, const NodeGroup *nodes, GError **error)
 {
     if (!check_nodes(workload, nodes, error)) {
         return false;
     }
-    g_autofree char *unnamed = g_strdup_printf("node%u", workload->nodes->len + 1);
+    g_autofree char *unnamed = nodes->name == NULL ? make_up_name(workload, nodes->count) : NULL;
     NodeGroup kept = *nodes;
     kept.name = keep_text(workload, nodes->name != NULL ? nodes->name : unnamed, NULL);
     kept.size = keep_size(workload, nodes->size);

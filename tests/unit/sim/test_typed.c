@@ -45,6 +45,12 @@ TEST(typed, nodes_and_labels)
     g_assert_true(g_array_index(workload->labels, WorkloadLabel, 1).is_shared);
 }
 
+TEST(typed, a_name_that_is_made_up_avoids_those_taken)
+{
+    g_autoptr(Workload) workload = read_text("nodes 1 size=1G name=node2\nnodes 1 size=1G\n");
+    g_assert_cmpstr(g_array_index(workload->nodes, NodeGroup, 1).name, ==, "node3");
+}
+
 TEST(typed, applications_and_stages)
 {
     g_autoptr(Workload) workload = read_text(
