@@ -1,6 +1,7 @@
 /* `weft simulate`: plays a workload through the scheduler, under one configuration or two. */
 #include "cli/check/forecast.h"
 #include "cli/message.h"
+#include "cli/simulate/comparison.h"
 #include "cli/simulate/output.h"
 #include "cli/subcommand.h"
 #include "cli/units.h"
@@ -202,10 +203,12 @@ static bool check_ending(const Run *run)
         return true;
     }
     g_autoptr(GString) causes = g_string_new(NULL);
+    g_autoptr(Arena) arena = arena_new();
     int unfinished = 0;
     for (const AppOutcome *app = outcome->apps; app < outcome->apps + outcome->app_count; app++) {
         if (app->fate == FATE_UNFINISHED && ++unfinished <= STUCK_APPS_SHOWN) {
-            g_string_append_printf(causes, "\n%s, in %s: %s", app->name, app->queue, app->cause);
+            g_string_append_printf(causes, "\n%s, in %s: %s", app_title(app, arena), app->queue,
+                                   app->cause);
         }
     }
     if (unfinished > STUCK_APPS_SHOWN) {

@@ -1,6 +1,11 @@
 """`weft simulate` as a command. tests/unit/sim checks what it works out."""
 
 import json
+import os
+import pty
+import re
+import select
+import signal
 
 import pytest
 from harness import Weft, write_xml
@@ -49,13 +54,53 @@ def test_nodes_come_from_any_file_or_the_command_line(weft: Weft) -> None:
 def test_what_can_never_finish_ends_with_the_reasons(weft: Weft) -> None:
     configure(weft, "conf", preempts=True)
     (weft.directory / "work").write_text(
-        'nodes 1 size=4G\napp "big\\x1b" queue=a\ntasks 1 size=4G time=1s\n'
+        'nodes 1 size=4G\napp "big\\x1b\\n" queue=a\ntasks 1 size=4G time=1s\n'
     )
     result = weft("simulate", "-c", "conf", "work", status=1)
     assert "under conf, 1 application can never finish" in result.err
-    assert "big\\x1b, in root.a: An ask for 1 x <memory:4096, vCores:1> waits. " in result.err
+    assert "big\\x1b\\n, in root.a: An ask for 1 x <memory:4096, vCores:1> waits. " in result.err
     assert "root.a" in result.out
     assert weft("simulate", "-c", "conf", "--until=5s", "work").err == ""
+
+
+def test_a_name_stays_on_its_line(weft: Weft) -> None:
+    (weft.directory / "work").write_text('nodes 1 size=4G\napp "a\\nb" queue=none\n')
+    assert "\n  a\\nb, rejected: " in weft("simulate", "work").out
+
+
+def test_a_long_preemption_timeout_is_honoured(weft: Weft) -> None:
+    """Rounds that are skipped would start the timeout again."""
+    seconds = 10_000
+    package = "org.apache.hadoop.yarn.server.resourcemanager.scheduler"
+    site = {
+        "yarn.resourcemanager.scheduler.class": f"{package}.fair.FairScheduler",
+        "yarn.scheduler.fair.preemption": "true",
+    }
+    write_xml(weft.directory / "conf/yarn-site.xml", site)
+    (weft.directory / "conf/fair-scheduler.xml").write_text(
+        f"<allocations><defaultFairSharePreemptionTimeout>{seconds}"
+        "</defaultFairSharePreemptionTimeout></allocations>"
+    )
+    (weft.directory / "work").write_text(
+        "nodes 1 size=4G\napp queue=a master=none\ntasks 4 size=1G time=3000d\n"
+        "app queue=b master=none at=1s\ntasks 1 size=1G time=1s\n"
+    )
+    run = json.loads(weft("simulate", "-c", "conf", "--json", "work").out)["runs"][0]
+    assert run["apps"][1]["firstTaskMs"] == (1 + seconds + 15) * 1000  # 15 is the grace
+
+
+def test_a_long_run_shows_its_progress_on_a_terminal(weft: Weft) -> None:
+    (weft.directory / "work").write_text(
+        "nodes 1 size=4G\napp copies=100\ntasks 10000000 size=1G time=1s\n"
+    )
+    terminal, slave = pty.openpty()
+    with open(terminal, "rb", buffering=0) as screen:
+        run = weft.start("simulate", "work", stderr=slave)
+        os.close(slave)
+        run.wait_for("progress", lambda: select.select([screen], [], [], 0)[0])
+        line = screen.read(200).decode()
+        run.stop(signal.SIGKILL, None)
+    assert re.match(r"\r\S+ played, \d+ of 100 applications ended, \d+ containers", line)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 #include "cli/simulate/comparison.h"
 
+#include "os/log.h"
+
 #include <string.h>
 
 /* The pair called `name`, which is zeroed if it is new. */
@@ -69,6 +71,13 @@ const ShareOutcome *share_in(const QueueOutcome *queue, const char *partition)
         }
     }
     return NULL;
+}
+
+const char *app_title(const AppOutcome *app, Arena *arena)
+{
+    g_autoptr(GString) title = g_string_new(NULL);
+    log_append_escaped(title, app->name);
+    return arena_strdup(arena, title->str);
 }
 
 const char *partition_title(const char *name)

@@ -340,8 +340,8 @@ const char *const *run_mishaps(const Run *run, bool with_unfinished, Arena *aren
             continue;
         }
         if (app->cause != NULL && count < MAX_MISHAPS) {
-            texts[count++] =
-                arena_printf(arena, "%s, %s: %s", app->name, fate_name(app->fate), app->cause);
+            texts[count++] = arena_printf(arena, "%s, %s: %s", app_title(app, arena),
+                                          fate_name(app->fate), app->cause);
         } else {
             more++;
         }
