@@ -36,6 +36,16 @@ void container_free(Slab *slab, Container *container)
     slab_give_back(slab, container);
 }
 
+void containers_fetch(const Container *const *containers, size_t count)
+{
+    for (size_t i = 0; i < MIN(count, FETCHED_TOGETHER); i++) {
+        if (containers[i] != NULL) {
+            fetch_ahead(containers[i], sizeof(Container));
+        }
+    }
+    __asm__ volatile(""); /* or GCC takes this for a function without effect, and drops its calls */
+}
+
 bool container_step(Container *container, ContainerEvent event)
 {
     int state = container->state;

@@ -64,6 +64,15 @@ typedef struct Container {
 Container *container_new(Slab *slab, ContainerId id, struct App *app, Node *node,
                          const Resource *size);
 
+enum {
+    FETCHED_TOGETHER = 128
+};
+
+/* A hint that the first FETCHED_TOGETHER of these, which may be NULL, are about to be used. A busy
+ * cluster's have all left the processor's cache, and waiting for many side by side is far quicker.
+ */
+void containers_fetch(const Container *const *containers, size_t count);
+
 /* The size that goes with its version. */
 static inline const Resource *container_promised_size(const Container *container)
 {

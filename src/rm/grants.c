@@ -12,8 +12,6 @@ enum {
     REPLY_COMPLETED = 4,
     USUAL_GRANT_SIZE = 320,
     USUAL_COMPLETION_SIZE = 40,
-    LOOK_AHEAD = 4,
-    ENDS_AHEAD = 24,
 };
 
 /* The node compares it with its own wall clock. */
@@ -106,18 +104,21 @@ static void put_grant(const ResourceManager *rm, const Container *container, con
     hot_put_grant(wire, REPLY_GRANTED, rm->types, &grant);
 }
 
-/* Each grant is on another node, which may have left the processor's cache. Each step here reads
- * what the step below it fetched some grants ago. */
-__attribute__((always_inline)) static inline void fetch_nodes_ahead(const Container *const *granted,
-                                                                    size_t left)
+/* Each grant is on another node. Each pass reads what the one before it has asked for. */
+__attribute__((always_inline)) static inline void fetch_nodes(const Container *const *granted,
+                                                              size_t left)
 {
-    if (left > (size_t)2 * LOOK_AHEAD) {
-        __builtin_prefetch(node_record(granted[LOOK_AHEAD / 2]->node)->http_address);
-        const Node *near = granted[LOOK_AHEAD]->node;
-        __builtin_prefetch(near->name);
-        __builtin_prefetch(near->host);
-        __builtin_prefetch(node_record(near));
-        fetch_ahead(granted[(size_t)2 * LOOK_AHEAD]->node, offsetof(Node, orders));
+    size_t count = MIN(left, FETCHED_TOGETHER);
+    for (size_t i = 0; i < count; i++) {
+        fetch_ahead(granted[i]->node, offsetof(Node, rack));
+    }
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(granted[i]->node->name);
+        __builtin_prefetch(granted[i]->node->host);
+        __builtin_prefetch(&node_record(granted[i]->node)->registration);
+    }
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(node_record(granted[i]->node)->http_address);
     }
 }
 
@@ -131,7 +132,9 @@ static void put_grants(ResourceManager *rm, Attempt *attempt, const MasterNews *
     g_autoptr(Arena) scratch = arena_new(); /* so that every token is made in the same warm bytes */
     for (size_t i = 0; i < news->granted_count; i++) {
         const Container *granted = news->granted[i];
-        fetch_nodes_ahead(news->granted + i, news->granted_count - i);
+        if (i % FETCHED_TOGETHER == 0) {
+            fetch_nodes(news->granted + i, news->granted_count - i);
+        }
         put_grant(rm, granted, sign_grant(rm, granted, expiry, scratch), wire);
         arena_reset(scratch);
         grant_add_node_login(rm, attempt, granted->node, reply, arena);
@@ -141,8 +144,8 @@ static void put_grants(ResourceManager *rm, Attempt *attempt, const MasterNews *
 static void put_completions(const MasterNews *news, Wire *wire)
 {
     for (size_t i = 0; i < news->ended_count; i++) {
-        if (i + ENDS_AHEAD < news->ended_count) {
-            fetch_ahead(news->ended[i + ENDS_AHEAD], offsetof(Container, created));
+        if (i % FETCHED_TOGETHER == 0) {
+            containers_fetch(news->ended + i, news->ended_count - i);
         }
         const Container *ended = news->ended[i];
         hot_put_completion(wire, REPLY_COMPLETED, &ended->id, ended->exit_status,

@@ -7,10 +7,6 @@
 
 #include <string.h>
 
-enum {
-    FETCHED_AHEAD = 12
-};
-
 static bool check_releases(const Attempt *attempt, const MasterCall *call, GError **error)
 {
     const App *app = attempt->app;
@@ -78,8 +74,8 @@ static void tell_grants(Cluster *cluster, App *app, Arena *arena, MasterNews *ne
     Container **granted = arena_memdup(arena, app->undelivered->pdata, places * sizeof *granted);
     size_t count = 0;
     for (size_t i = 0; i < places; i++) {
-        if (i + FETCHED_AHEAD < places) {
-            fetch_ahead(granted[i + FETCHED_AHEAD], sizeof(Container));
+        if (i % FETCHED_TOGETHER == 0) {
+            containers_fetch((const Container *const *)granted + i, places - i);
         }
         if (granted[i] != NULL) {
             containers_deliver(cluster, granted[i]);

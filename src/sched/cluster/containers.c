@@ -141,9 +141,7 @@ void containers_forget_told(Cluster *cluster, App *app)
     Container **told = (Container **)app->ended->pdata;
     for (guint first = 0; first < app->told_count; first += FETCHED_TOGETHER) {
         guint end = MIN(first + FETCHED_TOGETHER, app->told_count);
-        for (guint i = first; i < end; i++) {
-            fetch_ahead(told[i], sizeof(Container));
-        }
+        containers_fetch((const Container *const *)told + first, end - first);
         for (guint i = first; i < end; i++) {
             directory_fetch_slot(&cluster->containers, container_id_hash(&told[i]->id));
             fetch_ahead(told[i]->node, offsetof(Node, rack));

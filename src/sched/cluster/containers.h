@@ -8,11 +8,6 @@
 #include "core/exit_status.h"
 #include "sched/cluster/state.h"
 
-/* Containers that have left the processor's cache are waited for side by side, so many at once. */
-enum {
-    FETCHED_TOGETHER = 128
-};
-
 void containers_init(Cluster *cluster);
 
 /* Every application must have been forgotten. */

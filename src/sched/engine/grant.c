@@ -255,7 +255,7 @@ static Container *review_freed_nodes(Partition *partition)
 static Container *move_reservation_of(Shape *shape)
 {
     list_for_each (&shape->reservations, Reservation, in_shape, reservation) {
-        if (!shape_fits(shape)) {
+        if (shape_find_room(shape) == NULL) {
             break;
         }
         Bid *bid = reservation->bid;

@@ -17,10 +17,11 @@ struct Partition {
     GHashTable *pools; /* by key */
     int node_count;
     int open_count;
-    List freed;        /* of SchedNode.in_freed: where room has appeared since the last look */
-    List spent;        /* of SchedNode.in_spent: their budget is used up */
-    List reservations; /* of Reservation.in_partition */
-    List parked;       /* of Bid.in_parked */
+    uint64_t room_changes; /* counts the changes of what its nodes offer, and to whom */
+    List freed;            /* of SchedNode.in_freed: where room has appeared since the last look */
+    List spent;            /* of SchedNode.in_spent: their budget is used up */
+    List reservations;     /* of Reservation.in_partition */
+    List parked;           /* of Bid.in_parked */
 
     /* See shape.h. */
     List shapes;  /* of Shape.in_partition */

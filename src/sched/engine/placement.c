@@ -110,8 +110,11 @@ static Placement try_wishes(Bid *bid, List *open, Locality locality, bool may_re
 
 static Placement try_anywhere(const Bid *bid, bool may_reserve)
 {
-    RoomQuery now = query_for(bid, ROOM_NOW);
-    SchedNode *node = bid->shape->fits_nowhere ? NULL : room_find(&now);
+    SchedNode *node = shape_find_room(bid->shape);
+    if (node != NULL && !is_allowed(node, bid->ask)) {
+        RoomQuery now = query_for(bid, ROOM_NOW);
+        node = room_find(&now);
+    }
     if (node != NULL) {
         return placed(node, ROOM_NOW, OFF_SWITCH);
     }

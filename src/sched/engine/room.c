@@ -32,6 +32,7 @@ void room_taken(SchedNode *node)
         vector.component[types + type] = facts->capacity.amount[type];
     }
     shelf_publish(node->shelf, &node->slot, vector.component);
+    node->partition->room_changes++;
 }
 
 void room_freed(SchedNode *node)
@@ -67,6 +68,7 @@ static void withdraw(SchedNode *node)
     link_remove(&node->in_freed);
     link_remove(&node->in_spent);
     shelf_remove(node->shelf, &node->slot);
+    partition->room_changes++;
 }
 
 void room_join(Partition *partition, Node *node)

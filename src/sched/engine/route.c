@@ -163,6 +163,7 @@ static void work_out(Route *route)
     list_for_each (&route->selectors, Selector, in_route, selector) {
         g_array_set_size(selector->choices, 0);
         g_hash_table_remove_all(selector->pools);
+        selector->partition->room_changes++;
     }
     list_for_each (&route->engine->pools, Pool, in_engine, pool) {
         consider(route, pool);

@@ -57,21 +57,28 @@ void shape_gains_room(Shape *shape)
     }
 }
 
-bool shape_fits(Shape *shape)
+SchedNode *shape_find_room(Shape *shape)
 {
-    if (!shape->fits_nowhere &&
-        room_find(&(RoomQuery){
-            .kind = ROOM_NOW, .size = &shape->size, .selector = shape->selector}) == NULL) {
+    if (shape->fits_nowhere) {
+        return NULL;
+    }
+    uint64_t changes = shape->selector->partition->room_changes;
+    if (shape->found == NULL || shape->found_at != changes) {
+        shape->found_at = changes;
+        shape->found = room_find(
+            &(RoomQuery){.kind = ROOM_NOW, .size = &shape->size, .selector = shape->selector});
+    }
+    if (shape->found == NULL) {
         shape->fits_nowhere = true;
         sync_hope(shape);
     }
-    return !shape->fits_nowhere;
+    return shape->found;
 }
 
 bool shape_any_fits(Partition *partition)
 {
     list_for_each (&partition->hopeful, Shape, in_hopeful, shape) {
-        if (shape_fits(shape)) {
+        if (shape_find_room(shape) != NULL) {
             return true;
         }
     }

@@ -10,6 +10,8 @@ struct Shape {
     int references;
     int ready_count;
     bool fits_nowhere; /* as of the last look, and no fitting room has appeared since */
+    SchedNode *found;  /* by that look, which holds while Partition.room_changes is the next */
+    uint64_t found_at;
     List wanting;      /* of Bid.in_shape: parked UNTIL_ROOM_NOW */
     List parked;       /* and UNTIL_ROOM_TO_KEEP */
     List reservations; /* of Reservation.in_shape */
@@ -30,8 +32,8 @@ bool shape_awaits_room(const Shape *shape);
 /* A node has come to have room for it. */
 void shape_gains_room(Shape *shape);
 
-/* Whether any node could take a container of this shape now. */
-bool shape_fits(Shape *shape);
+/* The best node that could take a container of this shape now, or NULL. */
+SchedNode *shape_find_room(Shape *shape);
 
 /* Whether any node could take a container for any ready bid. */
 bool shape_any_fits(Partition *partition);
