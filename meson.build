@@ -65,7 +65,11 @@ subdir('shim')
 subdir('web')
 subdir('src')
 subdir('services')
-weft = executable('weft', 'src/cli/main.c', dependencies: weft_dep, install: true)
+weft = executable('weft', 'src/cli/main.c',
+  dependencies: whole_weft_dep,
+  link_args: optimises_whole ? ['-flto=auto'] : [],
+  install: true,
+)
 
 # The NodeManager looks for these beside its own executable.
 node_programs = [

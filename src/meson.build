@@ -26,17 +26,27 @@ subdir('sim')
 subdir('cli')
 
 includes = include_directories('.', '..')
+
+# Optimising across files saves a tenth of a busy ResourceManager's time. It makes linking slow, so
+# the objects hold ordinary code too, and only `weft` itself is linked that way.
+optimises_whole = cc.get_id() == 'gcc' and get_option('optimization') in ['2', '3']
+
 libweft = static_library('weft', sources, generated_headers,
   include_directories: includes,
   dependencies: libraries,
+  c_args: optimises_whole ? ['-flto', '-ffat-lto-objects'] : [],
   # Only programs link it. As code for a shared library, no public function could be inlined.
   pic: false,
 )
-weft_dep = declare_dependency(
+whole_weft_dep = declare_dependency(
   link_with: libweft,
   sources: generated_headers,
   include_directories: includes,
   dependencies: libraries,
+)
+weft_dep = declare_dependency(
+  dependencies: whole_weft_dep,
+  link_args: optimises_whole and not get_option('b_lto') ? ['-fno-lto'] : [],
 )
 
 # Compiled all the same, so that a change of interface cannot break a build without ZooKeeper.
