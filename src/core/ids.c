@@ -167,11 +167,15 @@ guint attempt_id_hash(gconstpointer id)
     return (guint)mix_attempt(id);
 }
 
-guint container_id_hash(gconstpointer id)
+uint64_t container_id_digest(const ContainerId *container)
 {
-    const ContainerId *container = id;
     const AttemptId *attempt = &container->attempt;
     uint64_t numbers = (uint64_t)(uint32_t)attempt->app.number << 32 | (uint32_t)attempt->number;
     uint64_t of_attempt = hash_mix(hash_mix(0, (uint64_t)attempt->app.cluster_time), numbers);
-    return (guint)hash_mix(of_attempt, (uint64_t)container->number);
+    return hash_mix(of_attempt, (uint64_t)container->number);
+}
+
+guint container_id_hash(gconstpointer id)
+{
+    return (guint)container_id_digest(id);
 }

@@ -46,3 +46,6 @@ gboolean container_id_equal(gconstpointer a, gconstpointer b);
 guint app_id_hash(gconstpointer id);
 guint attempt_id_hash(gconstpointer id);
 guint container_id_hash(gconstpointer id);
+
+/* All 64 bits of that hash. */
+uint64_t container_id_digest(const ContainerId *container);

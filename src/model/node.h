@@ -67,6 +67,7 @@ typedef struct Node {
 
     struct SchedNode *sched; /* NULL while the node adds nothing to the cluster */
     uint32_t report_serial;  /* counts its reports of containers */
+    uint64_t steady_list;    /* a digest of the last, if all in it were running here; else 0 */
     uint64_t change_serial;  /* when its state last changed, on the cluster's count */
     Link by_change;
     Link by_silence;

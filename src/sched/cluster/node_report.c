@@ -1,5 +1,6 @@
 #include "sched/cluster/node_report.h"
 
+#include "core/hash.h"
 #include "sched/cluster/apps.h"
 #include "sched/cluster/containers.h"
 #include "sched/cluster/resizing.h"
@@ -97,17 +98,38 @@ static void end_unlisted(Cluster *cluster, Node *node, bool delivered_too)
     }
 }
 
-void node_report_heartbeat(Cluster *cluster, Node *node, const NodeStatus *status)
+/* Never 0. Two lists are taken for the same by a chance of one in 2^63. */
+static uint64_t digest_of(const NodeStatus *status)
 {
-    node->report_serial = node->report_serial % UINT32_MAX + 1; /* 0 is for the never listed */
-    g_array_set_size(node->orders.stop, 0);
+    uint64_t digest = 0;
+    for (size_t i = 0; i < status->container_count; i++) {
+        const ContainerStatus *listed = &status->containers[i];
+        digest = hash_mix(digest + listed->ended, container_id_digest(&listed->id));
+    }
+    return digest | 1;
+}
+
+static void take_list(Cluster *cluster, Node *node, const NodeStatus *status, uint64_t digest)
+{
     fetch_containers(cluster, status);
     /* Ends first: one may end others, which are then not counted as running. */
     int running = 0;
     take_statuses(cluster, node, status, true, &running);
     take_statuses(cluster, node, status, false, &running);
+    node->steady_list = (size_t)running == status->container_count ? digest : 0;
     if (running != node->running_count) {
         end_unlisted(cluster, node, false);
+    }
+}
+
+void node_report_heartbeat(Cluster *cluster, Node *node, const NodeStatus *status)
+{
+    node->report_serial = node->report_serial % UINT32_MAX + 1; /* 0 is for the never listed */
+    g_array_set_size(node->orders.stop, 0);
+    /* Most lists are the same as the last, and then no container need be looked at. */
+    uint64_t digest = digest_of(status);
+    if (digest != node->steady_list || (size_t)node->running_count != status->container_count) {
+        take_list(cluster, node, status, digest);
     }
     for (size_t i = 0; i < status->increased_count; i++) {
         resizing_hear(cluster, node, &status->increased[i].id, &status->increased[i].size);

@@ -173,3 +173,43 @@ TEST(nodes, a_node_that_shrinks_keeps_its_containers_and_takes_no_more)
         g_assert_cmpint(memory_of(fake_master(app)->headroom), ==, 0);
     }
 }
+
+static void list_only(Rig *rig, Node *node, ContainerId id, bool ended)
+{
+    const NodeStatus status = {
+        .healthy = true,
+        .containers = &(ContainerStatus){.id = id, .ended = ended},
+        .container_count = 1,
+    };
+    cluster_node_heartbeat(rig->cluster, node, &status, rig->now);
+}
+
+TEST(nodes, a_list_that_has_not_changed_still_brings_the_order_to_stop_a_released_container)
+{
+    g_autoptr(Rig) rig = rig_new("");
+    Node *node = rig_node(rig, 4096, 8);
+    App *app = rig_app(rig, 0);
+    rig_ask(rig, app, 1, 1, 1024);
+    ContainerId id = list_first(&app->containers, Container, in_app)->id;
+    list_only(rig, node, id, false);
+    list_only(rig, node, id, false);
+    g_assert_cmpuint(node->orders.stop->len, ==, 0);
+
+    rig_call(rig, app, &(MasterCall){.releases = &id, .release_count = 1});
+    for (int beat = 0; beat < 2; beat++) {
+        list_only(rig, node, id, false);
+        g_assert_cmpuint(node->orders.stop->len, ==, 1);
+    }
+}
+
+TEST(nodes, a_list_that_differs_only_by_an_end_is_read)
+{
+    g_autoptr(Rig) rig = rig_new("");
+    Node *node = rig_node(rig, 4096, 8);
+    App *app = rig_app(rig, 0);
+    rig_ask(rig, app, 1, 1, 1024);
+    ContainerId id = list_first(&app->containers, Container, in_app)->id;
+    list_only(rig, node, id, false);
+    list_only(rig, node, id, true);
+    g_assert_cmpint(app->container_count, ==, 0);
+}
