@@ -99,7 +99,8 @@ TEST(hot, a_heartbeat_is_decoded_as_by_generated_code_wherever_it_is_cut_off)
     for (size_t size = 0; size <= bytes.len; size++) {
         Blob part = blob_of(bytes.data, size);
         const Pb__HeartbeatRequest *hot = hot_decode_heartbeat(arena, part, NULL);
-        g_assert_true((hot == NULL) == (proto_decode(arena, heartbeat_request, part, NULL) == NULL));
+        g_assert_true((hot == NULL) ==
+                      (proto_decode(arena, heartbeat_request, part, NULL) == NULL));
         if (hot != NULL) {
             Blob again = proto_encode(arena, hot);
             g_assert_cmpmem(again.data, again.len, part.data, part.len);
