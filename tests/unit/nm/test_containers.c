@@ -7,7 +7,7 @@ static void assert_nothing_is_left(Rig *rig)
     g_autofree char *app = layout_app(rig->user, rig->last_id.attempt.app);
     const char *directory = arena_printf(rig->arena, "local/%s", app);
     RIG_AWAIT(rig, strstr(scratch_list(rig->scratch, directory), "container") == NULL);
-    g_assert_cmpstr(scratch_list(rig->scratch, "local/" LAYOUT_PRIVATE), ==, "");
+    RIG_AWAIT(rig, *scratch_list(rig->scratch, "local/" LAYOUT_PRIVATE) == '\0');
 }
 
 TEST(container, runs_in_a_directory_of_its_own_with_its_tokens)
