@@ -221,10 +221,8 @@ static bool read_container_id(Blob message, ContainerId *id)
             require(&in, ++attempts == 1 && read_attempt_id(take_bytes(&in), &id->attempt));
         } else if (key == VARINT(3)) {
             id->number = (int64_t)take_varint(&in);
-        } else if (key == BYTES(1)) {
-            take_bytes(&in); /* the application's id once more */
         } else {
-            skip(&in, key, 3);
+            skip(&in, key, key >> 3 == 1 ? 0 : 3); /* the first repeats the application's id */
         }
     }
     return !in.is_broken && attempts == 1 && id->number >= 0;

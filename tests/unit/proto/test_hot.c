@@ -68,6 +68,13 @@ TEST(hot, a_malformed_status_is_refused_with_the_field_at_fault)
     assert_refused(BYTES("\x0a\x06\x12\x02\x0a\x00\x1a\x00"), "id.number: has the wrong type");
 }
 
+TEST(hot, a_field_that_is_not_read_may_have_any_type)
+{
+    g_assert_true(
+        hot_read_status(BYTES("\x0a\x06\x08\x07\x12\x02\x0a\x00"), &(HotStatus){0}, NULL));
+    g_assert_true(hot_read_status(BYTES(SOUND_ID "\x28\x01\x2a\x00"), &(HotStatus){0}, NULL));
+}
+
 TEST(hot, a_message_that_was_expected_to_be_long_may_have_any_length)
 {
     static const size_t SIZES[] = {0, 1, 127, 128, 16383, 16384, 1 << 21};
