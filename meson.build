@@ -49,6 +49,8 @@ summary('ZooKeeper', zookeeper.found(), bool_yn: true)
 libraries = [
   dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
   dependency('jansson', include_type: 'system'),
+  dependency('krb5', version: '>= 1.19', include_type: 'system'),
+  dependency('krb5-gssapi', include_type: 'system'),
   dependency('libarchive', include_type: 'system'),
   dependency('libcrypto', version: '>= 3.0', include_type: 'system'),
   dependency('libevent', version: '>= 2.1', include_type: 'system'),

@@ -63,6 +63,7 @@ typedef enum {
 #include "conf/settings/ha.def"
 #include "conf/settings/health.def"
 #include "conf/settings/isolation.def"
+#include "conf/settings/kerberos.def"
 #include "conf/settings/labels.def"
 #include "conf/settings/log_upload.def"
 #include "conf/settings/monitoring.def"
