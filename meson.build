@@ -2,7 +2,13 @@ project('weft', 'c',
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>= 0.61',
-  default_options: ['c_std=c17', 'warning_level=2', 'werror=true', 'buildtype=debugoptimized'],
+  default_options: [
+    'b_pie=true',
+    'buildtype=debugoptimized',
+    'c_std=c17',
+    'warning_level=2',
+    'werror=true',
+  ],
 )
 
 cc = meson.get_compiler('c')
@@ -20,10 +26,30 @@ add_project_arguments(
     '-Wstrict-prototypes',
     '-Wvla',
     '-Wwrite-strings',
-    '-fstack-protector-strong',
   ),
   language: 'c',
 )
+
+# tests/system/test_protections.py reads these off the programs.
+protections = ['-fstack-protector-strong']
+foreach flag : ['-fstack-clash-protection', '-fcf-protection=full', '-mbranch-protection=standard']
+  # On a processor that lacks one, clang only warns.
+  if cc.compiles('int n;', args: [flag, '-Werror'], name: flag)
+    protections += flag
+  endif
+endforeach
+# It needs the optimiser, and hides calls from the sanitizers. A distribution's own level stands.
+if (get_option('optimization') in ['1', '2', '3', 's'] and get_option('b_sanitize') == 'none'
+    and cc.get_define('_FORTIFY_SOURCE', args: '-O2') == '')
+  has_level_3 = cc.compiles('#include <string.h>', args: ['-O2', '-D_FORTIFY_SOURCE=3', '-Werror'],
+    name: '_FORTIFY_SOURCE=3',
+  )
+  protections += '-D_FORTIFY_SOURCE=@0@'.format(has_level_3 ? 3 : 2)
+endif
+add_project_arguments(protections, language: 'c')
+# Optimising across files makes the code as it links.
+add_project_link_arguments(protections, '-Wl,-z,relro,-z,now,-z,noexecstack', language: 'c')
+
 # GCC has a macro for this, but older versions of clang have none.
 if get_option('b_sanitize').contains('address')
   add_project_arguments('-DWEFT_ADDRESS_SANITIZER', language: 'c')

@@ -7,6 +7,7 @@ sources += files(
   'log.c',
   'loop.c',
   'net.c',
+  'refusals.c',
   'resolver.c',
   'worker.c',
 )
