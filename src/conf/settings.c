@@ -33,6 +33,7 @@ static const SettingRow ROWS[SETTING_COUNT] = {
 #include "conf/settings/proxy.def"
 #include "conf/settings/resourcemanager.def"
 #include "conf/settings/store.def"
+#include "conf/settings/tokens.def"
 #undef AREA
 #define AREA .roles = ROLE_RESOURCEMANAGER, .refresh = true, .in_scheduler_file = true
 #include "conf/settings/scheduler.def"

@@ -73,6 +73,7 @@ typedef enum {
 #include "conf/settings/scheduler.def"
 #include "conf/settings/services.def"
 #include "conf/settings/store.def"
+#include "conf/settings/tokens.def"
 #include "conf/settings/users.def"
 #undef SETTING
     SETTING_COUNT,

@@ -54,6 +54,8 @@ public class Schema {
           Map.entry("MasterTokenId", "yarn.proto.YarnSecurityTokenProtos$AMRMTokenIdentifierProto"),
           Map.entry("NodeTokenId", "yarn.proto.YarnSecurityTokenProtos$NMTokenIdentifierProto"),
           Map.entry("ContainerTokenId", "yarn.proto.YarnSecurityTokenProtos$ContainerTokenIdentifierProto"),
+          Map.entry("ClientTokenId", "yarn.proto.YarnSecurityTokenProtos$ClientToAMTokenIdentifierProto"),
+          Map.entry("SavedToken", "yarn.proto.YarnServerResourceManagerRecoveryProtos$RMDelegationTokenIdentifierDataProto"),
           Map.entry("SavedApp", "yarn.proto.YarnServerResourceManagerRecoveryProtos$ApplicationStateDataProto"),
           Map.entry("SavedAttempt", "yarn.proto.YarnServerResourceManagerRecoveryProtos$ApplicationAttemptStateDataProto"),
           Map.entry("SavedKeys", "yarn.proto.YarnServerResourceManagerRecoveryProtos$AMRMTokenSecretManagerStateProto"),
