@@ -10,6 +10,7 @@ typedef struct {
     Conf *conf;
     Loop *loop;
     Resolver *resolver;
+    RpcSecurity *security;
     Client *client; /* of the client protocol */
 } Remote;
 

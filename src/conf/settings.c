@@ -17,6 +17,7 @@ static const SettingRow ROWS[SETTING_COUNT] = {
 #include "conf/settings/common.def"
 #include "conf/settings/filesystem.def"
 #include "conf/settings/kerberos.def"
+#include "conf/settings/rpc.def"
 #undef AREA
 #define AREA .roles = ROLE_NODEMANAGER
 #include "conf/settings/health.def"

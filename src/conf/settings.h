@@ -70,6 +70,7 @@ typedef enum {
 #include "conf/settings/nodemanager.def"
 #include "conf/settings/proxy.def"
 #include "conf/settings/resourcemanager.def"
+#include "conf/settings/rpc.def"
 #include "conf/settings/scheduler.def"
 #include "conf/settings/services.def"
 #include "conf/settings/store.def"

@@ -38,6 +38,9 @@ struct NodeManager {
     char *fetch_program;
     char *upload_program; /* with log aggregation */
     SiteEnvironment *site;
+    struct RpcSecurity *security;
+    struct ServicePolicy *policy; /* NULL without hadoop.security.authorization */
+    struct Groups *groups;        /* for the policy; may be NULL */
 
     KeyRing *container_keys;
     KeyRing *node_keys;

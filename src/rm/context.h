@@ -24,6 +24,8 @@ struct RmDaemon {
     int64_t start_time;
     Groups *groups;
     Resolver *resolver;
+    struct RpcSecurity *security;
+    struct ServicePolicy *policy; /* NULL without hadoop.security.authorization */
     char *admin_acl;
     struct ProxyUsers *proxy_users;
     struct Redirector *redirector;

@@ -8,6 +8,7 @@
 #include "os/resolver.h"
 #include "proto/tokens.pb-c.h"
 #include "rpc/protocols.h"
+#include "rpc/security.h"
 
 enum {
     RPC_DEFAULT_TIMEOUT_MS = 60 * 1000,
@@ -25,6 +26,11 @@ typedef struct {
     const Pb__Token *token; /* to log in with, or NULL */
     int64_t timeout_ms;     /* for a call, with any connecting; 0 for the default */
     bool stays_connected;   /* however long it is idle */
+
+    /* With a Kerberos login, `user` counts only beside a `real_user`, who is then that login. */
+    const RpcSecurity *security;  /* may be NULL; outlives the client */
+    const char *server_principal; /* with _HOST; if this and the next are empty, only tokens do */
+    const char *server_pattern;   /* a glob, which takes its place */
 } RpcClientOptions;
 
 /* `resolver` outlives the client. */

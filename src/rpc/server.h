@@ -19,17 +19,29 @@
 #include "auth/tokens.h"
 #include "os/net.h"
 #include "rpc/protocols.h"
+#include "rpc/security.h"
 
 typedef struct RpcServer RpcServer;
+typedef struct ServicePolicy ServicePolicy;
 
 typedef struct {
-    /* The name that it gave, up to any '/' or '@'; a node token's user; a master's attempt id. */
+    /* A short name; a node token's user; a master's attempt id. */
     const char *user;
     const char *real_user;     /* who calls on behalf of `user`; usually NULL */
     const char *const *groups; /* may be empty unless under RPC_BY_ACL or RPC_ADMINS */
     LoginClaims token;         /* on a server that takes tokens */
     SocketAddress address;
+    RpcLogin login;
+    const char *principal;      /* `user` before it was shortened */
+    const char *real_principal; /* the same for `real_user` */
 } RpcCaller;
+
+/* What the issuer of a delegation token knows of it. The names are in full, as the token has them. */
+typedef struct {
+    const char *owner;
+    const char *real_user; /* who got it on the owner's behalf; NULL or "" for nobody */
+    Blob password;
+} RpcDelegation;
 
 /* One call. It and all that it points to last until it is answered. */
 typedef struct {
@@ -92,17 +104,34 @@ typedef void (*RpcObserver)(const RpcCall *call, const char *method, const GErro
 typedef struct {
     Groups *groups; /* if any method is RPC_BY_ACL or RPC_ADMINS; outlives the server */
 
-    /* With keys, which outlive the server, only tokens log in. Without, callers name themselves. */
+    const RpcSecurity *security; /* may be NULL; outlives the server */
+    const ServicePolicy *policy; /* likewise; it needs `groups` */
+
+    /* Under Kerberos, if not NULL, the only principal that may log in; _HOST is any host. */
+    const char *client_principal;
+    bool checks_client_host; /* _HOST must be a name of the address that it calls from */
+
+    /*
+     * With keys, which outlive the server, only their tokens log in. Without, callers use Kerberos,
+     * or in an open cluster name themselves.
+     */
     KeyRing *token_keys;
     LoginTokenKind token_kind;
 
     /* May refuse a genuine token, such as that of an attempt that has ended. May be NULL. */
     bool (*admit_token)(const LoginClaims *claims, void *data, GError **error);
 
+    /*
+     * If not NULL, delegation tokens log in too. It finds one by its identifier, in `arena`, before
+     * the caller has proved anything. It fails with ERROR_BAD_TOKEN, or ERROR_STANDBY.
+     */
+    bool (*find_delegation)(Arena *arena, Blob identifier, RpcDelegation *found, void *data,
+                            GError **error);
+
     /* Judges each call that has a real_user, and needs `groups`. If NULL, all of those fail. */
     bool (*admit_proxy)(const RpcCaller *caller, void *data, GError **error);
     RpcObserver observe; /* may be NULL */
-    void *admit_data;    /* for all three */
+    void *admit_data;    /* for all four */
 
     bool serves_in_batches; /* its calls are many and can wait a moment: see os/batcher.h */
     RpcLimits limits;
