@@ -80,6 +80,8 @@ libraries = [
   dependency('libarchive', include_type: 'system'),
   dependency('libcrypto', version: '>= 3.0', include_type: 'system'),
   dependency('libevent', version: '>= 2.1', include_type: 'system'),
+  dependency('libevent_openssl', include_type: 'system'),
+  dependency('libssl', include_type: 'system'),
   dependency('libprotobuf-c', include_type: 'system'),
   dependency('libxml-2.0', include_type: 'system'),
   dependency('sqlite3', version: '>= 3.34', include_type: 'system'),

@@ -76,6 +76,7 @@ typedef enum {
 #include "conf/settings/store.def"
 #include "conf/settings/tokens.def"
 #include "conf/settings/users.def"
+#include "conf/settings/web.def"
 #undef SETTING
     SETTING_COUNT,
 } Setting;

@@ -29,6 +29,9 @@ struct HttpRequest {
     GArray *query;    /* of Parameter */
     GArray *captures; /* of Parameter: the segments that the route's pattern names */
     const char *user;
+    HttpLogin login;
+    const char *principal; /* NULL if it is only `user` */
+    const char *real_user;
     GStrv groups;
     const char *peer;
     const char *origin;

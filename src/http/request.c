@@ -177,6 +177,7 @@ static bool decode_user(HttpRequest *request, const HttpService *service, GError
     }
     g_autofree char *user = user_name_shorten(name, "user.name", ERROR_INVALID, error);
     request->user = arena_strdup(request->arena, user);
+    request->login = HTTP_LOGIN_SIMPLE;
     return user != NULL;
 }
 
@@ -242,6 +243,21 @@ static const char *find_parameter(const GArray *parameters, const char *name)
 const char *http_user(const HttpRequest *request)
 {
     return request->user;
+}
+
+HttpLogin http_login(const HttpRequest *request)
+{
+    return request->login;
+}
+
+const char *http_principal(const HttpRequest *request)
+{
+    return request->principal != NULL ? request->principal : request->user;
+}
+
+const char *http_real_user(const HttpRequest *request)
+{
+    return request->real_user;
 }
 
 const char *const *http_groups(const HttpRequest *request)

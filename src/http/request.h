@@ -35,6 +35,22 @@ typedef enum {
 /* The caller: the parameter user.name, or else the service's static user. Never NULL. */
 const char *http_user(const HttpRequest *request);
 
+/* How the caller has shown who it is. A cookie counts as what it was given for. */
+typedef enum {
+    HTTP_LOGIN_NONE,     /* it is the static user */
+    HTTP_LOGIN_SIMPLE,   /* it has only named itself */
+    HTTP_LOGIN_KERBEROS, /* by SPNEGO */
+    HTTP_LOGIN_TOKEN,    /* by a delegation token */
+} HttpLogin;
+
+HttpLogin http_login(const HttpRequest *request);
+
+/* The whole Kerberos principal of whoever logged in, if that is known; or else its short name. */
+const char *http_principal(const HttpRequest *request);
+
+/* With doAs, the short name of whoever logged in and acts for http_user(). Otherwise NULL. */
+const char *http_real_user(const HttpRequest *request);
+
 /* The caller's groups, and then NULL. There are none if the service has no Groups. */
 const char *const *http_groups(const HttpRequest *request);
 
