@@ -23,6 +23,7 @@ enum {
 typedef struct FileSystem FileSystem;
 typedef struct FsReader FsReader;
 typedef struct FsWriter FsWriter;
+typedef struct KerberosLogin KerberosLogin;
 
 /* What these point to outlives the FileSystem. All but `conf` may be NULL. */
 typedef struct {
@@ -30,6 +31,12 @@ typedef struct {
     /* By default $HADOOP_USER_NAME, else the process's. On file:// the process's rights count. */
     const char *user;
     const Pb__Credentials *credentials;
+    /*
+     * Under Kerberos, who to be where `credentials` have no token. Without it no ticket is used,
+     * whatever the environment offers, by `hadoop fs` either.
+     */
+    KerberosLogin *login;
+    bool is_proxy;       /* whether `login` acts on behalf of `user`, and not as itself */
     const char *scratch; /* a directory for what passes through `hadoop fs`; by default $TMPDIR */
     const int *stop;     /* once another thread has set it, atomically, waits fail within 0.1 s */
 } FsAccess;

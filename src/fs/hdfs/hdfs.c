@@ -126,7 +126,7 @@ static bool learn_defaults(Hdfs *hdfs, GError **error)
 static bool datanodes_demand_sasl(const Hdfs *hdfs)
 {
     return hdfs->defaults->encrypts_transfer ||
-           *conf_text(hdfs->base.access.conf, SETTING_DFS_PROTECTION) != '\0';
+           *conf_list(hdfs->base.access.conf, SETTING_DFS_PROTECTION) != NULL;
 }
 
 static FsReader *hdfs_open(FileSystem *fs, const char *path, GError **error)

@@ -47,6 +47,7 @@ public class Schema {
           Map.entry("PacketHeader", "hdfs.protocol.proto.DataTransferProtos$PacketHeaderProto"),
           Map.entry("PacketAck", "hdfs.protocol.proto.DataTransferProtos$PipelineAckProto"),
           Map.entry("ReadOutcome", "hdfs.protocol.proto.DataTransferProtos$ClientReadStatusProto"),
+          Map.entry("TransferStep", "hdfs.protocol.proto.DataTransferProtos$DataTransferEncryptorMessageProto"),
           Map.entry("Candidate", "yarn.proto.YarnServerResourceManagerServiceProtos$ActiveRMInfoProto"),
           Map.entry("StoreVersion", "yarn.proto.YarnServerCommonProtos$VersionProto"),
           Map.entry("StoreEpoch", "yarn.proto.YarnServerResourceManagerRecoveryProtos$EpochProto"),
