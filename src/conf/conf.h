@@ -90,6 +90,17 @@ HostPort conf_rm_listen_address(const Conf *conf, size_t index, Setting address)
  */
 char *conf_lookup(const Conf *conf, const char *name);
 
+typedef enum {
+    TLS_SERVER,
+    TLS_CLIENT,
+} TlsSide;
+
+/*
+ * As conf_lookup(), with ssl-server.xml or ssl-client.xml over the other files. Those two are read
+ * only where TLS is turned on, and the first only for a daemon.
+ */
+char *conf_lookup_tls(const Conf *conf, TlsSide side, const char *name);
+
 /* Whether the scheduler is the Fair one. Then capacity-scheduler.xml has not been read. */
 bool conf_is_fair(const Conf *conf);
 
