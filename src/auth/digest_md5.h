@@ -42,7 +42,7 @@ bool digest_md5_respond(DigestMd5 *digest, Arena *arena, Blob challenge, const c
 bool digest_md5_check_proof(DigestMd5 *digest, Blob proof, GError **error);
 
 /* These two are for after digest_md5_verify() or digest_md5_check_proof() has succeeded. */
-Protection digest_md5_protection(const DigestMd5 *digest);
+SaslProtection digest_md5_protection(const DigestMd5 *digest);
 
 /* For the caller to free; NULL at PROTECTION_AUTHENTICATION. It may outlive `digest`. */
 SaslLayer *digest_md5_new_layer(const DigestMd5 *digest);

@@ -12,17 +12,18 @@ typedef enum {
     PROTECTION_AUTHENTICATION = 1, /* "auth" */
     PROTECTION_INTEGRITY = 2,      /* "auth-int" */
     PROTECTION_PRIVACY = 4,        /* "auth-conf" */
-} Protection;
+} SaslProtection;
 
 enum {
     PROTECTION_LEVELS = 3,
-    SASL_BUFFER_SIZE = 65536, /* the wrapped message that we ask a peer not to exceed, as Java does */
+    SASL_BUFFER_SIZE =
+        65536, /* the wrapped message that we ask a peer not to exceed, as Java does */
     SASL_MIN_BUFFER_SIZE = 1024, /* a peer that asks for smaller ones is refused */
 };
 
 /* The levels that one side accepts, the preferred one first; the rest are PROTECTION_NONE. */
 typedef struct {
-    Protection levels[PROTECTION_LEVELS];
+    SaslProtection levels[PROTECTION_LEVELS];
 } Protections;
 
 /* Reads a list such as hadoop.rpc.protection. An empty one is "authentication". ERROR_CONFIG. */
@@ -31,7 +32,7 @@ bool protections_parse(const char *const *names, Protections *protections, GErro
 unsigned protections_bits(Protections protections);
 
 /* The first of `own` that is among the peer's bits. Fails with ERROR_DENIED, and names both. */
-Protection protections_choose(Protections own, unsigned offered, GError **error);
+SaslProtection protections_choose(Protections own, unsigned offered, GError **error);
 
 typedef struct SaslLayer SaslLayer;
 
