@@ -5,7 +5,9 @@ sources += files(
   'groups.c',
   'hmac.c',
   'keys.c',
+  'name_rules.c',
   'system_groups.c',
   'tokens.c',
   'user_name.c',
 )
+subdir('kerberos')

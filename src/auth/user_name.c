@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static bool is_plain_text(const char *text)
+bool user_name_is_plain(const char *text)
 {
     for (const char *at = text; *at != '\0'; at++) {
         if (g_ascii_iscntrl(*at)) {
@@ -15,7 +15,7 @@ static bool is_plain_text(const char *text)
 char *user_name_shorten(const char *name, const char *what, ErrorCode code, GError **error)
 {
     size_t length = strcspn(name, "/@");
-    if (length == 0 || length > USER_NAME_MAX_BYTES || !is_plain_text(name)) {
+    if (length == 0 || length > USER_NAME_MAX_BYTES || !user_name_is_plain(name)) {
         g_set_error(error, WEFT_ERROR, (int)code,
                     "%s must be 1 to %d bytes of UTF-8, without control characters", what,
                     USER_NAME_MAX_BYTES);

@@ -12,3 +12,6 @@ enum {
  * frees it. Fails with `code`, and a message about `what`, unless the name is plain text.
  */
 char *user_name_shorten(const char *name, const char *what, ErrorCode code, GError **error);
+
+/* Whether it is UTF-8 with no control characters. */
+bool user_name_is_plain(const char *text);

@@ -8,6 +8,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Cluster, Weft  # noqa: E402
+from kdc import Kdc  # noqa: E402
 from traced_api import Api  # noqa: E402
 from zookeeper import ZooKeeper  # noqa: E402
 
@@ -48,3 +49,10 @@ def api(weft: Weft) -> Iterator[Api]:
     server = Api(weft)
     yield server
     server.close()
+
+
+@pytest.fixture(scope="session")
+def kdc(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Kdc]:
+    """A running KDC, which tests share. One that stops it makes a Kdc of its own."""
+    with Kdc(tmp_path_factory.mktemp("kdc")) as server:
+        yield server

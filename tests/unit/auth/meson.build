@@ -4,6 +4,8 @@ unit_tests += {'auth': files(
   'test_digest.c',
   'test_groups.c',
   'test_hmac.c',
+  'test_kerberos.c',
   'test_keys.c',
+  'test_name_rules.c',
   'test_tokens.c',
 )}

@@ -1,0 +1,136 @@
+#include "kdc.h"
+
+#include "os/child.h"
+#include "os/net.h"
+#include "scratch.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SCRIPTS DOCS_DIRECTORY "/../tests/kdc/"
+
+static struct {
+    Scratch *scratch;
+    SocketAddress address;
+    GPid pid; /* 0 while it is stopped */
+    const char *keytab;
+} kdc;
+
+static void clean_up(void)
+{
+    kdc_stop();
+    scratch_free(kdc.scratch);
+}
+
+/* The socket stays open and never listens, so that nobody else is given the port. */
+static void reserve_port(void)
+{
+    kdc.address.v4 =
+        (struct sockaddr_in){.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    int holder = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    g_assert_no_errno(bind(holder, &kdc.address.any, sizeof kdc.address.v4));
+    g_assert_no_errno(getsockname(holder, &kdc.address.any, &(socklen_t){sizeof kdc.address}));
+}
+
+static bool is_listening(void)
+{
+    int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    bool is_taken = connect(probe, &kdc.address.any, sizeof kdc.address.v4) == 0;
+    close(probe);
+    return is_taken;
+}
+
+static void serve(void)
+{
+    g_autofree char *port = g_strdup_printf("%u", ntohs(kdc.address.v4.sin_port));
+    const char *script = SCRIPTS "serve";
+    const char *argv[] = {script, scratch_path(kdc.scratch, "kdc"), port, KDC_REALM, NULL};
+    g_assert_true(g_spawn_async(NULL, (char **)argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
+                                &kdc.pid, NULL));
+    while (!is_listening()) {
+        if (waitpid(kdc.pid, NULL, WNOHANG) != 0) {
+            g_error("the KDC has ended: %s", scratch_read(kdc.scratch, "kdc/log"));
+        }
+        g_usleep(5000);
+    }
+}
+
+static void set_up(void)
+{
+    kdc.scratch = scratch_new();
+    g_assert_cmpint(atexit(clean_up), ==, 0);
+    g_setenv("KRB5_CONFIG", scratch_path(kdc.scratch, "kdc/krb5.conf"), TRUE);
+    g_setenv("KRB5CCNAME", scratch_path(kdc.scratch, "no-ticket"), TRUE);
+    g_setenv("KRB5RCACHEDIR", scratch_path(kdc.scratch, "kdc/replay"), TRUE);
+    reserve_port();
+    serve();
+    kdc.keytab = scratch_path(kdc.scratch, "all.keytab");
+    const char *const names[] = {"rm/localhost",   "nm/localhost", "nn/localhost",
+                                 "HTTP/localhost", "alice",        "bob"};
+    g_autoptr(GString) commands = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_string_append_printf(commands, "addprinc -randkey %s\nktadd -k %s %s\n", names[i],
+                               kdc.keytab, names[i]);
+    }
+    kdc_admin("%s", commands->str);
+}
+
+void kdc_start(void)
+{
+    if (kdc.scratch == NULL) {
+        set_up();
+    } else if (kdc.pid == 0) {
+        serve();
+    }
+}
+
+void kdc_stop(void)
+{
+    if (kdc.pid != 0) {
+        kill(kdc.pid, SIGKILL);
+        child_reap(kdc.pid);
+        kdc.pid = 0;
+    }
+}
+
+void kdc_signal(int number)
+{
+    g_assert_cmpint(kdc.pid, !=, 0);
+    kill(kdc.pid, number);
+    if (number == SIGSTOP) {
+        waitpid(kdc.pid, NULL, WUNTRACED);
+    }
+}
+
+const char *kdc_keytab(void)
+{
+    if (kdc.scratch == NULL) {
+        set_up();
+    }
+    return kdc.keytab;
+}
+
+KerberosLogin *kdc_login(const char *principal)
+{
+    g_autoptr(GError) error = NULL;
+    KerberosLogin *login = kerberos_login_from_keytab(principal, "localhost", kdc_keytab(), &error);
+    g_assert_no_error(error);
+    return login;
+}
+
+void kdc_admin(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *commands = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    const char *argv[] = {SCRIPTS "admin", scratch_path(kdc.scratch, "kdc"), commands, NULL};
+    int status = -1;
+    g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, NULL,
+                 &status, NULL);
+    g_assert_cmpint(status, ==, 0);
+}
