@@ -1,8 +1,10 @@
 #include "auth/groups.h"
 
+#include "auth/hadoop_lookup.h"
 #include "auth/system_groups.h"
 #include "core/hash.h"
 #include "core/list.h"
+#include "os/log.h"
 #include "os/worker.h"
 
 #include <string.h>
@@ -16,6 +18,8 @@ enum {
 struct Groups {
     Loop *loop;
     WorkerPool *workers;
+    HadoopLookup *hadoop; /* NULL if the system is asked */
+    char *mapping;        /* the class that Hadoop asks */
     int64_t cache_ms;
     GHashTable *overrides; /* user -> names */
     GHashTable *cache;     /* user -> Answer */
@@ -71,7 +75,19 @@ static void remember(Groups *groups, const char *user, char **names)
 static void ask_system(void *data)
 {
     Question *question = data;
-    question->names = system_groups_of(question->user);
+    const Groups *groups = question->groups;
+    if (groups->hadoop == NULL) {
+        question->names = system_groups_of(question->user);
+        return;
+    }
+    g_autoptr(GError) error = NULL;
+    question->names =
+        hadoop_lookup_ask(groups->hadoop, "groups", groups->mapping, question->user, &error);
+    if (question->names == NULL) {
+        log_warn("%s counts as in no group, since %s has failed: %s", question->user,
+                 groups->mapping, error->message);
+        question->names = g_new0(char *, 1);
+    }
 }
 
 static void on_answer(void *data)
@@ -139,11 +155,12 @@ bool groups_check_overrides(const char *overrides, GError **error)
     return add_overrides(table, overrides, error);
 }
 
-Groups *groups_new(Loop *loop, const char *overrides, int64_t cache_ms, GError **error)
+static Groups *make(Loop *loop, int threads, const char *overrides, int64_t cache_ms,
+                    GError **error)
 {
     g_autoptr(Groups) groups = g_new0(Groups, 1);
     groups->loop = loop;
-    groups->workers = worker_pool_new(loop, MAX_THREADS);
+    groups->workers = worker_pool_new(loop, threads);
     groups->cache_ms = cache_ms;
     groups->overrides = string_table_new(g_free, (GDestroyNotify)g_strfreev);
     groups->cache = string_table_new(NULL, answer_free);
@@ -152,10 +169,65 @@ Groups *groups_new(Loop *loop, const char *overrides, int64_t cache_ms, GError *
     return add_overrides(groups->overrides, overrides, error) ? g_steal_pointer(&groups) : NULL;
 }
 
+Groups *groups_new(Loop *loop, const char *overrides, int64_t cache_ms, GError **error)
+{
+    return make(loop, MAX_THREADS, overrides, cache_ms, error);
+}
+
+/* `*hadoop` stays NULL for a class that would only ask the system. */
+static bool load_mapping(const Conf *conf, HadoopLookup **hadoop, GError **error)
+{
+    static const char *const THE_SYSTEMS[] = {
+        "",
+        "org.apache.hadoop.security.JniBasedUnixGroupsMappingWithFallback",
+        "org.apache.hadoop.security.JniBasedUnixGroupsMapping",
+        "org.apache.hadoop.security.ShellBasedUnixGroupsMapping",
+        NULL,
+    };
+    const char *mapping = conf_text(conf, SETTING_GROUP_MAPPING);
+    if (g_strv_contains(THE_SYSTEMS, mapping)) {
+        return true;
+    }
+    *hadoop = hadoop_lookup_new(conf);
+    g_auto(GStrv) answer = hadoop_lookup_ask(*hadoop, "load", mapping, "", error);
+    if (answer == NULL) {
+        g_prefix_error(error, "Hadoop cannot load %s: ", mapping);
+    }
+    return answer != NULL;
+}
+
+bool groups_check_mapping(const Conf *conf, GError **error)
+{
+    g_autoptr(HadoopLookup) hadoop = NULL;
+    return load_mapping(conf, &hadoop, error);
+}
+
+Groups *groups_from_conf(Loop *loop, const Conf *conf, GError **error)
+{
+    g_autoptr(HadoopLookup) hadoop = NULL;
+    if (!load_mapping(conf, &hadoop, error)) {
+        g_prefix_error(error, "%s: ", setting_name(SETTING_GROUP_MAPPING));
+        return NULL;
+    }
+    Groups *groups =
+        make(loop, hadoop != NULL ? 1 : MAX_THREADS, conf_text(conf, SETTING_STATIC_GROUPS),
+             conf_int(conf, SETTING_GROUPS_CACHE_SECS) * 1000, error);
+    if (groups != NULL) {
+        groups->hadoop = g_steal_pointer(&hadoop);
+        groups->mapping = g_strdup(conf_text(conf, SETTING_GROUP_MAPPING));
+    }
+    return groups;
+}
+
 void groups_free(Groups *groups)
 {
     if (groups != NULL) {
+        if (groups->hadoop != NULL) {
+            hadoop_lookup_interrupt(groups->hadoop);
+        }
         worker_pool_free(groups->workers);
+        hadoop_lookup_free(groups->hadoop);
+        g_free(groups->mapping);
         g_hash_table_unref(groups->pending);
         g_hash_table_unref(groups->cache);
         g_hash_table_unref(groups->overrides);

@@ -1,11 +1,12 @@
 /*
- * The groups of users: from hadoop.user.group.static.mapping.overrides, or else from the system,
- * which is asked on a worker and remembered for a while. A list ends with NULL and has the primary
- * group first. A user whom the system does not know has an empty one.
+ * The groups of users: from hadoop.user.group.static.mapping.overrides, or else from the system or
+ * the Java class in hadoop.security.group.mapping, which is asked on a worker and remembered for a
+ * while. A list ends with NULL and has the primary group first. A user whom the system does not
+ * know has an empty one.
  */
 #pragma once
 
-#include "core/error.h"
+#include "conf/conf.h"
 #include "os/loop.h"
 
 enum {
@@ -16,7 +17,13 @@ enum {
 typedef struct Groups Groups;
 typedef struct GroupsLookup GroupsLookup;
 
-/* `overrides` is like "alice=staff,ops;dr.who=;". Fails with ERROR_CONFIG. */
+/* A daemon's. It BLOCKS until Hadoop has loaded any Java class. Fails with ERROR_CONFIG. */
+Groups *groups_from_conf(Loop *loop, const Conf *conf, GError **error);
+
+/* Whether groups_from_conf() would take hadoop.security.group.mapping. It BLOCKS as long. */
+bool groups_check_mapping(const Conf *conf, GError **error);
+
+/* Those of the system. `overrides` is like "alice=staff,ops;dr.who=;". Fails with ERROR_CONFIG. */
 Groups *groups_new(Loop *loop, const char *overrides, int64_t cache_ms, GError **error);
 
 /* Whether groups_new() would take `overrides`. */

@@ -48,6 +48,14 @@ static void check_static_groups(const Conf *conf, Findings *findings)
     }
 }
 
+static void check_group_mapping(const Conf *conf, Findings *findings)
+{
+    g_autoptr(GError) error = NULL;
+    if (!groups_check_mapping(conf, &error)) {
+        conf_report(conf, SETTING_GROUP_MAPPING, findings, FINDING_ERROR, "%s", error->message);
+    }
+}
+
 static void check_label_provider(const Conf *conf, Findings *findings)
 {
     g_autoptr(GError) error = NULL;
@@ -91,6 +99,7 @@ static QueuePlan *examine(Conf *conf, Role roles, Findings *findings)
 {
     findings_merge(findings, conf_findings(conf));
     check_static_groups(conf, findings);
+    check_group_mapping(conf, findings);
     if (roles & ROLE_NODEMANAGER) {
         check_label_provider(conf, findings);
         check_node_recovery(conf, findings);

@@ -355,10 +355,8 @@ static void audit_request(HttpRequest *request, const GError *error, void *conte
 static bool start_server(NmRest *rest, HostPort *address, GError **error)
 {
     const Conf *conf = rest->nm->conf;
-    rest->groups = groups_new(rest->nm->loop, conf_text(conf, SETTING_STATIC_GROUPS),
-                              conf_int(conf, SETTING_GROUPS_CACHE_SECS) * 1000, error);
+    rest->groups = groups_from_conf(rest->nm->loop, conf, error);
     if (rest->groups == NULL) {
-        g_prefix_error(error, "%s: ", setting_name(SETTING_STATIC_GROUPS));
         return false;
     }
     HttpService service = {

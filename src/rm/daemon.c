@@ -14,8 +14,7 @@
 static bool start(RmDaemon *daemon, GError **error)
 {
     const Conf *conf = daemon->conf;
-    daemon->groups = groups_new(daemon->loop, conf_text(conf, SETTING_STATIC_GROUPS),
-                                conf_int(conf, SETTING_GROUPS_CACHE_SECS) * 1000, error);
+    daemon->groups = groups_from_conf(daemon->loop, conf, error);
     if (daemon->groups == NULL || !identity_find(conf, &daemon->self, error)) {
         return false;
     }

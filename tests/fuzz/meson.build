@@ -22,6 +22,7 @@ fuzz_targets = [
   'launch',
   'log_cursor',
   'log_policy',
+  'lookup_answer',
   'name_rules',
   'page',
   'queues',

@@ -3,6 +3,7 @@ unit_tests += {'auth': files(
   'test_credentials.c',
   'test_digest.c',
   'test_groups.c',
+  'test_hadoop_lookup.c',
   'test_hmac.c',
   'test_kerberos.c',
   'test_keys.c',
