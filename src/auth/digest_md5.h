@@ -28,6 +28,9 @@ DigestMd5 *digest_md5_new(const char *protocol, const char *server, Protections 
 void digest_md5_free(DigestMd5 *digest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DigestMd5, digest_md5_free)
 
+/* In place of its random nonce, 32 characters: only to replay an exchange that was recorded. */
+void digest_md5_set_nonce(DigestMd5 *digest, const char *nonce);
+
 Blob digest_md5_challenge(DigestMd5 *digest, Arena *arena);
 
 /* The name that the client claims, which for a token is its identifier in base64; or NULL. */

@@ -29,6 +29,7 @@ typedef struct {
 /* Reads a list such as hadoop.rpc.protection. An empty one is "authentication". ERROR_CONFIG. */
 bool protections_parse(const char *const *names, Protections *protections, GError **error);
 
+/* Those whose levels are all PROTECTION_NONE count as "authentication", here and below. */
 unsigned protections_bits(Protections protections);
 
 /* The first of `own` that is among the peer's bits. Fails with ERROR_DENIED, and names both. */

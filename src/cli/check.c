@@ -15,6 +15,7 @@
 #include "queueconf/queueconf.h"
 #include "rm/host_list.h"
 #include "rm/node_sizes.h"
+#include "rpc/policy.h"
 #include "store/store.h"
 
 #include <stdio.h>
@@ -100,6 +101,10 @@ static QueuePlan *examine(Conf *conf, Role roles, Findings *findings)
     findings_merge(findings, conf_findings(conf));
     check_static_groups(conf, findings);
     check_group_mapping(conf, findings);
+    rpc_security_check(conf, roles, findings);
+    if (conf_bool(conf, SETTING_AUTHORIZATION)) {
+        service_policy_free(service_policy_examine(conf, roles, findings));
+    }
     if (roles & ROLE_NODEMANAGER) {
         check_label_provider(conf, findings);
         check_node_recovery(conf, findings);

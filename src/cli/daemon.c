@@ -3,6 +3,7 @@
 #include "cli/subcommand.h"
 #include "os/log.h"
 #include "os/net.h"
+#include "rpc/security.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -46,9 +47,13 @@ Conf *daemon_prepare(const Arguments *arguments, Role role, GError **error)
     }
     net_raise_descriptor_limit();
     const char *directory = conf_choose_directory(arguments_text(arguments, "config", NULL));
-    Conf *conf = conf_load(directory, role, error);
-    if (conf != NULL) {
-        daemon_log_warnings(conf_findings(conf));
+    g_autoptr(Conf) conf = conf_load(directory, role, error);
+    if (conf == NULL) {
+        return NULL;
     }
-    return conf;
+    g_autoptr(Findings) findings = findings_new();
+    findings_merge(findings, conf_findings(conf));
+    rpc_security_check(conf, role, findings);
+    daemon_log_warnings(findings);
+    return findings_check(findings, error) ? g_steal_pointer(&conf) : NULL;
 }

@@ -33,7 +33,8 @@ Remote *remote_choose(const char *option, GError **error)
         return NULL;
     }
     Remote *remote = remote_open_directory(directory != NULL ? directory : local, error);
-    if (remote == NULL && directory != NULL && error != NULL) {
+    if (remote == NULL && directory != NULL && error != NULL &&
+        error_code(*error) == ERROR_CONFIG) {
         add_advice(*error,
                    option != NULL
                        ? "--config takes the directory that has the cluster's yarn-site.xml."
@@ -45,15 +46,19 @@ Remote *remote_choose(const char *option, GError **error)
 
 Remote *remote_open_directory(const char *directory, GError **error)
 {
-    Conf *conf = conf_load(directory, ROLE_COMMAND, error);
-    if (conf == NULL) {
+    g_autoptr(Conf) conf = conf_load(directory, ROLE_COMMAND, error);
+    RpcSecurity *security =
+        conf != NULL ? rpc_security_log_in(conf, ROLE_COMMAND, NULL, error) : NULL;
+    if (security == NULL) {
         return NULL;
     }
+    client_note_login(security);
     Remote *remote = g_new0(Remote, 1);
-    remote->conf = conf;
+    remote->conf = conf_ref(conf);
+    remote->security = security;
     remote->loop = loop_new();
     remote->resolver = resolver_new(remote->loop);
-    remote->client = client_for_command(remote->loop, remote->resolver, conf);
+    remote->client = client_for_command(remote->loop, remote->resolver, conf, security);
     return remote;
 }
 
@@ -62,6 +67,7 @@ void remote_free(Remote *remote)
     client_free(remote->client);
     resolver_free(remote->resolver);
     loop_free(remote->loop);
+    rpc_security_free(remote->security);
     conf_unref(remote->conf);
     g_free(remote);
 }
@@ -125,7 +131,11 @@ void *remote_call(Remote *remote, Arena *arena, const char *method, const void *
     if (reply == NULL && error_code(cause) == ERROR_UNREACHABLE) {
         remote_explain_silence(remote, SETTING_RM_ADDRESS, cause, error);
     } else if (reply == NULL) {
-        remote_advise(cause);
+        /* What fails the whole connection, as a refused login does, begins with the address. */
+        if (!g_str_has_prefix(cause->message,
+                              host_port_text(client_address(remote->client)).text)) {
+            remote_advise(cause);
+        }
         g_propagate_error(error, g_steal_pointer(&cause));
     }
     return reply;

@@ -31,9 +31,17 @@ static const char *name_in(const char *variable)
     return name != NULL && *name != '\0' ? name : NULL;
 }
 
+/* Like its environment, it is the whole process's. */
+static const char *kerberos_user;
+
+void client_note_login(const RpcSecurity *security)
+{
+    kerberos_user = g_intern_string(security->user);
+}
+
 static const char *own_name(void)
 {
-    const char *name = name_in("HADOOP_USER_NAME");
+    const char *name = kerberos_user != NULL ? kerberos_user : name_in("HADOOP_USER_NAME");
     return name != NULL ? name : g_get_user_name();
 }
 
@@ -43,12 +51,31 @@ const char *client_user(void)
     return other != NULL ? other : own_name();
 }
 
+static RpcClientOptions holder_options(const RpcProtocol *protocol, const RpcSecurity *security,
+                                       const Pb__Token *token)
+{
+    return (RpcClientOptions){
+        .protocol = protocol,
+        .user = client_user(),
+        .real_user = name_in("HADOOP_PROXY_USER") != NULL ? own_name() : NULL,
+        .token = token,
+        .security = security,
+    };
+}
+
+RpcClientOptions client_options(const RpcProtocol *protocol, const Conf *conf,
+                                const RpcSecurity *security)
+{
+    RpcClientOptions options = holder_options(protocol, security, NULL);
+    options.server_principal = conf_text(conf, SETTING_RM_PRINCIPAL);
+    options.server_pattern = conf_text(conf, SETTING_RM_PRINCIPAL_PATTERN);
+    return options;
+}
+
 /* It takes over `addresses`. */
 static Client *client_new(Loop *loop, Resolver *resolver, GArray *addresses,
                           RpcClientOptions options, Patience patience)
 {
-    options.user = client_user();
-    options.real_user = name_in("HADOOP_PROXY_USER") != NULL ? own_name() : NULL;
     Client *client = g_new(Client, 1);
     *client = (Client){
         .loop = loop,
@@ -65,40 +92,45 @@ static Client *client_new(Loop *loop, Resolver *resolver, GArray *addresses,
     return client;
 }
 
-Client *client_for_tracker(Loop *loop, Resolver *resolver, const Conf *conf)
+Client *client_for_tracker(Loop *loop, Resolver *resolver, const Conf *conf,
+                           const RpcSecurity *security)
 {
     return client_new(loop, resolver, retry_addresses(conf, SETTING_RM_TRACKER_ADDRESS),
-                      (RpcClientOptions){.protocol = &RPC_TRACKER_PROTOCOL},
+                      client_options(&RPC_TRACKER_PROTOCOL, conf, security),
                       patience_of_node(conf));
 }
 
-Client *client_for_command(Loop *loop, Resolver *resolver, const Conf *conf)
+Client *client_for_command(Loop *loop, Resolver *resolver, const Conf *conf,
+                           const RpcSecurity *security)
 {
     return client_new(loop, resolver, retry_addresses(conf, SETTING_RM_ADDRESS),
-                      (RpcClientOptions){.protocol = &RPC_CLIENT_PROTOCOL},
+                      client_options(&RPC_CLIENT_PROTOCOL, conf, security),
                       patience_of_command(conf));
 }
 
-Client *client_for_admin(Loop *loop, Resolver *resolver, const Conf *conf)
+Client *client_for_admin(Loop *loop, Resolver *resolver, const Conf *conf,
+                         const RpcSecurity *security)
 {
     return client_new(loop, resolver, retry_addresses(conf, SETTING_RM_ADMIN_ADDRESS),
-                      (RpcClientOptions){.protocol = &RPC_ADMIN_PROTOCOL},
+                      client_options(&RPC_ADMIN_PROTOCOL, conf, security),
                       patience_of_command(conf));
 }
 
-Client *client_for_master(Loop *loop, Resolver *resolver, const Conf *conf, const Pb__Token *token)
+Client *client_for_master(Loop *loop, Resolver *resolver, const Conf *conf,
+                          const RpcSecurity *security, const Pb__Token *token)
 {
     return client_new(loop, resolver, retry_addresses(conf, SETTING_RM_SCHEDULER_ADDRESS),
-                      (RpcClientOptions){.protocol = &RPC_MASTER_PROTOCOL, .token = token},
+                      holder_options(&RPC_MASTER_PROTOCOL, security, token),
                       patience_of_master(conf));
 }
 
-Client *client_for_node(Loop *loop, Resolver *resolver, const Conf *conf, const HostPort *address,
+Client *client_for_node(Loop *loop, Resolver *resolver, const Conf *conf,
+                        const RpcSecurity *security, const HostPort *address,
                         const Pb__Token *token)
 {
     GArray *addresses = g_array_new(FALSE, FALSE, sizeof *address);
     return client_new(loop, resolver, g_array_append_vals(addresses, address, 1),
-                      (RpcClientOptions){.protocol = &RPC_CONTAINER_PROTOCOL, .token = token},
+                      holder_options(&RPC_CONTAINER_PROTOCOL, security, token),
                       patience_with_node(conf));
 }
 

@@ -10,28 +10,44 @@
 
 typedef struct Client Client;
 
-/* `resolver` outlives a client. Nothing of `conf` is kept, and tokens are copied. */
+/*
+ * `resolver` outlives a client, as does `security`, which may be NULL. Nothing of `conf` is kept,
+ * and tokens are copied.
+ */
 
 /* The resource tracker, as a NodeManager calls it. */
-Client *client_for_tracker(Loop *loop, Resolver *resolver, const Conf *conf);
+Client *client_for_tracker(Loop *loop, Resolver *resolver, const Conf *conf,
+                           const RpcSecurity *security);
 
 /* The client protocol, for someone who is waiting at a terminal. */
-Client *client_for_command(Loop *loop, Resolver *resolver, const Conf *conf);
+Client *client_for_command(Loop *loop, Resolver *resolver, const Conf *conf,
+                           const RpcSecurity *security);
 
 /* The same for the administrators' protocol. */
-Client *client_for_admin(Loop *loop, Resolver *resolver, const Conf *conf);
+Client *client_for_admin(Loop *loop, Resolver *resolver, const Conf *conf,
+                         const RpcSecurity *security);
 
 /* The scheduler, and one NodeManager, as an application's master calls them. */
-Client *client_for_master(Loop *loop, Resolver *resolver, const Conf *conf, const Pb__Token *token);
-Client *client_for_node(Loop *loop, Resolver *resolver, const Conf *conf, const HostPort *address,
+Client *client_for_master(Loop *loop, Resolver *resolver, const Conf *conf,
+                          const RpcSecurity *security, const Pb__Token *token);
+Client *client_for_node(Loop *loop, Resolver *resolver, const Conf *conf,
+                        const RpcSecurity *security, const HostPort *address,
                         const Pb__Token *token);
 
 /* Unanswered calls get no callback. It may be called from a callback. NULL is allowed. */
 void client_free(Client *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 
-/* For whom this process calls, as in Hadoop: $HADOOP_PROXY_USER, $HADOOP_USER_NAME, or its user. */
+/*
+ * For whom this process calls, as in Hadoop: $HADOOP_PROXY_USER, the user of the Kerberos login
+ * that has been noted, $HADOOP_USER_NAME, or its user.
+ */
 const char *client_user(void);
+void client_note_login(const RpcSecurity *security);
+
+/* How these clients call a ResourceManager, but for the address. It points into `conf`. */
+RpcClientOptions client_options(const RpcProtocol *protocol, const Conf *conf,
+                                const RpcSecurity *security);
 
 /* The peer that last answered, or that is being tried. */
 const HostPort *client_address(const Client *client);

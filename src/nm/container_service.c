@@ -282,6 +282,9 @@ static const RpcMethod methods[] = {
 RpcServer *container_service_new(NodeManager *nm, HostPort *address, GError **error)
 {
     RpcServerOptions options = {
+        .groups = nm->groups,
+        .security = nm->security,
+        .policy = nm->policy,
         .token_keys = nm->node_keys,
         .token_kind = LOGIN_TOKEN_NODE,
         .admit_token = admit_token,

@@ -17,7 +17,7 @@
 #include "nm/rest.h"
 #include "nm/services/services.h"
 #include "os/log.h"
-#include "rpc/server.h"
+#include "rpc/policy.h"
 
 #include <unistd.h>
 
@@ -54,6 +54,18 @@ static bool settle_privileges(NodeManager *nm, GError **error)
     return nm->launcher != NULL && isolation_set_up(nm, error) &&
            launcher_start(nm->launcher, error) &&
            (nm->site = site_environment_new(nm->conf, error)) != NULL;
+}
+
+static bool secure(NodeManager *nm, GError **error)
+{
+    const Conf *conf = nm->conf;
+    nm->security = rpc_security_log_in(conf, ROLE_NODEMANAGER, NULL, error);
+    if (nm->security == NULL || !conf_bool(conf, SETTING_AUTHORIZATION)) {
+        return nm->security != NULL;
+    }
+    nm->groups = groups_from_conf(nm->loop, conf, error);
+    return nm->groups != NULL &&
+           (nm->policy = service_policy_load(conf, ROLE_NODEMANAGER, error)) != NULL;
 }
 
 static bool open_state(NodeManager *nm, GError **error)
@@ -162,7 +174,7 @@ NodeManager *nm_new(Loop *loop, Conf *conf, NmStoppedFunc on_stopped, void *data
         .on_stopped = on_stopped,
         .on_stopped_data = data,
     };
-    if (!read_settings(nm, error) || !settle_privileges(nm, error) ||
+    if (!read_settings(nm, error) || !settle_privileges(nm, error) || !secure(nm, error) ||
         (nm->audit = audit_log_new(loop, conf, NM_AUDIT_LOGGER, error)) == NULL ||
         (nm->disks = disks_new(loop, conf, error)) == NULL || !open_state(nm, error) ||
         (nm->labels = label_source_new(loop, conf, on_news, nm, error)) == NULL ||
@@ -260,6 +272,9 @@ void nm_free(NodeManager *nm)
     g_clear_pointer(&nm->disks, disks_free);
     isolation_release(nm);
     g_clear_pointer(&nm->launcher, launcher_free);
+    service_policy_free(nm->policy);
+    groups_free(nm->groups);
+    rpc_security_free(nm->security);
     key_ring_free(nm->node_keys);
     key_ring_free(nm->container_keys);
     timer_free(nm->stop_timer);

@@ -324,7 +324,7 @@ Reporter *reporter_new(NodeManager *nm)
         .interval_ms = conf_int(nm->conf, SETTING_HEARTBEAT_INTERVAL_MS),
         .ends_sent = g_array_new(FALSE, FALSE, sizeof(ContainerId)),
     };
-    reporter->client = client_for_tracker(nm->loop, reporter->resolver, nm->conf);
+    reporter->client = client_for_tracker(nm->loop, reporter->resolver, nm->conf, nm->security);
     timer_soon(reporter->timer);
     return reporter;
 }
@@ -378,12 +378,9 @@ void reporter_leave(Reporter *reporter)
 {
     const NodeManager *nm = reporter->nm;
     if (reporter->registered && !nm->leaves_containers) {
-        RpcClientOptions options = {
-            .address = *client_address(reporter->client),
-            .protocol = &RPC_TRACKER_PROTOCOL,
-            .user = client_user(),
-            .timeout_ms = UNREGISTER_TIMEOUT_MS,
-        };
+        RpcClientOptions options = client_options(&RPC_TRACKER_PROTOCOL, nm->conf, nm->security);
+        options.address = *client_address(reporter->client);
+        options.timeout_ms = UNREGISTER_TIMEOUT_MS;
         g_autoptr(Arena) arena = arena_new();
         Pb__UnregisterNodeRequest *request = proto_new(arena, unregister_node_request);
         request->node = node_id_to_proto(arena, nm->address.host, nm->address.port);

@@ -59,6 +59,25 @@ bool socket_address_resolve(const HostPort *address, SocketAddress *resolved, GE
     return true;
 }
 
+bool socket_address_confirm(const char *host, const SocketAddress *address, GError **error)
+{
+    struct addrinfo *found;
+    int status = getaddrinfo(host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    if (status != 0) {
+        return fail(error, ERROR_UNREACHABLE, "cannot resolve %s: %s", host, gai_strerror(status));
+    }
+    HostPort wanted = socket_address_numeric(address);
+    bool is_among = false;
+    for (const struct addrinfo *each = found; each != NULL && !is_among; each = each->ai_next) {
+        SocketAddress resolved = {0};
+        memcpy(&resolved, each->ai_addr, each->ai_addrlen);
+        HostPort numeric = socket_address_numeric(&resolved);
+        is_among = strcmp(numeric.host, wanted.host) == 0;
+    }
+    freeaddrinfo(found);
+    return is_among || fail(error, ERROR_DENIED, "%s is not a name of %s", host, wanted.host);
+}
+
 HostPort socket_address_numeric(const SocketAddress *address)
 {
     HostPort result = {0};
@@ -223,6 +242,17 @@ char *net_local_hostname(void)
     char *name = g_strdup(found->ai_canonname);
     freeaddrinfo(found);
     return name;
+}
+
+char *net_name_of(const char *host)
+{
+    HostPort named = {0};
+    g_strlcpy(named.host, host, sizeof named.host);
+    SocketAddress address;
+    bool has_name = socket_address_from_numeric(&named, &address) &&
+                    getnameinfo(&address.any, sizeof address, named.host, sizeof named.host, NULL,
+                                0, NI_NAMEREQD) == 0;
+    return g_strdup(has_name ? named.host : host);
 }
 
 size_t net_raise_descriptor_limit(void)

@@ -24,6 +24,12 @@ bool socket_address_from_numeric(const HostPort *address, SocketAddress *resolve
  */
 bool socket_address_resolve(const HostPort *address, SocketAddress *resolved, GError **error);
 
+/*
+ * Fails with ERROR_DENIED unless `address` is one of those that `host` resolves to, and with
+ * ERROR_UNREACHABLE if it resolves to none. It BLOCKS.
+ */
+bool socket_address_confirm(const char *host, const SocketAddress *address, GError **error);
+
 /* The numeric host and the port. An IPv4 address that is mapped into IPv6 reads as IPv4. */
 HostPort socket_address_numeric(const SocketAddress *address);
 
@@ -52,6 +58,9 @@ bool net_connected(int fd, GError **error);
 /* This machine's canonical name, or its plain one if that does not resolve. Blocks; caller frees.
  */
 char *net_local_hostname(void);
+
+/* The name of a numeric `host` if it has one, and else `host` itself. Blocks; caller frees. */
+char *net_name_of(const char *host);
 
 /* Raises the limit on open descriptors as far as is allowed, as a daemon should, and returns it. */
 size_t net_raise_descriptor_limit(void);

@@ -63,6 +63,15 @@ static void report_numeric(void *data)
     lookup_free(data);
 }
 
+static Lookup *submit(Resolver *resolver, Lookup *lookup, LoopFunc work)
+{
+    if (resolver->pool == NULL) {
+        resolver->pool = worker_pool_new(resolver->loop, RESOLVER_THREADS);
+    }
+    lookup->job = worker_submit(resolver->pool, &(JobSteps){work, report, lookup_free}, lookup);
+    return lookup;
+}
+
 Lookup *resolver_lookup(Resolver *resolver, const HostPort *address, LookupFunc done, void *data)
 {
     Lookup *lookup = g_new(Lookup, 1);
@@ -72,11 +81,22 @@ Lookup *resolver_lookup(Resolver *resolver, const HostPort *address, LookupFunc 
         timer_soon(lookup->timer);
         return lookup;
     }
-    if (resolver->pool == NULL) {
-        resolver->pool = worker_pool_new(resolver->loop, RESOLVER_THREADS);
-    }
-    lookup->job = worker_submit(resolver->pool, &(JobSteps){resolve, report, lookup_free}, lookup);
-    return lookup;
+    return submit(resolver, lookup, resolve);
+}
+
+static void confirm(void *data)
+{
+    Lookup *lookup = data;
+    socket_address_confirm(lookup->address.host, &lookup->resolved, &lookup->error);
+}
+
+Lookup *resolver_confirm(Resolver *resolver, const char *host, const SocketAddress *address,
+                         LookupFunc done, void *data)
+{
+    Lookup *lookup = g_new(Lookup, 1);
+    *lookup = (Lookup){.resolved = *address, .done = done, .data = data};
+    g_strlcpy(lookup->address.host, host, sizeof lookup->address.host);
+    return submit(resolver, lookup, confirm);
 }
 
 void lookup_cancel(Lookup *lookup)

@@ -19,5 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Resolver, resolver_free)
 /* Calls `done` from the loop, never before returning. The result is valid until then. */
 Lookup *resolver_lookup(Resolver *resolver, const HostPort *address, LookupFunc done, void *data);
 
+/* The same for socket_address_confirm(). */
+Lookup *resolver_confirm(Resolver *resolver, const char *host, const SocketAddress *address,
+                         LookupFunc done, void *data);
+
 /* `done` is not called. NULL is allowed. */
 void lookup_cancel(Lookup *lookup);

@@ -2,6 +2,7 @@
 
 #include "auth/acl.h"
 #include "rm/records.h"
+#include "rpc/security.h"
 
 #include <string.h>
 
@@ -17,7 +18,10 @@ static bool admits(const char *acl, const Caller *caller)
 
 bool access_is_daemon_admin(const RmDaemon *daemon, const Caller *caller)
 {
-    return admits(daemon->admin_acl, caller) || strcmp(caller->user, g_get_user_name()) == 0;
+    /* Under Kerberos it is the principal that counts, and not who runs the process. */
+    const char *own = rpc_security_or_open(daemon->security)->user;
+    return admits(daemon->admin_acl, caller) ||
+           strcmp(caller->user, own != NULL ? own : g_get_user_name()) == 0;
 }
 
 bool access_is_admin(const ResourceManager *rm, const Caller *caller)

@@ -12,6 +12,7 @@
 #include "rm/proxy_users.h"
 #include "rm/queues.h"
 #include "rm/refresh.h"
+#include "rpc/policy.h"
 
 bool admin_service_is_admin(const RpcCaller *caller, void *daemon)
 {
@@ -209,6 +210,35 @@ static bool refresh_proxy_users(RpcCall *call, GError **error)
     return refresh_serve(call, &STEPS, error);
 }
 
+static void *load_policy(Conf *conf, GError **error)
+{
+    return service_policy_load(conf, ROLE_RESOURCEMANAGER, error);
+}
+
+static void free_policy(void *policy)
+{
+    service_policy_free(policy);
+}
+
+static bool apply_policy(const RpcCall *call, G_GNUC_UNUSED const Conf *conf, void *policy,
+                         G_GNUC_UNUSED GError **error)
+{
+    const ResourceManager *rm = call->data;
+    service_policy_replace(rm->daemon->policy, policy);
+    return true;
+}
+
+static bool refresh_policy(RpcCall *call, GError **error)
+{
+    static const RefreshSteps STEPS = {"the service ACLs", load_policy, free_policy, apply_policy};
+    const ResourceManager *rm = call->data;
+    if (rm->daemon->policy == NULL) {
+        return fail(error, ERROR_INVALID, "%s was false at the start, so there are no service ACLs",
+                    setting_name(SETTING_AUTHORIZATION));
+    }
+    return refresh_serve(call, &STEPS, error);
+}
+
 static bool refresh_groups(RpcCall *call, G_GNUC_UNUSED GError **error)
 {
     const ResourceManager *rm = call->data;
@@ -280,6 +310,7 @@ const RpcMethod ADMIN_METHODS[] = {
     {"removeFromClusterNodeLabels", RPC_ADMINS, labels_remove},
     {"replaceLabelsOnNodes", RPC_ADMINS, labels_assign},
     {"refreshAdminAcls", RPC_ADMINS, refresh_admin_acl},
+    {"refreshServiceAcls", RPC_ADMINS, refresh_policy},
     {"refreshSuperUserGroupsConfiguration", RPC_ADMINS, refresh_proxy_users},
     {"refreshUserToGroupsMappings", RPC_ADMINS, refresh_groups},
     {"getGroupsForUser", RPC_ANYONE, get_groups},

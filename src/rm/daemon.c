@@ -10,12 +10,28 @@
 #include "rm/proxy_users.h"
 #include "rm/rest/redirect.h"
 #include "rm/role.h"
+#include "rpc/policy.h"
+
+static bool secure(RmDaemon *daemon, GError **error)
+{
+    const Conf *conf = daemon->conf;
+    HostPort address = conf_rm_address(conf, daemon->self, SETTING_RM_ADDRESS);
+    bool needs_name = kerberos_is_enabled(conf) && !host_port_is_wildcard(&address);
+    g_autofree char *host = needs_name ? net_name_of(address.host) : NULL;
+    daemon->security = rpc_security_log_in(conf, ROLE_RESOURCEMANAGER, host, error);
+    if (daemon->security == NULL || !conf_bool(conf, SETTING_AUTHORIZATION)) {
+        return daemon->security != NULL;
+    }
+    daemon->policy = service_policy_load(conf, ROLE_RESOURCEMANAGER, error);
+    return daemon->policy != NULL;
+}
 
 static bool start(RmDaemon *daemon, GError **error)
 {
     const Conf *conf = daemon->conf;
     daemon->groups = groups_from_conf(daemon->loop, conf, error);
-    if (daemon->groups == NULL || !identity_find(conf, &daemon->self, error)) {
+    if (daemon->groups == NULL || !identity_find(conf, &daemon->self, error) ||
+        !secure(daemon, error)) {
         return false;
     }
     daemon->redirector = redirector_new(daemon);
@@ -54,6 +70,8 @@ void rm_daemon_free(RmDaemon *daemon)
     http_relay_free(daemon->log_relay);
     audit_log_free(daemon->audit);
     proxy_users_free(daemon->proxy_users);
+    service_policy_free(daemon->policy);
+    rpc_security_free(daemon->security);
     resolver_free(daemon->resolver);
     groups_free(daemon->groups);
     g_clear_error(&daemon->failure);

@@ -70,6 +70,7 @@ static RpcClient *connect_to_node(ResourceManager *rm, const Attempt *attempt, c
     RpcClientOptions options = {
         .address.port = (uint16_t)node->port,
         .protocol = &RPC_CONTAINER_PROTOCOL,
+        .security = rm->daemon->security,
         .token = node_token_new(arena, rm->node_keys, attempt->id, node->host, node->port,
                                 attempt->app->user),
     };

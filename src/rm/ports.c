@@ -40,6 +40,8 @@ static bool serve_rpc(RmDaemon *daemon, Port port, HostPort *address, GError **e
 {
     RpcServerOptions options = {
         .groups = daemon->groups,
+        .security = daemon->security,
+        .policy = daemon->policy,
         .admit_proxy = admit_proxy,
         .observe = rm_audit_observer(port),
         .admit_data = daemon,
@@ -47,6 +49,10 @@ static bool serve_rpc(RmDaemon *daemon, Port port, HostPort *address, GError **e
         .limits.request_size = (size_t)conf_int(daemon->conf, SETTING_IPC_MAX_DATA_LENGTH),
         .limits.connections = (size_t)conf_int(daemon->conf, SETTING_IPC_MAX_CONNECTIONS),
     };
+    if (port == PORT_TRACKER) {
+        options.client_principal = conf_text(daemon->conf, SETTING_NM_PRINCIPAL);
+        options.checks_client_host = daemon->policy != NULL; /* only then does Hadoop need DNS */
+    }
     if (port == PORT_MASTER) {
         options.token_keys = daemon->rm->master_keys;
         options.token_kind = LOGIN_TOKEN_MASTER;

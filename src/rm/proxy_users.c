@@ -1,51 +1,25 @@
 #include "rm/proxy_users.h"
 
+#include "auth/machine_list.h"
 #include "core/hash.h"
 #include "os/log.h"
 #include "proto/build.h"
 
-#include <arpa/inet.h>
 #include <string.h>
-
-enum {
-    IPV4_BITS = 32,
-};
 
 struct ProxyUsers {
     Arena *arena;
     GHashTable *lists; /* "NAME.users" and the like, to their items; a host is numeric */
 };
 
-/* As in Hadoop, a range such as 10.0.0.0/8 is of IPv4 addresses. */
-static bool parse_range(const char *text, uint32_t *network, uint32_t *mask)
-{
-    g_auto(GStrv) parts = g_strsplit(text, "/", 2);
-    struct in_addr address;
-    guint64 bits = 0;
-    if (g_strv_length(parts) != 2 || inet_pton(AF_INET, parts[0], &address) != 1 ||
-        !g_ascii_string_to_unsigned(parts[1], 10, 0, IPV4_BITS, &bits, NULL)) {
-        return false;
-    }
-    *mask = (uint32_t)(UINT64_MAX << (IPV4_BITS - bits));
-    *network = ntohl(address.s_addr) & *mask;
-    return true;
-}
-
 static const char *numeric_host(Arena *arena, const char *host, const Property *property)
 {
-    if (g_str_equal(host, "*") || parse_range(host, &(uint32_t){0}, &(uint32_t){0})) {
-        return host;
-    }
-    HostPort named = {0};
-    SocketAddress resolved;
-    g_strlcpy(named.host, host, sizeof named.host);
-    if (strchr(host, '/') != NULL || !socket_address_resolve(&named, &resolved, NULL)) {
+    const char *numeric = machine_list_resolve(arena, host);
+    if (numeric == NULL) {
         log_warn("%s:%d: %s: %s is no known host and no range of addresses, so it admits nobody",
                  property->origin.file, property->origin.line, property->name, host);
-        return "";
     }
-    HostPort numeric = socket_address_numeric(&resolved);
-    return arena_strdup(arena, numeric.host);
+    return proto_text(numeric);
 }
 
 static void load_under(ProxyUsers *proxies, const Conf *conf, const char *prefix)
@@ -109,25 +83,6 @@ static bool may_act_for(const ProxyUsers *proxies, const RpcCaller *caller)
     return is_everyone(users) || is_everyone(groups) || g_strv_contains(users, caller->user);
 }
 
-static bool is_in_range(const char *ip, const char *range)
-{
-    struct in_addr address;
-    uint32_t network;
-    uint32_t mask;
-    return inet_pton(AF_INET, ip, &address) == 1 && parse_range(range, &network, &mask) &&
-           (ntohl(address.s_addr) & mask) == network;
-}
-
-static bool has_host(const char *const *hosts, const char *ip)
-{
-    for (const char *const *host = hosts; *host != NULL; host++) {
-        if (g_str_equal(*host, ip) || is_in_range(ip, *host)) {
-            return true;
-        }
-    }
-    return is_everyone(hosts);
-}
-
 /* Operators search for Hadoop's words in these two messages. */
 bool proxy_users_check(const ProxyUsers *proxies, const RpcCaller *caller, GError **error)
 {
@@ -139,7 +94,7 @@ bool proxy_users_check(const ProxyUsers *proxies, const RpcCaller *caller, GErro
                     proxy, caller->user, proxy);
     }
     HostPort peer = socket_address_numeric(&caller->address);
-    return has_host(list_of(proxies, proxy, "hosts"), peer.host) ||
+    return machine_list_has(list_of(proxies, proxy, "hosts"), peer.host) ||
            fail(error, ERROR_DENIED,
                 "Unauthorized connection for super-user: %s from IP %s: see " PROXY_USER_PREFIX
                 "%s.hosts",

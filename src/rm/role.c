@@ -10,6 +10,7 @@
 #include "rm/ports.h"
 #include "rm/proxy_users.h"
 #include "rm/queues.h"
+#include "rpc/policy.h"
 
 enum {
     FIRST_PAUSE_MS = 1000,
@@ -138,6 +139,15 @@ static bool activate(RmDaemon *daemon, Conf *conf, GError **error)
     return rm->journal != NULL;
 }
 
+static bool reread_policy(RmDaemon *daemon, const Conf *conf, GError **error)
+{
+    ServicePolicy *policy = service_policy_load(conf, ROLE_RESOURCEMANAGER, error);
+    if (policy != NULL) {
+        service_policy_replace(daemon->policy, policy);
+    }
+    return policy != NULL;
+}
+
 /* What was refreshed at the last active one must hold here too. A standby has nobody to keep
  * waiting, so this may block its loop. */
 static Conf *reread(RmDaemon *daemon, GError **error)
@@ -145,6 +155,9 @@ static Conf *reread(RmDaemon *daemon, GError **error)
     const char *directory = conf_directory(daemon->conf);
     Conf *conf = directory != NULL ? conf_load(directory, ROLE_RESOURCEMANAGER, error)
                                    : conf_ref(daemon->conf);
+    if (conf != NULL && daemon->policy != NULL && !reread_policy(daemon, conf, error)) {
+        g_clear_pointer(&conf, conf_unref);
+    }
     if (conf != NULL) {
         g_free(daemon->admin_acl);
         daemon->admin_acl = g_strdup(conf_text(conf, SETTING_ADMIN_ACL));

@@ -9,7 +9,8 @@
 #include <inttypes.h>
 
 enum {
-    IDLE_MS = 10 * 1000 /* as in Hadoop, and well before any server gives up on a connection */
+    IDLE_MS = 10 * 1000, /* as in Hadoop, and well before any server gives up on a connection */
+    MAX_LOGIN_REPLY = 128 * 1024,
 };
 
 typedef enum {
@@ -36,6 +37,8 @@ struct RpcClient {
     const RpcProtocol *protocol;
     int64_t timeout_ms;
     bool stays_connected;
+    char *server_principal;
+    char *server_pattern;
     ClientLogin login;
 
     ClientState state;
@@ -54,6 +57,7 @@ struct RpcClient {
 static void disconnect(RpcClient *client)
 {
     lookup_cancel(g_steal_pointer(&client->lookup));
+    client_login_reset(&client->login);
     channel_close(&client->channel);
     g_clear_pointer(&client->early_frames, g_byte_array_unref);
     timer_stop(client->timer);
@@ -114,14 +118,54 @@ static void on_timer(void *data)
         return;
     }
     g_autoptr(GError) error =
-        g_error_new(WEFT_ERROR, ERROR_UNREACHABLE, "no answer to %s within %" PRId64 " ms",
+        g_error_new(WEFT_ERROR, ERROR_UNREACHABLE, "no answer %s%s within %" PRId64 " ms",
+                    client->login.stage == AWAITS_STEP ? "from the KDC for " : "to ",
                     oldest->method->name, client->timeout_ms);
     end_dispatch(client, error);
 }
 
-static void send_early_frames_if_ready(RpcClient *client)
+static void advance_login(RpcClient *client);
+
+/* A worker has reported back. */
+static void resume_login(RpcClient *client, const GError *error)
 {
-    if (client->login.is_complete) {
+    if (error == NULL) {
+        advance_login(client);
+        channel_wake(&client->channel);
+    }
+    end_dispatch(client, error);
+}
+
+static void on_host(const SocketAddress *address G_GNUC_UNUSED, const GError *failure, void *data)
+{
+    RpcClient *client = data;
+    client->lookup = NULL;
+    g_autoptr(GError) error = NULL;
+    client_login_take_host(&client->login, failure, &error);
+    resume_login(client, error);
+}
+
+static void on_step(Blob token, const GError *failure, void *data)
+{
+    RpcClient *client = data;
+    g_autoptr(GError) error = NULL;
+    client_login_take_step(&client->login, token, failure, channel_output(&client->channel),
+                           &error);
+    resume_login(client, error);
+}
+
+static void advance_login(RpcClient *client)
+{
+    ClientLogin *login = &client->login;
+    if (login->stage == AWAITS_HOST) {
+        client->lookup =
+            resolver_confirm(client->resolver, login->claimed_host, &login->peer, on_host, client);
+    } else if (login->stage == AWAITS_STEP) {
+        kerberos_context_step(login->kerberos, client->loop, blob_of_bytes(login->step_input),
+                              on_step, client);
+    } else if (login->is_complete) {
+        channel_protect(&client->channel, g_steal_pointer(&login->layer), WRAP_FROM_CLIENT,
+                        RPC_MAX_REPLY_SIZE);
         g_autoptr(GByteArray) frames = g_steal_pointer(&client->early_frames);
         g_byte_array_append(channel_output(&client->channel), frames->data, frames->len);
         client->state = CLIENT_READY;
@@ -164,12 +208,16 @@ static bool take_frame(RpcClient *client, Blob frame, GError **error)
         g_propagate_error(error, rpc_error_new(header->java_class, header->message));
         return false;
     }
-    if (!client_login_continue(&client->login, arena, frame, channel_output(&client->channel),
-                               error)) {
+    if (!client_login_take(&client->login, arena, frame, channel_output(&client->channel), error)) {
         return false;
     }
-    send_early_frames_if_ready(client);
+    advance_login(client);
     return true;
+}
+
+static size_t frame_limit(const RpcClient *client)
+{
+    return client->state == CLIENT_READY ? RPC_MAX_REPLY_SIZE : MAX_LOGIN_REPLY;
 }
 
 static bool receive(RpcClient *client, GError **error)
@@ -178,12 +226,13 @@ static bool receive(RpcClient *client, GError **error)
     if (!channel_receive(&client->channel, error)) {
         return false;
     }
-    while (channel_take_frame(&client->channel, RPC_MAX_REPLY_SIZE, &frame, error)) {
+    while (channel_take_frame(&client->channel, frame_limit(client), &frame, error)) {
         if (!take_frame(client, frame, error)) {
             return false;
         }
     }
-    if (*error != NULL) { /* text, such as a web server's, reads as a huge length */
+    /* Text, such as a web server's, reads as a huge length. */
+    if (*error != NULL && client->channel.wrapping == NULL) {
         g_prefix_error(error, "the port may not be one for Hadoop IPC: ");
     }
     return *error == NULL;
@@ -196,7 +245,7 @@ static bool start_login(RpcClient *client, int fd, GError **error)
     }
     client->state = CLIENT_LOGGING_IN;
     client_login_begin(&client->login, channel_output(&client->channel));
-    send_early_frames_if_ready(client);
+    advance_login(client);
     return true;
 }
 
@@ -225,6 +274,7 @@ static void on_resolved(const SocketAddress *address, const GError *failure, voi
         return;
     }
     client->state = CLIENT_CONNECTING;
+    client->login.peer = *address;
     channel_open(&client->channel, client->loop, fd, on_ready, client);
     channel_watch(&client->channel, EV_WRITE);
 }
@@ -244,6 +294,10 @@ RpcClient *rpc_client_new(Loop *loop, Resolver *resolver, const RpcClientOptions
     client->login.protocol = options->protocol->name;
     client->login.user = g_strdup(options->user);
     client->login.real_user = g_strdup(options->real_user);
+    client->login.security = options->security;
+    client->login.server_principal = client->server_principal = g_strdup(options->server_principal);
+    client->login.server_pattern = client->server_pattern = g_strdup(options->server_pattern);
+    client->login.host = client->address.host;
     random_fill(client->login.client_id, sizeof client->login.client_id);
     if (options->token != NULL) {
         rpc_client_set_token(client, options->token);
@@ -266,6 +320,8 @@ void rpc_client_free(RpcClient *client)
     }
     timer_free(client->timer);
     client_login_clear(&client->login);
+    g_free(client->server_principal);
+    g_free(client->server_pattern);
     g_free(client);
 }
 

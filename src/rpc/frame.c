@@ -1,6 +1,27 @@
 #include "rpc/frame.h"
 
+#include "proto/build.h"
+
 #include <string.h>
+
+Pb__IpcRequest frame_request_header(int32_t call_id, Blob client_id)
+{
+    Pb__IpcRequest header = PB__IPC_REQUEST__INIT;
+    proto_set(&header, kind, PB__IPC_REQUEST__KIND__PROTOCOL_BUFFER);
+    proto_set(&header, operation, PB__IPC_REQUEST__OPERATION__FINAL_PACKET);
+    header.call_id = call_id;
+    header.client_id = client_id;
+    return header;
+}
+
+Pb__IpcReply frame_reply_header(int32_t call_id, Pb__IpcReply__Status status)
+{
+    Pb__IpcReply header = PB__IPC_REPLY__INIT;
+    header.call_id = (uint32_t)call_id;
+    header.status = status;
+    proto_set(&header, ipc_version, IPC_VERSION);
+    return header;
+}
 
 void frame_put(GByteArray *out, const void *const *messages, const Blob *encoded)
 {

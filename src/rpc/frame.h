@@ -9,8 +9,13 @@
 
 #define IPC_MAGIC "hrpc"
 
-/* Hadoop's name for logging in with a token. */
+/* Hadoop's names for the ways to log in. */
 #define IPC_LOGIN_TOKEN "TOKEN"
+#define IPC_LOGIN_KERBEROS "KERBEROS"
+#define IPC_LOGIN_SIMPLE "SIMPLE"
+
+/* What every server that takes tokens calls itself. The name of its protocol is empty. */
+#define IPC_TOKEN_SERVER "default"
 
 enum {
     IPC_VERSION = 9,
@@ -35,6 +40,10 @@ typedef struct {
     uint8_t service_class;
     uint8_t login;
 } IpcPreamble;
+
+/* It points to `client_id`. */
+Pb__IpcRequest frame_request_header(int32_t call_id, Blob client_id);
+Pb__IpcReply frame_reply_header(int32_t call_id, Pb__IpcReply__Status status);
 
 /* Appends a frame of `messages`, which end with NULL, and then of `encoded` unless that is NULL. */
 void frame_put(GByteArray *out, const void *const *messages, const Blob *encoded);

@@ -135,6 +135,8 @@ RpcServer *rpc_server_new(Loop *loop, HostPort *address, const RpcServerOptions 
     server->batcher = batcher;
     server->options = *options;
     server->options.limits = with_defaults(options->limits);
+    server->options.security = rpc_security_or_open(options->security);
+    server->resolver = resolver_new(loop);
     server->services = g_array_new(FALSE, FALSE, sizeof(RpcService));
     server->arena = arena_new();
     list_init(&server->busy);
@@ -163,6 +165,7 @@ void rpc_server_free(RpcServer *server)
     }
     close_all(&server->busy);
     close_all(&server->idle);
+    resolver_free(server->resolver);
     batcher_free(server->batcher);
     int fd = event_get_fd(server->listener);
     event_free(server->listener);

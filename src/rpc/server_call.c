@@ -1,5 +1,7 @@
 /* One call on a server: its method, its request, the access rule, the handler and the answer. */
+#include "os/refusals.h"
 #include "proto/build.h"
+#include "rpc/policy.h"
 #include "rpc/server_parts.h"
 
 #include <inttypes.h>
@@ -59,12 +61,46 @@ static bool check_proxy(const Call *call, GError **error)
 {
     const RpcServerOptions *options = &call->connection->server->options;
     const RpcCaller *caller = &call->visible.caller;
-    if (caller->real_user == NULL) {
-        return true;
+    if (caller->real_user == NULL || caller->login == RPC_LOGIN_TOKEN) {
+        return true; /* a token's real user was judged when it asked for the token */
     }
     return options->admit_proxy != NULL
                ? options->admit_proxy(caller, options->admit_data, error)
                : fail(error, ERROR_DENIED, "nobody may call this port on behalf of another");
+}
+
+static bool is_admitted(const Call *call)
+{
+    const Connection *connection = call->connection;
+    const ServicePolicy *policy = connection->server->options.policy;
+    return policy == NULL || (connection->admitted_to == call->service.protocol &&
+                              connection->admitted_by == service_policy_edition(policy));
+}
+
+static bool check_policy(const Call *call, GError **error)
+{
+    if (is_admitted(call)) {
+        return true;
+    }
+    Connection *connection = call->connection;
+    const ServicePolicy *policy = connection->server->options.policy;
+    if (!service_policy_check(policy, call->service.protocol, &call->visible.caller, error)) {
+        return false;
+    }
+    connection->admitted_to = call->service.protocol;
+    connection->admitted_by = service_policy_edition(policy);
+    return true;
+}
+
+static bool check_caller(const Call *call, GError **error)
+{
+    if (check_proxy(call, error) && check_policy(call, error)) {
+        return true;
+    }
+    HostPort peer = socket_address_numeric(&call->visible.caller.address);
+    log_refusal(peer.host, "refusing %s from %s: %s", call->method->name,
+                host_port_text(&peer).text, (*error)->message);
+    return false;
 }
 
 static bool check_admin(const Call *call, GError **error)
@@ -91,7 +127,7 @@ static bool find_data(Call *call, GError **error)
 static void run(Call *call)
 {
     g_autoptr(GError) error = NULL;
-    bool succeeded = check_proxy(call, &error) && check_admin(call, &error) &&
+    bool succeeded = check_caller(call, &error) && check_admin(call, &error) &&
                      find_data(call, &error) && call->method->handler(&call->visible, &error);
     g_assert(succeeded == (error == NULL));
     bool (*postpone)(RpcCall *, const GError *) = call->service.postpone;
@@ -182,16 +218,24 @@ static bool read_request(Call *call, Blob body, GError **error)
     return visible->request != NULL;
 }
 
+static const char *full_name(Arena *arena, const Identity *identity, const char *name)
+{
+    return identity->full != NULL ? arena_strdup(arena, identity->full) : name;
+}
+
 /* A copy, since the call may outlive the connection. */
 static RpcCaller caller_of(const Connection *connection, Arena *arena)
 {
     RpcCaller caller = {
-        .user = arena_strdup(arena, connection->user),
-        .real_user = arena_strdup(arena, connection->real_user),
+        .user = arena_strdup(arena, connection->user.name),
+        .real_user = arena_strdup(arena, connection->real_user.name),
         .groups = NO_GROUPS,
         .token = connection->token,
         .address = connection->address,
+        .login = connection->way,
     };
+    caller.principal = full_name(arena, &connection->user, caller.user);
+    caller.real_principal = full_name(arena, &connection->real_user, caller.real_user);
     caller.token.user = arena_strdup(arena, connection->token.user);
     caller.token.node = arena_strdup(arena, connection->token.node);
     return caller;
@@ -200,8 +244,11 @@ static RpcCaller caller_of(const Connection *connection, Arena *arena)
 static bool needs_groups(const Call *call)
 {
     const Connection *connection = call->connection;
+    const RpcServerOptions *options = &connection->server->options;
     return (call->method->access & (RPC_BY_ACL | RPC_ADMINS)) != 0 ||
-           (connection->real_user != NULL && connection->server->options.admit_proxy != NULL);
+           (connection->real_user.name != NULL && options->admit_proxy != NULL) ||
+           (!is_admitted(call) &&
+            service_policy_names_groups(options->policy, call->service.protocol));
 }
 
 void call_start(Connection *connection, int32_t call_id, Blob body)
@@ -266,5 +313,10 @@ void rpc_call_resume(RpcCall *call)
         return;
     }
     call->reply = proto_new_as(call->arena, ((const ProtobufCMessage *)call->reply)->descriptor);
-    run(whole);
+    if (call->caller.groups == NO_GROUPS && needs_groups(whole)) { /* by a new policy */
+        call->request_bytes = (Blob){0};
+        find_groups_and_run(whole);
+    } else {
+        run(whole);
+    }
 }

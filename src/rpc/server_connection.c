@@ -1,6 +1,6 @@
 /* One connection of a server: its bytes into frames, and replies into bytes. */
 #include "os/clock.h"
-#include "os/log.h"
+#include "os/refusals.h"
 #include "proto/build.h"
 #include "rpc/errors.h"
 #include "rpc/server_parts.h"
@@ -13,15 +13,6 @@ enum {
     MAX_UNSENT = 64 * 1024,
     MAX_WAITING_CALLS = 64,
 };
-
-static Pb__IpcReply reply_header(int32_t call_id, Pb__IpcReply__Status status)
-{
-    Pb__IpcReply header = PB__IPC_REPLY__INIT;
-    header.call_id = (uint32_t)call_id;
-    header.status = status;
-    proto_set(&header, ipc_version, IPC_VERSION);
-    return header;
-}
 
 static void send_frame(Connection *connection, const void *const *messages, const Blob *encoded)
 {
@@ -39,7 +30,7 @@ static void send_frame(Connection *connection, const void *const *messages, cons
 static void send_error(Connection *connection, int32_t call_id, Pb__IpcReply__Status status,
                        Pb__IpcReply__Detail detail, const GError *error)
 {
-    Pb__IpcReply header = reply_header(call_id, status);
+    Pb__IpcReply header = frame_reply_header(call_id, status);
     proto_set(&header, detail, detail);
     header.java_class = rpc_error_class(error_code(error));
     header.message = error->message;
@@ -48,7 +39,7 @@ static void send_error(Connection *connection, int32_t call_id, Pb__IpcReply__St
 
 void connection_reply(Connection *connection, int32_t call_id, const void *message, Blob encoded)
 {
-    Pb__IpcReply header = reply_header(call_id, PB__IPC_REPLY__STATUS__SUCCESS);
+    Pb__IpcReply header = frame_reply_header(call_id, PB__IPC_REPLY__STATUS__SUCCESS);
     send_frame(connection, (const void *[]){&header, message, NULL},
                message == NULL ? &encoded : NULL);
 }
@@ -72,10 +63,11 @@ static void note_refused_login(const Connection *connection, const GError *error
 }
 
 /* The connection stays until the peer hangs up: closing on unread bytes would lose the reason. */
-static void refuse(Connection *connection, const GError *error)
+void connection_refuse(Connection *connection, const GError *error)
 {
     HostPort peer = socket_address_numeric(&connection->address);
-    log_warn("refusing the connection from %s: %s", host_port_text(&peer).text, error->message);
+    log_refusal(peer.host, "refusing the connection from %s: %s", host_port_text(&peer).text,
+                error->message);
     bool unauthorized = error_code(error) == ERROR_BAD_TOKEN || error_code(error) == ERROR_DENIED;
     if (unauthorized) {
         note_refused_login(connection, error);
@@ -113,6 +105,16 @@ static bool serve_frame(Connection *connection, Blob frame, GError **error)
     return true;
 }
 
+static size_t frame_limit(const Connection *connection)
+{
+    const RpcServerOptions *options = &connection->server->options;
+    if (connection->phase == PHASE_CALLS) {
+        return options->limits.request_size;
+    }
+    bool may_be_ticket = connection->phase == PHASE_OFFERED && options->security->is_secure;
+    return MAX_LOGIN_FRAME + (may_be_ticket ? KERBEROS_MAX_TOKEN_BYTES : 0);
+}
+
 /* False if nothing whole has come, and also, with `error` set, if it cannot be accepted. */
 static bool serve_next(Connection *connection, GError **error)
 {
@@ -122,9 +124,7 @@ static bool serve_next(Connection *connection, GError **error)
         return channel_take(&connection->channel, sizeof(IpcPreamble), &bytes) &&
                login_take_preamble(connection, (const IpcPreamble *)bytes.data, error);
     }
-    size_t limit =
-        connection->phase == PHASE_CALLS ? server->options.limits.request_size : MAX_LOGIN_FRAME;
-    if (!channel_take_frame(&connection->channel, limit, &bytes, error)) {
+    if (!channel_take_frame(&connection->channel, frame_limit(connection), &bytes, error)) {
         return false;
     }
     bool served = serve_frame(connection, bytes, error);
@@ -134,7 +134,8 @@ static bool serve_next(Connection *connection, GError **error)
 
 static bool has_room(const Connection *connection)
 {
-    return channel_unsent(&connection->channel) < MAX_UNSENT &&
+    return connection->phase != PHASE_WAITING &&
+           channel_unsent(&connection->channel) < MAX_UNSENT &&
            connection->waiting_count < MAX_WAITING_CALLS;
 }
 
@@ -149,10 +150,10 @@ static bool serve(Connection *connection)
         finished_request = connection->phase == PHASE_CALLS;
     }
     if (error != NULL) {
-        refuse(connection, error);
+        connection_refuse(connection, error);
     }
     if (connection->phase == PHASE_REFUSED) {
-        channel_take(&connection->channel, channel_unread(&connection->channel), &(Blob){0});
+        channel_discard_input(&connection->channel);
     }
     connection->is_serving = false;
     return finished_request;
@@ -219,8 +220,6 @@ void connection_close(Connection *connection)
     link_remove(&connection->link);
     connection->server->connection_count--;
     connection->server->buffered -= connection->buffered;
-    g_free(connection->real_user);
-    g_free(connection->user);
-    g_free(connection->node);
+    login_clear(connection);
     g_free(connection);
 }

@@ -1,18 +1,21 @@
 /* What the parts of the server share. Nothing outside this folder needs it. */
 #pragma once
 
-#include "auth/digest.h"
+#include "auth/digest_md5.h"
+#include "auth/sasl_gssapi.h"
 #include "core/list.h"
+#include "os/resolver.h"
 #include "rpc/channel.h"
 #include "rpc/frame.h"
 #include "rpc/server.h"
 
 struct RpcServer {
     Loop *loop;
-    RpcServerOptions options; /* with every limit filled in */
+    RpcServerOptions options; /* with every limit filled in, and its security */
     GArray *services;         /* of RpcService */
     struct event *listener;
     Batcher *batcher; /* or NULL */
+    Resolver *resolver;
     Timer *sweep_timer;
     Arena *arena; /* for the frame at hand; a call that has to wait takes it along */
 
@@ -26,12 +29,20 @@ struct RpcServer {
 
 typedef enum {
     PHASE_PREAMBLE,
-    PHASE_NEGOTIATE,  /* the client has chosen SASL */
-    PHASE_CHALLENGED, /* it is to prove that it holds a token */
+    PHASE_NEGOTIATE,       /* the client has chosen SASL */
+    PHASE_OFFERED,         /* it is to choose a way, and to show its token or ticket */
+    PHASE_WAITING,         /* for a worker; nothing is read meanwhile */
+    PHASE_KERBEROS_PROVEN, /* the server has proved itself, and the client is to acknowledge that */
+    PHASE_KERBEROS_TERMS,  /* it is to choose a level of protection */
     PHASE_CONTEXT,
     PHASE_CALLS,
     PHASE_REFUSED, /* it has been told why, and is to hang up */
 } Phase;
+
+typedef struct {
+    char *name; /* the short one */
+    char *full; /* NULL if that is the same */
+} Identity;
 
 typedef struct {
     Link link;
@@ -44,11 +55,21 @@ typedef struct {
     int64_t since;   /* when it last finished a request, or changed lists */
     size_t buffered; /* its part of the server's total */
 
-    DigestHex nonce;
-    char *real_user;
-    char *user;
+    /* Only while it logs in. */
+    DigestMd5 *digest;
+    KerberosContext *kerberos;
+    GssapiTerms terms;
+    Lookup *lookup;
+
+    RpcLogin way;
+    Identity real_user;
+    Identity user;
     char *node;
     LoginClaims token; /* its strings are the two above */
+
+    /* What the policy last admitted it to, and which edition of the policy did. */
+    const RpcProtocol *admitted_to;
+    unsigned admitted_by;
 
     List waiting_calls;
     int waiting_count;
@@ -71,10 +92,33 @@ void connection_close(Connection *connection);
 void connection_reply(Connection *connection, int32_t call_id, const void *message, Blob encoded);
 void connection_reply_error(Connection *connection, int32_t call_id, const GError *error);
 
+/* Logs the cause, tells the peer, and serves it no more. */
+void connection_refuse(Connection *connection, const GError *error);
+
 /* server_login.c: each step before PHASE_CALLS. If one fails, the connection is refused. */
 
 bool login_take_preamble(Connection *connection, const IpcPreamble *preamble, GError **error);
 bool login_take_frame(Connection *connection, int32_t call_id, Blob body, GError **error);
+
+/* Sets an empty `identity`, by the server's rules for names. */
+bool login_name(const Connection *connection, Identity *identity, const char *full, GError **error);
+
+/* Ends SASL. It takes over `layer`, which may be NULL. */
+void login_succeed(Connection *connection, RpcLogin way, Blob proof, SaslLayer *layer);
+
+void login_clear(Connection *connection);
+
+/* server_token.c */
+
+Blob token_login_challenge(Connection *connection);
+bool token_login_take(Connection *connection, Blob response, GError **error);
+
+/* server_kerberos.c */
+
+/* Names the server in the offer. */
+void ticket_login_describe(const Connection *connection, Pb__Sasl__Offer *offer);
+bool ticket_login_begin(Connection *connection, Blob ticket, GError **error);
+bool ticket_login_take(Connection *connection, Blob response, GError **error);
 
 /* server_call.c */
 

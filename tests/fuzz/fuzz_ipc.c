@@ -16,6 +16,15 @@ enum {
 static bool handle(RpcCall *call, GError **error G_GNUC_UNUSED)
 {
     g_assert_null(call->data); /* the keys, if there are any */
+    g_assert_cmpint(call->caller.login, ==, RPC_LOGIN_SIMPLE);
+    return true;
+}
+
+static bool find_delegation(Arena *arena G_GNUC_UNUSED, Blob identifier G_GNUC_UNUSED,
+                            RpcDelegation *found, void *data G_GNUC_UNUSED,
+                            GError **error G_GNUC_UNUSED)
+{
+    *found = (RpcDelegation){.owner = "alice", .password = blob_of("secret", 6)};
     return true;
 }
 
@@ -44,8 +53,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     log_set_level(LOG_LEVEL_ERROR);
     g_autoptr(Loop) loop = loop_new();
     g_autoptr(KeyRing) keys = data[0] % 2 != 0 ? key_ring_new_issuer(loop, DAY_MS, 0) : NULL;
-    g_autoptr(RpcServer) server = rpc_server_new(loop, &(HostPort){.host = "127.0.0.1"},
-                                                 &(RpcServerOptions){.token_keys = keys}, NULL);
+    const RpcSecurity security = {.protections = {{PROTECTION_AUTHENTICATION, PROTECTION_PRIVACY}}};
+    RpcServerOptions options = {
+        .security = &security,
+        .token_keys = keys,
+        .find_delegation = data[0] % 4 == 2 ? find_delegation : NULL,
+    };
+    g_autoptr(RpcServer) server =
+        rpc_server_new(loop, &(HostPort){.host = "127.0.0.1"}, &options, NULL);
     rpc_server_add(
         server, &(RpcService){.protocol = &RPC_MASTER_PROTOCOL, .methods = METHODS, .data = keys});
     converse(server, data + 1, size - 1);

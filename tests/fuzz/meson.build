@@ -26,6 +26,7 @@ fuzz_targets = [
   'name_rules',
   'page',
   'queues',
+  'sasl',
   'shim',
   'shuffle_index',
   'shuffle_request',

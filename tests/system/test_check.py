@@ -87,7 +87,7 @@ def test_warnings_do_not_fail(weft: Weft) -> None:
         ("resourcemanager", "yarn.scheduler.minimum-allocation-mb", "1G"),
         ("resourcemanager", "yarn.resourcemanager.nodes.include-path", "/"),
         ("resourcemanager", "hadoop.user.group.static.mapping.overrides", "a=b=c"),
-        ("resourcemanager", "hadoop.security.authentication", "kerberos"),
+        ("resourcemanager", "hadoop.rpc.protection", "secrecy"),
         ("resourcemanager", PREFIX + "queue-mappings", "u:ann:absent"),
         ("nodemanager", "yarn.nodemanager.local-dirs", "hdfs://nn/a"),
         ("nodemanager", "yarn.nodemanager.default-container-executor.log-dirs.permissions", "9"),

@@ -7,7 +7,8 @@
 static bool call(Remote *remote, Arena *arena, const char *method, const void *request,
                  GError **error)
 {
-    g_autoptr(Client) client = client_for_admin(remote->loop, remote->resolver, remote->conf);
+    g_autoptr(Client) client =
+        client_for_admin(remote->loop, remote->resolver, remote->conf, remote->security);
     g_autoptr(GError) cause = NULL;
     if (client_call_and_wait(client, arena, method, request, &cause) != NULL) {
         return true;

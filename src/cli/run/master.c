@@ -23,7 +23,8 @@ Master *master_new(Remote *remote, const Plan *plan, const Pb__Token *token)
     *master = (Master){
         .remote = remote,
         .plan = plan,
-        .client = client_for_master(remote->loop, remote->resolver, remote->conf, token),
+        .client = client_for_master(remote->loop, remote->resolver, remote->conf, remote->security,
+                                    token),
     };
     return master;
 }

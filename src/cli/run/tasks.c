@@ -370,7 +370,8 @@ static bool take_login(Tasks *tasks, const Pb__NodeLogin *login, GError **error)
         return true;
     }
     Remote *remote = tasks->remote;
-    node = client_for_node(remote->loop, remote->resolver, remote->conf, &address, login->token);
+    node = client_for_node(remote->loop, remote->resolver, remote->conf, remote->security, &address,
+                           login->token);
     g_hash_table_insert(tasks->nodes, g_strdup(name.text), node);
     return true;
 }

@@ -44,7 +44,7 @@ static void peers_start(Peers *peers, const char *max_wait_ms)
     const char *const pairs[] = {setting_name(SETTING_RM_TRACKER_ADDRESS), text.text,
                                  setting_name(SETTING_RM_CONNECT_MAX_WAIT_MS), max_wait_ms, NULL};
     g_autoptr(Conf) conf = conf_from_pairs(pairs, ROLE_NODEMANAGER, NULL);
-    peers->client = client_for_tracker(peers->loop, peers->resolver, conf);
+    peers->client = client_for_tracker(peers->loop, peers->resolver, conf, NULL);
 }
 
 static void peers_clear(Peers *peers)

@@ -57,12 +57,13 @@ TEST(settings, a_bad_value_stops_only_those_who_read_it)
 TEST(settings, protection_that_is_missing_stops_the_start)
 {
     g_autoptr(Conf) conf =
-        examine_site(DOCUMENT(PROPERTY("hadoop.security.authentication", "Kerberos")
-                                  PROPERTY("hadoop.rpc.protection", "authentication,privacy")
+        examine_site(DOCUMENT(PROPERTY("yarn.federation.enabled", "True")
+                                  PROPERTY("yarn.scheduler.configuration.store.class", "file,zk")
                                       PROPERTY("yarn.http.policy", " http_only ")
                                           PROPERTY("yarn.timeline-service.enabled", "true")));
-    assert_finding(conf, FINDING_ERROR, ":2: hadoop.security.authentication: \"Kerberos\" is not");
-    assert_finding(conf, FINDING_ERROR, ":3: hadoop.rpc.protection: \"privacy\" is not");
+    assert_finding(conf, FINDING_ERROR, ":2: yarn.federation.enabled: \"True\" is not");
+    assert_finding(conf, FINDING_ERROR,
+                   ":3: yarn.scheduler.configuration.store.class: \"zk\" is not");
     assert_finding(conf, FINDING_WARNING, ":5: yarn.timeline-service.enabled");
     g_assert_cmpuint(findings_count(conf_findings(conf)), ==, 3);
 }

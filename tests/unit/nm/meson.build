@@ -18,5 +18,6 @@ unit_tests += {
     'test_services.c',
     'test_shuffle.c',
     'test_tokens.c',
+    'test_walk.c',
   ),
 }

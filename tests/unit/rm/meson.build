@@ -13,8 +13,10 @@ unit_tests += {
     'test_odd_records.c',
     'test_odd_requests.c',
     'test_page.c',
+    'test_policy.c',
     'test_proxy_users.c',
     'test_records.c',
     'test_restart.c',
+    'test_walk.c',
   ),
 }

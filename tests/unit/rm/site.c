@@ -104,16 +104,24 @@ void site_start_with_store(Site *site, const char *const *pairs)
     site_start(site, (const char *const *)settings);
 }
 
-RpcClient *site_client(Site *site, Port port, const Pb__Token *token)
+static RpcClient *client_of(Site *site, Port port, const RpcProtocol *protocol,
+                            const Pb__Token *token)
 {
     const RpcClientOptions options = {
         .address = site->daemon->addresses[port],
-        .protocol = PORTS[port].protocol,
+        .protocol = protocol,
         .user = site->user,
         .real_user = site->real_user,
         .token = token,
+        .security = site->security,
+        .server_principal = "rm/localhost",
     };
     return rpc_client_new(site->loop, site->resolver, &options);
+}
+
+RpcClient *site_client(Site *site, Port port, const Pb__Token *token)
+{
+    return client_of(site, port, PORTS[port].protocol, token);
 }
 
 typedef struct {
@@ -133,10 +141,10 @@ static void on_answer(const void *reply, const GError *error, void *data)
     answer->reply = proto_decode_as(arena, message->descriptor, proto_encode(arena, reply), NULL);
 }
 
-static void *call(Site *site, Port port, const Pb__Token *token, const char *method,
-                  const void *request)
+void *site_call_by(Site *site, Port port, const RpcProtocol *protocol, const Pb__Token *token,
+                   const char *method, const void *request)
 {
-    g_autoptr(RpcClient) client = site_client(site, port, token);
+    g_autoptr(RpcClient) client = client_of(site, port, protocol, token);
     Answer answer = {site, NULL};
     g_clear_error(&site->error);
     rpc_client_call(client, method, request, on_answer, &answer);
@@ -148,13 +156,13 @@ static void *call(Site *site, Port port, const Pb__Token *token, const char *met
 
 void *site_call(Site *site, Port port, const char *method, const void *request)
 {
-    return call(site, port, NULL, method, request);
+    return site_call_by(site, port, PORTS[port].protocol, NULL, method, request);
 }
 
 void *site_call_as_master(Site *site, const Pb__Token *token, const char *method,
                           const void *request)
 {
-    return call(site, PORT_MASTER, token, method, request);
+    return site_call_by(site, PORT_MASTER, &RPC_MASTER_PROTOCOL, token, method, request);
 }
 
 static Pb__Resource *amount(Site *site, int64_t memory_mb, int64_t vcores)

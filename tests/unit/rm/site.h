@@ -16,9 +16,10 @@ typedef struct {
     char *directory;
     RmDaemon *daemon;
     ResourceManager *rm;
-    const char *user;      /* who calls; at first "alice" */
-    const char *real_user; /* who calls on that user's behalf; at first NULL */
-    GError *error;         /* of the last call */
+    const char *user;            /* who calls; at first "alice" */
+    const char *real_user;       /* who calls on that user's behalf; at first NULL */
+    const RpcSecurity *security; /* how it logs in, to rm/localhost; at first NULL */
+    GError *error;               /* of the last call */
 } Site;
 
 /* With an empty configuration directory, and no daemon yet. */
@@ -49,6 +50,8 @@ RpcClient *site_client(Site *site, Port port, const Pb__Token *token);
 void *site_call(Site *site, Port port, const char *method, const void *request);
 void *site_call_as_master(Site *site, const Pb__Token *token, const char *method,
                           const void *request);
+void *site_call_by(Site *site, Port port, const RpcProtocol *protocol, const Pb__Token *token,
+                   const char *method, const void *request);
 
 /* A node of 8 GB and 8 vcores at 127.0.0.1. */
 Pb__RegisterNodeReply *site_register_node(Site *site, int port);

@@ -6,4 +6,6 @@ unit_tests += {'rpc': files(
   'test_client.c',
   'test_errors.c',
   'test_logins.c',
+  'test_principals.c',
+  'test_secure.c',
 )}

@@ -36,7 +36,7 @@ RawPeer *raw_peer_new_logged_in(Rig *rig)
 void raw_peer_free(RawPeer *peer)
 {
     channel_close(&peer->channel);
-    g_free(peer->login.user);
+    client_login_clear(&peer->login);
     g_free(peer);
 }
 
@@ -83,6 +83,7 @@ const Pb__IpcReply *raw_peer_await_reply(RawPeer *peer)
     }
     const Pb__IpcReply *header = frame_take(peer->rig->arena, ipc_reply, &frame, NULL);
     g_assert_nonnull(header);
+    peer->body = blob_copy(peer->rig->arena, frame);
     return header;
 }
 

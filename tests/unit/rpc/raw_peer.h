@@ -9,6 +9,7 @@ typedef struct {
     Rig *rig;
     Channel channel;
     ClientLogin login;
+    Blob body;    /* what followed the header of the last reply */
     bool hung_up; /* the server has */
 } RawPeer;
 

@@ -18,6 +18,13 @@ static bool echo(RpcCall *call, GError **error)
     const Pb__QueueRequest *request = call->request;
     Pb__QueueReply *reply = call->reply;
     rig->handled++;
+    rig->last_caller = (RpcCaller){
+        .user = arena_strdup(rig->arena, call->caller.user),
+        .real_user = arena_strdup(rig->arena, call->caller.real_user),
+        .login = call->caller.login,
+        .principal = arena_strdup(rig->arena, call->caller.principal),
+        .real_principal = arena_strdup(rig->arena, call->caller.real_principal),
+    };
     rig->last_token = call->caller.token;
     rig->last_token.user = arena_strdup(rig->arena, call->caller.token.user);
     rig->last_token.node = arena_strdup(rig->arena, call->caller.token.node);

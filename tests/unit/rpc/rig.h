@@ -25,6 +25,7 @@ typedef struct {
     GPtrArray *deferred; /* of RpcCall, for the test to finish */
     int handled;
     LoginClaims last_token;
+    RpcCaller last_caller; /* only its names and its way of login */
 } Rig;
 
 /* Without a server yet. */

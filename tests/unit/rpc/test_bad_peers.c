@@ -93,7 +93,7 @@ TEST(bad_peers, a_stream_may_break_or_end_at_any_byte)
     g_autoptr(RawPeer) model = raw_peer_new_logged_in(rig);
     raw_peer_call(model, IPC_ID_PING, "", BYTES(""));
     raw_peer_call(model, 7, "getQueueInfo", BYTES(""));
-    g_autoptr(GByteArray) stream = g_steal_pointer(&model->channel.output);
+    g_autoptr(GByteArray) stream = g_steal_pointer(&model->channel.output.bytes);
 
     for (guint cut = 1; cut < stream->len; cut++) {
         g_autoptr(RawPeer) quitter = raw_peer_new(rig);

@@ -141,13 +141,15 @@ static void sweep_layout(Sweep *sweep, const Conf *conf, const LogLayout *layout
 bool sweep_logs(const Pb__SweepTask *task, Arena *arena, Pb__UploadResult *result, GError **error)
 {
     g_autoptr(Conf) conf = conf_load(task->conf_directory, ROLE_COMMAND, error);
-    if (conf == NULL) {
+    g_autoptr(RpcSecurity) security =
+        conf != NULL ? rpc_security_log_in(conf, ROLE_COMMAND, NULL, error) : NULL;
+    if (security == NULL) {
         return false;
     }
     g_autoptr(Loop) loop = loop_new();
     Resolver *resolver = resolver_new(loop);
     Sweep sweep = {.cutoff_time = task->cutoff_time,
-                   .client = client_for_command(loop, resolver, conf)};
+                   .client = client_for_command(loop, resolver, conf, security)};
     g_autoptr(GPtrArray) layouts = log_layouts_for_reading(conf);
     for (guint i = 0; i < layouts->len; i++) {
         sweep_layout(&sweep, conf, layouts->pdata[i]);
