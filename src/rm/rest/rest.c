@@ -234,6 +234,9 @@ static const HttpRoute PROXY_ROUTES[] = {
 static bool route_if_active(HttpRequest *request, RmDaemon *daemon, const HttpRoute *routes,
                             size_t count, GError **error)
 {
+    if (kerberos_is_enabled(daemon->conf)) {
+        return fail(error, ERROR_DENIED, "with Kerberos this needs SPNEGO, which Weft lacks");
+    }
     ResourceManager *rm = role_active(daemon, NULL);
     if (rm == NULL) {
         redirector_serve(daemon->redirector, request);
