@@ -53,6 +53,7 @@ sources += files(
   'run/progress.c',
   'run/stream.c',
   'run/tasks.c',
+  'run/tokens.c',
   'simulate.c',
   'simulate/comparison.c',
   'simulate/html.c',

@@ -220,3 +220,9 @@ Pb__AppsReply *remote_list_most_apps(Remote *remote, Arena *arena, bool *is_all,
     }
     return reply;
 }
+
+FsAccess remote_fs_access(const Remote *remote)
+{
+    const RpcSecurity *security = rpc_security_or_open(remote->security);
+    return (FsAccess){.conf = remote->conf, .user = security->user, .login = security->login};
+}

@@ -4,6 +4,7 @@
 #include "cli/arguments.h"
 #include "client/client.h"
 #include "core/ids.h"
+#include "fs/filesystem.h"
 #include "proto/client.pb-c.h"
 
 typedef struct {
@@ -23,6 +24,9 @@ Remote *remote_choose(const char *option, GError **error); /* with the value of 
 Remote *remote_open_directory(const char *directory, GError **error);
 void remote_free(Remote *remote);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Remote, remote_free)
+
+/* How the command reaches file systems: under Kerberos, by the user's ticket. */
+FsAccess remote_fs_access(const Remote *remote);
 
 /* As client_call_and_wait(). The error says what to do next. */
 void *remote_call(Remote *remote, Arena *arena, const char *method, const void *request,

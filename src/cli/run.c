@@ -3,6 +3,7 @@
 #include "cli/run/master.h"
 #include "cli/run/outcome.h"
 #include "cli/run/progress.h"
+#include "cli/run/tokens.h"
 #include "cli/subcommand.h"
 #include "cli/units.h"
 #include "proto/build.h"
@@ -103,6 +104,9 @@ static bool submit(Run *run, GError **error)
     spec->label_expression = run->plan->label;
     spec->type = "WEFT";
     spec->master_launch = proto_new(arena, launch_spec); /* Hadoop needs one, even empty */
+    if (run->plan->launch->has_credentials) { /* for the ResourceManager to renew and cancel */
+        proto_set(spec->master_launch, credentials, run->plan->launch->credentials);
+    }
     proto_set(spec, unmanaged, true);
     proto_set(spec, max_attempts, 1);
     Pb__SubmitRequest *request = proto_new(arena, submit_request);
@@ -286,7 +290,12 @@ static int run_plan(const Arguments *arguments, Plan *plan, Arena *arena, int *s
                     GError **error)
 {
     g_autoptr(Remote) remote = remote_open(arguments, error);
-    if (remote == NULL || !plan_find_urls(plan, arguments, remote->conf, arena, error)) {
+    if (remote == NULL) {
+        return STATUS_RUN_FAILED;
+    }
+    FsAccess access = remote_fs_access(remote);
+    if (!plan_find_urls(plan, arguments, &access, arena, error) ||
+        !plan_get_tokens(plan, arguments, remote, arena, error)) {
         return STATUS_RUN_FAILED;
     }
     g_autoptr(Console) console = console_new(remote->loop);

@@ -1,4 +1,5 @@
 /* Chooses the back end, and does once what each of them would have to do. */
+#include "auth/kerberos.h"
 #include "fs/backend.h"
 #include "fs/location.h"
 #include "fs/settings.h"
@@ -41,6 +42,9 @@ FileSystem *fs_open(const FsAccess *access, const char *url, char **path, GError
         .root = g_strconcat(location.scheme, "://", location.authority, NULL),
         .umask = umask,
     };
+    if (whole.login != NULL) {
+        kerberos_login_ref(whole.login);
+    }
     if (methods->start != NULL && !methods->start(fs, location.authority, error)) {
         g_prefix_error(error, "%s: ", url);
         return NULL;
@@ -58,6 +62,7 @@ void fs_free(FileSystem *fs)
         fs->methods->stop(fs);
     }
     shell_clean_up(fs);
+    kerberos_login_unref(fs->access.login);
     g_free(fs->tree_copy);
     g_free(fs->expected_tree);
     g_free(fs->root);

@@ -25,7 +25,8 @@ typedef struct FsReader FsReader;
 typedef struct FsWriter FsWriter;
 typedef struct KerberosLogin KerberosLogin;
 
-/* What these point to outlives the FileSystem. All but `conf` may be NULL. */
+/* What these point to outlives the FileSystem, which keeps a reference to `login`. All but `conf`
+ * may be NULL. */
 typedef struct {
     const Conf *conf;
     /* By default $HADOOP_USER_NAME, else the process's. On file:// the process's rights count. */

@@ -72,6 +72,27 @@ bool fs_settings_block_size(const Conf *conf, int64_t *size, GError **error)
     return true;
 }
 
+static bool name_setting(bool is_valid, Setting setting, GError **error)
+{
+    if (!is_valid) {
+        g_prefix_error(error, "%s: ", setting_name(setting));
+    }
+    return is_valid;
+}
+
+bool fs_settings_protections(const Conf *conf, Setting setting, Protections *protections,
+                             GError **error)
+{
+    return name_setting(protections_parse(conf_list(conf, setting), protections, error), setting,
+                        error);
+}
+
+bool fs_settings_cipher_suite(const Conf *conf, CipherSuite *suite, GError **error)
+{
+    return name_setting(cipher_suite_parse(conf_text(conf, SETTING_DFS_CIPHER_SUITE), suite, error),
+                        SETTING_DFS_CIPHER_SUITE, error);
+}
+
 const char *fs_settings_directory(const Conf *conf)
 {
     const char *directory = conf_text(conf, SETTING_FS_CONF_DIR);
@@ -91,6 +112,9 @@ static void export(GString *out, const char *name, const char *text)
 static bool is_for_file_systems(const char *name)
 {
     static const Setting ROWS[] = {
+        SETTING_AUTHENTICATION,
+        SETTING_RPC_PROTECTION,
+        SETTING_RPC_SIMPLE_FALLBACK,
 #define SETTING(id, ...) SETTING_##id,
 #include "conf/settings/filesystem.def"
 #undef SETTING

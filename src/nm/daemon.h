@@ -12,6 +12,7 @@
 #include "os/worker.h"
 
 typedef struct Aggregation Aggregation;
+typedef struct AppTokens AppTokens;
 typedef struct AuditLog AuditLog;
 typedef struct GpuPool GpuPool;
 typedef struct Hierarchy Hierarchy;
@@ -56,6 +57,7 @@ struct NodeManager {
     WorkerPool *launchers;    /* for the steps of a Workspace */
     Aggregation *aggregation; /* NULL if it is not enabled */
     Services *services;
+    AppTokens *app_tokens;
     Registry *registry;
     Leftovers *leftovers;
     Monitor *monitor;

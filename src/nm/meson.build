@@ -1,4 +1,5 @@
 sources += shim_shared_sources + files(
+  'app_tokens.c',
   'audit.c',
   'capacity.c',
   'container.c',

@@ -4,6 +4,7 @@
 #include "monitoring/audit.h"
 #include "nm/aggregation/aggregation.h"
 #include "nm/aggregation/size_cap.h"
+#include "nm/app_tokens.h"
 #include "nm/audit.h"
 #include "nm/capacity.h"
 #include "nm/cgroups/setup.h"
@@ -185,6 +186,7 @@ NodeManager *nm_new(Loop *loop, Conf *conf, NmStoppedFunc on_stopped, void *data
     nm->cache = cache_new(nm);
     nm->launchers = worker_pool_new(loop, LAUNCH_THREADS);
     nm->aggregation = aggregation_new(nm);
+    nm->app_tokens = app_tokens_new(nm);
     nm->registry = registry_new(nm);
     nm->size_cap = size_cap_new(nm);
     nm->monitor = monitor_new(nm);
@@ -265,6 +267,7 @@ void nm_free(NodeManager *nm)
     g_clear_pointer(&nm->leftovers, leftovers_free);
     g_clear_pointer(&nm->launchers, worker_pool_free);
     g_clear_pointer(&nm->registry, registry_free);
+    g_clear_pointer(&nm->app_tokens, app_tokens_free);
     g_clear_pointer(&nm->services, services_free);
     aggregation_free(nm->aggregation);
     g_clear_pointer(&nm->cache, cache_free);

@@ -2,6 +2,7 @@
 
 #include "core/exit_status.h"
 #include "nm/aggregation/app_logs.h"
+#include "nm/app_tokens.h"
 #include "nm/keep.h"
 #include "nm/layout.h"
 #include "nm/services/services.h"
@@ -134,6 +135,17 @@ static bool restore_app(Recovery *recovery, const char *name, const void *messag
     return true;
 }
 
+static bool restore_tokens(Recovery *recovery, const char *name, const void *message)
+{
+    AppId id;
+    if (message == NULL || !app_id_parse(name, &id, NULL) ||
+        registry_app(recovery->nm->registry, id) == NULL) {
+        return false;
+    }
+    app_tokens_restore(recovery->nm->app_tokens, id, message);
+    return true;
+}
+
 static bool restore_logs(Recovery *recovery, const char *name, const void *message)
 {
     AppId id;
@@ -263,6 +275,7 @@ bool recovery_restore(NodeManager *nm)
     for (guint i = 0; i < held_keys->len; i++) {
         key_ring_unpin(nm->node_keys, g_array_index(held_keys, int32_t, i));
     }
+    restore_each(&recovery, KEPT_TOKENS, &pb__kept_tokens__descriptor, restore_tokens);
     restore_each(&recovery, KEPT_LOGS, &pb__kept_logs__descriptor, restore_logs);
     restore_each(&recovery, KEPT_UNWANTED_LOGS, &pb__kept_memory__descriptor,
                  restore_unwanted_logs);

@@ -3,6 +3,7 @@
 #include "core/exit_status.h"
 #include "nm/aggregation/aggregation.h"
 #include "nm/aggregation/app_logs.h"
+#include "nm/app_tokens.h"
 #include "nm/keep.h"
 #include "nm/layout.h"
 #include "nm/leftovers.h"
@@ -81,6 +82,7 @@ static void forget_app(void *data)
         return;
     }
     app_logs_forget(app->logs);
+    app_tokens_forget(nm->app_tokens, app->id);
     keep_no_longer(nm, KEPT_APP, app_id_text(app->id));
     g_hash_table_remove(nm->registry->apps, &app->id);
 }
@@ -250,6 +252,7 @@ bool registry_start(Registry *registry, const ContainerClaims *claims, const Log
         leftovers_forget_logs(registry->nm->leftovers, app->id);
     }
     registry_note_login(app, login);
+    app_tokens_adopt(registry->nm->app_tokens, app->id, plan->credentials);
     app_logs_add_container(app->logs, claims, plan);
     services_take_data(registry->nm->services, app->id, app->user, spec);
     nm_container_start(registry_add_container(app, claims), spec, g_steal_pointer(&arena), plan);

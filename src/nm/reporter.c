@@ -1,9 +1,12 @@
 #include "nm/reporter.h"
 
+#include "auth/kerberos.h"
 #include "client/client.h"
 #include "core/exit_status.h"
 #include "core/version.h"
 #include "nm/aggregation/aggregation.h"
+#include "nm/aggregation/app_logs.h"
+#include "nm/app_tokens.h"
 #include "nm/keep.h"
 #include "nm/labels.h"
 #include "nm/machine.h"
@@ -18,6 +21,7 @@
 enum {
     UNREGISTER_TIMEOUT_MS = 2000,
     MAX_INTERVAL_MS = 60 * 60 * 1000, /* whatever the ResourceManager asks for */
+    KEEP_ALIVES_PER_EXPIRY = 4,
 };
 
 struct Reporter {
@@ -35,6 +39,7 @@ struct Reporter {
     int32_t response_id;
     int64_t token_sequence;
     int64_t interval_ms;
+    int64_t keep_alive_time; /* when it is next due */
 
     GArray *ends_sent; /* ContainerIds, in the heartbeat under way */
     bool missed_reply; /* so the next reply may be a copy of the lost one, and confirms nothing */
@@ -139,6 +144,8 @@ static void send_registration(Reporter *reporter, Arena *arena)
 {
     const NodeManager *nm = reporter->nm;
     reporter->response_id = 0;
+    reporter->token_sequence = 0; /* another ResourceManager counts anew */
+    reporter->keep_alive_time = 0;
     reporter->missed_reply = false;
     Pb__RegisterNodeRequest *request = proto_new(arena, register_node_request);
     request->status = node_status(reporter, arena);
@@ -226,6 +233,7 @@ static void accept_heartbeat(Reporter *reporter, const Pb__HeartbeatReply *reply
         resize_acknowledge(nm);
         label_source_answered(nm->labels, reply->labels_accepted, reply->diagnostics);
     }
+    app_tokens_follow(nm->app_tokens, reply);
     carry_out_orders(nm->registry, reply);
     resize_follow_orders(nm, reply);
     bool again = reporter->hurried || reporter->missed_reply;
@@ -268,6 +276,24 @@ static void on_heartbeat(const void *message, const GError *error, void *data)
     }
 }
 
+/* A ResourceManager cancels an ended application's tokens after the nodes' expiry interval. */
+static void ask_to_keep_tokens(Reporter *reporter, Pb__NodeStatus *status, Arena *arena)
+{
+    const NodeManager *nm = reporter->nm;
+    if (!kerberos_is_enabled(nm->conf) || loop_now(nm->loop) < reporter->keep_alive_time) {
+        return;
+    }
+    reporter->keep_alive_time =
+        loop_now(nm->loop) + conf_int(nm->conf, SETTING_NM_EXPIRY_MS) / KEEP_ALIVES_PER_EXPIRY;
+    g_autoptr(GList) apps = g_hash_table_get_values(nm->registry->apps);
+    for (GList *each = apps; each != NULL; each = each->next) {
+        const NmApp *app = each->data;
+        if (app->state != NM_APP_RUNNING && app_logs_are_due(app->logs)) {
+            proto_append(arena, status, keep_alive_apps, app_id_to_proto(arena, app->id));
+        }
+    }
+}
+
 static void send_heartbeat(Reporter *reporter, Arena *arena)
 {
     const NodeManager *nm = reporter->nm;
@@ -279,6 +305,7 @@ static void send_heartbeat(Reporter *reporter, Arena *arena)
     request->log_reports = log_reports_collect(aggregation_reports(nm->aggregation), false, arena,
                                                &request->n_log_reports);
     proto_set(request, token_sequence, reporter->token_sequence);
+    ask_to_keep_tokens(reporter, request->status, arena);
 
     g_array_set_size(reporter->ends_sent, 0);
     g_autoptr(GList) containers = g_hash_table_get_values(nm->registry->containers);

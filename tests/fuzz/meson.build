@@ -13,6 +13,7 @@ fuzz_targets = [
   'expression',
   'filesystem',
   'hdfs_packet',
+  'hdfs_transfer',
   'host_files',
   'hot',
   'http',

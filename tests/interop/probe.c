@@ -1,18 +1,25 @@
 /*
  * fs-probe: src/fs/filesystem.h as a command, for the tests against a real HDFS and the benchmark.
- * It reads $HADOOP_CONF_DIR and $HADOOP_TOKEN_FILE_LOCATION, and logs each retry.
+ * It reads $HADOOP_CONF_DIR, $HADOOP_TOKEN_FILE_LOCATION, $HADOOP_PROXY_USER and the ticket cache,
+ * and logs each retry.
  *
  *     stat URL | list URL | mkdir URL | delete URL | rename URL PATH | chmod URL MODE
  *     chown URL OWNER GROUP | put URL | cat URL [OFFSET] | drain URL
+ *     token URL RENEWER | renew - | cancel -
  */
 #include "auth/credentials.h"
-#include "fs/filesystem.h"
+#include "auth/kerberos.h"
+#include "fs/delegation.h"
 #include "os/log.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+enum {
+    TOKEN_TIMEOUT_MS = 60 * 1000
+};
 
 static char buffer[128 * 1024];
 
@@ -66,6 +73,21 @@ static bool drain(FileSystem *fs, const char *path, Arena *arena, GError **error
     return entry != NULL;
 }
 
+/* Prints a credentials file. */
+static bool get_token(FileSystem *fs, const char *renewer, Arena *arena, GError **error)
+{
+    Pb__Token *token;
+    if (!fs_token_get(fs, renewer, arena, &token, error)) {
+        return false;
+    }
+    Pb__Credentials credentials = PB__CREDENTIALS__INIT;
+    if (token != NULL) {
+        credentials_put_token(arena, &credentials, token);
+    }
+    Blob bytes = credentials_encode(arena, &credentials);
+    return fwrite(bytes.data, bytes.len, 1, stdout) == 1;
+}
+
 static bool act(FileSystem *fs, const char *verb, const char *path, char **rest, Arena *arena,
                 GError **error)
 {
@@ -93,6 +115,9 @@ static bool act(FileSystem *fs, const char *verb, const char *path, char **rest,
     if (g_str_equal(verb, "chown") && count == 2) {
         return fs_chown(fs, path, rest[0], rest[1], error);
     }
+    if (g_str_equal(verb, "token") && count == 1) {
+        return get_token(fs, rest[0], arena, error);
+    }
     if (g_str_equal(verb, "put")) {
         return put(fs, path, error);
     }
@@ -113,6 +138,22 @@ static Pb__Credentials *read_credentials(Arena *arena)
                : NULL;
 }
 
+static bool tend_token(const FsAccess *access, const char *verb, GError **error)
+{
+    const Pb__Token *token = access->credentials != NULL
+                                 ? credentials_find_token(access->credentials, HDFS_TOKEN_KIND)
+                                 : NULL;
+    if (token == NULL) {
+        return fail(error, ERROR_INVALID, "there is no token to %s", verb);
+    }
+    if (g_str_equal(verb, "cancel")) {
+        return fs_token_cancel(access, token, TOKEN_TIMEOUT_MS, error);
+    }
+    int64_t expiry_time;
+    return fs_token_renew(access, token, TOKEN_TIMEOUT_MS, &expiry_time, error) &&
+           printf("%" PRId64 "\n", expiry_time) > 0;
+}
+
 /* The settings take the way that they take to a child program. */
 static bool run(char **arguments, GError **error)
 {
@@ -120,7 +161,17 @@ static bool run(char **arguments, GError **error)
     g_autoptr(Conf) site = conf_load(conf_choose_directory(NULL), ROLE_COMMAND, error);
     g_autofree char *settings = site != NULL ? fs_export_settings(site) : NULL;
     g_autoptr(Conf) conf = site != NULL ? fs_import_settings(settings, error) : NULL;
-    FsAccess access = {.conf = conf, .credentials = read_credentials(arena)};
+    g_autoptr(KerberosLogin) login =
+        conf != NULL && kerberos_is_enabled(conf) ? kerberos_login_from_cache(NULL) : NULL;
+    FsAccess access = {.conf = conf, .credentials = read_credentials(arena), .login = login};
+    if (g_getenv("HADOOP_PROXY_USER") != NULL) {
+        access.user = g_getenv("HADOOP_PROXY_USER");
+        access.is_proxy = true;
+    }
+    if (conf != NULL &&
+        (g_str_equal(arguments[0], "renew") || g_str_equal(arguments[0], "cancel"))) {
+        return tend_token(&access, arguments[0], error);
+    }
     g_autofree char *path = NULL;
     g_autoptr(FileSystem) fs = conf != NULL ? fs_open(&access, arguments[1], &path, error) : NULL;
     return fs != NULL && act(fs, arguments[0], path, arguments + 2, arena, error);

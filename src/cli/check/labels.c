@@ -1,5 +1,6 @@
 #include "cli/check/labels.h"
 
+#include "auth/kerberos.h"
 #include "conf/reader.h"
 #include "core/hash.h"
 #include "queueconf/labels.h"
@@ -34,7 +35,9 @@ static LabelTable *read_store(const Review *review)
 {
     const Property *place = general_place(review);
     g_autoptr(GError) error = NULL;
-    g_autoptr(LabelDirectory) directory = label_directory_new(review->conf, &error);
+    g_autoptr(KerberosLogin) login =
+        kerberos_is_enabled(review->conf) ? kerberos_login_from_cache(NULL) : NULL;
+    g_autoptr(LabelDirectory) directory = label_directory_new(review->conf, login, &error);
     if (directory == NULL) {
         findings_add(review->reader.findings, FINDING_ERROR, place->origin, "%s", error->message);
         return NULL;

@@ -79,13 +79,14 @@ static void directory_clear(void *data)
     g_free(directory->path);
 }
 
-Archive *log_archive_new(const Conf *conf, const char *owner, AppId app)
+Archive *log_archive_new(FsAccess access, const char *owner, AppId app)
 {
+    const Conf *conf = access.conf;
     g_autofree char *warning = NULL;
     g_autoptr(LogLayout) usual = log_layout_for_writing(conf, &warning);
     Archive *archive = g_new(Archive, 1);
     *archive = (Archive){
-        .access = {.conf = conf},
+        .access = access,
         .usual_place = log_layout_app_directory(usual, owner, app),
         .directories = g_array_new(false, false, sizeof(Directory)),
         .files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, file_free),

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "cli/logs/inventory.h"
-#include "conf/conf.h"
+#include "fs/filesystem.h"
 
 typedef struct Archive Archive;
 
-/* `conf` outlives it. `owner` must be fit to be a directory's name. */
-Archive *log_archive_new(const Conf *conf, const char *owner, AppId app);
+/* What `access` points to outlives it. `owner` must be fit to be a directory's name. */
+Archive *log_archive_new(FsAccess access, const char *owner, AppId app);
 void log_archive_free(Archive *archive);
 
 /* Adds to the inventory what has been uploaded since the last scan, and to `troubles` a new string

@@ -344,7 +344,8 @@ static bool read_all(Reading *reading, bool *is_whole, GError **error)
     if (reading->log_state != PB__LOG_STATE__LOG_DISABLED ||
         conf_bool(conf, SETTING_LOG_AGGREGATION)) {
         const char *owner = wish->owner != NULL ? wish->owner : reading->user;
-        reading->archive = log_archive_new(conf, owner != NULL ? owner : client_user(), wish->app);
+        reading->archive = log_archive_new(remote_fs_access(reading->remote),
+                                           owner != NULL ? owner : client_user(), wish->app);
     }
     for (guint i = 0; i < wish->selection.ids->len; i++) {
         survey_hint(reading->survey, g_array_index(wish->selection.ids, ContainerId, i));

@@ -64,17 +64,18 @@ static Pb__LocalFile *describe_file(Arena *arena, const char *path, GError **err
                    status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000);
 }
 
-static Pb__LocalFile *describe_url(Arena *arena, const Conf *conf, const char *url, GError **error)
+static Pb__LocalFile *describe_url(Arena *arena, const FsAccess *access, const char *url,
+                                   GError **error)
 {
     g_autofree char *path = NULL;
-    g_autoptr(FileSystem) fs = fs_open(&(FsAccess){.conf = conf}, url, &path, error);
+    g_autoptr(FileSystem) fs = fs_open(access, url, &path, error);
     const FsStatus *status = fs != NULL ? fs_stat(fs, path, arena, error) : NULL;
     return status == NULL ? NULL
                           : file_at(arena, url_of(arena, fs_root(fs), path), status->size,
                                     status->modified_ms);
 }
 
-static bool is_url(const char *text)
+bool plan_is_url(const char *text)
 {
     const char *scheme = g_uri_peek_scheme(text);
     return scheme != NULL && g_str_has_prefix(text + strlen(scheme), "://");
@@ -96,7 +97,7 @@ static bool add_files(const Arguments *arguments, Arena *arena, Pb__LaunchSpec *
         }
         Pb__FileEntry *entry = proto_new(arena, file_entry);
         entry->link = arena_strdup(arena, link);
-        if (!is_url(paths->pdata[i]) &&
+        if (!plan_is_url(paths->pdata[i]) &&
             (entry->file = describe_file(arena, paths->pdata[i], error)) == NULL) {
             return false;
         }
@@ -151,14 +152,14 @@ bool plan_read(const Arguments *arguments, Arena *arena, Plan *plan, GError **er
            check_program_is_sent(command[0], launch, error);
 }
 
-bool plan_find_urls(Plan *plan, const Arguments *arguments, const Conf *conf, Arena *arena,
+bool plan_find_urls(Plan *plan, const Arguments *arguments, const FsAccess *access, Arena *arena,
                     GError **error)
 {
     g_autoptr(GPtrArray) paths = arguments_all(arguments, "file");
     for (guint i = 0; i < paths->len; i++) {
         Pb__FileEntry *entry = plan->launch->files[i];
         if (entry->file == NULL &&
-            (entry->file = describe_url(arena, conf, paths->pdata[i], error)) == NULL) {
+            (entry->file = describe_url(arena, access, paths->pdata[i], error)) == NULL) {
             return false;
         }
     }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/arguments.h"
-#include "conf/conf.h"
 #include "core/arena.h"
+#include "fs/filesystem.h"
 #include "proto/launch.pb-c.h"
 
 enum {
@@ -18,14 +18,17 @@ typedef struct {
     int64_t memory_mb;
     int vcores;
     int gpus;
-    const Pb__LaunchSpec *launch; /* the command and the files, which every container shares */
+    Pb__LaunchSpec *launch; /* the command and the files, which every container shares */
 } Plan;
 
 /* What it points to lies in `arena` and `arguments`. */
 bool plan_read(const Arguments *arguments, Arena *arena, Plan *plan, GError **error);
 
+/* Whether a --file is not of this machine. */
+bool plan_is_url(const char *text);
+
 /* Completes it with the files that were given as URLs, which need the cluster's settings. */
-bool plan_find_urls(Plan *plan, const Arguments *arguments, const Conf *conf, Arena *arena,
+bool plan_find_urls(Plan *plan, const Arguments *arguments, const FsAccess *access, Arena *arena,
                     GError **error);
 
 /* The launch of one container, which tells it its index. */

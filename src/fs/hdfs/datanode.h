@@ -18,17 +18,26 @@ int64_t datanode_timeout_ms(const Hdfs *hdfs);
 Pb__BlockAccess *datanode_access(const Hdfs *hdfs, Pb__Block *block, Pb__Token *token,
                                  Arena *arena);
 
-/* Opens `conduit` unless it is open, and asks. The reply may be a refusal: see datanode_check(). */
-Pb__BlockReply *datanode_ask(const Hdfs *hdfs, const Pb__DataNode *node, Conduit *conduit,
-                             int64_t timeout_ms, DataNodeOperation operation, const void *request,
+/* Whether a connection for blocks begins with SASL, unless its port is privileged. */
+bool datanodes_want_login(const Hdfs *hdfs);
+
+typedef struct {
+    const Pb__DataNode *node;
+    const Pb__Token *token; /* the block's */
+    DataNodeOperation operation;
+    const void *message;
+    int64_t timeout_ms;
+} DataNodeRequest;
+
+/*
+ * Opens `conduit` and logs in, unless it is open, and asks. The reply may be a refusal: see
+ * datanode_check().
+ */
+Pb__BlockReply *datanode_ask(Hdfs *hdfs, const DataNodeRequest *request, Conduit *conduit,
                              Arena *arena, GError **error);
 
 /* Fails unless `status` is a success. `message` is the DataNode's, or NULL. */
 bool datanode_check(Pb__BlockStatus status, const char *message, GError **error);
-
-/* The next message that has its length in front. */
-void *datanode_receive(Conduit *conduit, const ProtobufCMessageDescriptor *type, Arena *arena,
-                       GError **error);
 
 /* How much of a block that is still being written may be read. ERROR_NOT_FOUND if it has none. */
 bool datanode_replica_size(const Hdfs *hdfs, const Pb__DataNode *node, const Pb__PlacedBlock *block,

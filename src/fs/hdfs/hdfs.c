@@ -1,6 +1,7 @@
 /* hdfs://: all that the NameNode does alone. */
 #include "fs/hdfs/hdfs.h"
 
+#include "fs/hdfs/datanode.h"
 #include "fs/shell/shell.h"
 
 static NameNode *namenode_of(FileSystem *fs)
@@ -123,10 +124,12 @@ static bool learn_defaults(Hdfs *hdfs, GError **error)
     return hdfs->defaults != NULL;
 }
 
-static bool datanodes_demand_sasl(const Hdfs *hdfs)
+/* Only a JVM can ask the operator's own class how each connection is to be protected. */
+static bool needs_java(const Hdfs *hdfs)
 {
-    return hdfs->defaults->encrypts_transfer ||
-           *conf_list(hdfs->base.access.conf, SETTING_DFS_PROTECTION) != NULL;
+    const Conf *conf = hdfs->base.access.conf;
+    return datanodes_want_login(hdfs) && (*conf_text(conf, SETTING_DFS_SASL_RESOLVER) != '\0' ||
+                                          *conf_text(conf, SETTING_DFS_TRUST_RESOLVER) != '\0');
 }
 
 static FsReader *hdfs_open(FileSystem *fs, const char *path, GError **error)
@@ -135,8 +138,8 @@ static FsReader *hdfs_open(FileSystem *fs, const char *path, GError **error)
     if (!learn_defaults(hdfs, error)) {
         return NULL;
     }
-    return datanodes_demand_sasl(hdfs) ? shell_reader_open(fs, path, error)
-                                       : hdfs_reader_open(hdfs, path, error);
+    return needs_java(hdfs) ? shell_reader_open(fs, path, error)
+                            : hdfs_reader_open(hdfs, path, error);
 }
 
 static FsWriter *hdfs_create(FileSystem *fs, const char *path, mode_t mode, GError **error)
@@ -145,8 +148,8 @@ static FsWriter *hdfs_create(FileSystem *fs, const char *path, mode_t mode, GErr
     if (!learn_defaults(hdfs, error)) {
         return NULL;
     }
-    return datanodes_demand_sasl(hdfs) ? shell_writer_create(fs, path, mode, error)
-                                       : hdfs_writer_create(hdfs, path, mode, error);
+    return needs_java(hdfs) ? shell_writer_create(fs, path, mode, error)
+                            : hdfs_writer_create(hdfs, path, mode, error);
 }
 
 static bool hdfs_start(FileSystem *fs, const char *authority, GError **error)
@@ -154,6 +157,7 @@ static bool hdfs_start(FileSystem *fs, const char *authority, GError **error)
     Hdfs *hdfs = (Hdfs *)fs;
     g_autofree char *unique = g_uuid_string_random();
     hdfs->arena = arena_new();
+    hdfs->key_arena = arena_new();
     hdfs->client = arena_printf(hdfs->arena, "DFSClient_weft_%s", unique);
     hdfs->namenode = namenode_new(fs, authority, error);
     return hdfs->namenode != NULL;
@@ -165,6 +169,7 @@ static void hdfs_stop(FileSystem *fs)
     conduit_close(&hdfs->spare);
     g_free(hdfs->spare_uuid);
     namenode_free(hdfs->namenode);
+    arena_free(hdfs->key_arena);
     arena_free(hdfs->arena);
 }
 

@@ -10,6 +10,8 @@ typedef struct {
     const char *client; /* the name under which it holds leases */
     NameNode *namenode;
     const Pb__DfsDefaults *defaults; /* the NameNode's, from before the first stream is made */
+    const Pb__TransferKey *key;      /* the latest, or NULL */
+    Arena *key_arena;
 
     /* That of the last read which came to its end, for the next from the same DataNode. */
     Conduit spare;

@@ -13,9 +13,12 @@ typedef struct {
     const RpcProtocol *protocol;
     ClientLogin login;
     Conduit conduit;
+    GByteArray *unwrapped; /* what has come through the login's layer, and is not yet taken */
 } IpcClient;
 
-void ipc_client_init(IpcClient *client, const RpcProtocol *protocol, const char *user);
+/* `security` outlives the client. */
+void ipc_client_init(IpcClient *client, const RpcProtocol *protocol, const RpcSecurity *security,
+                     const char *user);
 void ipc_client_clear(IpcClient *client);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(IpcClient, ipc_client_clear)
 

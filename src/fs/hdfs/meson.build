@@ -1,7 +1,9 @@
 sources += files(
   'checksum.c',
+  'cipher.c',
   'conduit.c',
   'datanode.c',
+  'handshake.c',
   'hdfs.c',
   'ipc.c',
   'namenode.c',

@@ -1,5 +1,6 @@
 #include "fs/hdfs/namenode.h"
 
+#include "fs/delegation.h"
 #include "fs/hdfs/ipc.h"
 #include "fs/settings.h"
 #include "fs/wait.h"
@@ -23,7 +24,9 @@ struct NameNode {
     char *service;     /* NULL without high availability */
     GArray *addresses; /* of HostPort */
     guint current;
+    RpcSecurity security; /* with the FileSystem's login */
     IpcClient client;
+    RpcLogin logged_in_as; /* at the last success */
     int32_t next_call_id;
     int64_t last_used;
 };
@@ -75,6 +78,26 @@ static bool find_addresses(NameNode *namenode, const char *authority, GError **e
     return *id == NULL;
 }
 
+static bool prepare_login(NameNode *namenode, GError **error)
+{
+    const FsAccess *access = &namenode->fs->access;
+    const Conf *conf = namenode->conf;
+    namenode->security = (RpcSecurity){
+        .is_secure = kerberos_is_enabled(conf),
+        .allows_simple = conf_bool(conf, SETTING_RPC_SIMPLE_FALLBACK),
+        .login = access->login,
+    };
+    ipc_client_init(&namenode->client, &PROTOCOL, &namenode->security, access->user);
+    ClientLogin *login = &namenode->client.login;
+    login->server_principal = conf_text(conf, SETTING_DFS_PRINCIPAL);
+    login->server_pattern = conf_text(conf, SETTING_DFS_PRINCIPAL_PATTERN);
+    if (access->is_proxy && access->login != NULL) {
+        login->real_user = g_strdup(kerberos_login_principal(access->login));
+    }
+    return fs_settings_protections(conf, SETTING_RPC_PROTECTION, &namenode->security.protections,
+                                   error);
+}
+
 NameNode *namenode_new(const FileSystem *fs, const char *authority, GError **error)
 {
     NameNode *namenode = g_new(NameNode, 1);
@@ -83,8 +106,7 @@ NameNode *namenode_new(const FileSystem *fs, const char *authority, GError **err
         .conf = fs->access.conf,
         .addresses = g_array_new(FALSE, FALSE, sizeof(HostPort)),
     };
-    ipc_client_init(&namenode->client, &PROTOCOL, fs->access.user);
-    if (!find_addresses(namenode, authority, error)) {
+    if (!prepare_login(namenode, error) || !find_addresses(namenode, authority, error)) {
         g_clear_pointer(&namenode, namenode_free);
     }
     return namenode;
@@ -105,22 +127,82 @@ static const HostPort *current_address(const NameNode *namenode)
     return &g_array_index(namenode->addresses, HostPort, namenode->current);
 }
 
-/* A delegation token is filed under its name service, or its NameNode's number or name. */
-static const Pb__Token *find_token(const NameNode *namenode, const SocketAddress *resolved)
+bool namenode_is_service(const NameNode *namenode)
 {
-    const Pb__Credentials *credentials = namenode->fs->access.credentials;
-    g_autofree char *logical = g_strconcat("ha-hdfs:", namenode->service, NULL);
-    HostPort numeric = socket_address_numeric(resolved);
+    return namenode->service != NULL;
+}
+
+const RpcSecurity *namenode_security(const NameNode *namenode)
+{
+    return &namenode->security;
+}
+
+bool namenode_is_secure(const NameNode *namenode)
+{
+    return namenode->security.is_secure && namenode->logged_in_as != RPC_LOGIN_SIMPLE;
+}
+
+static const char *service_by_address(const NameNode *namenode, bool by_number, Arena *arena)
+{
+    HostPort address = by_number ? socket_address_numeric(&namenode->client.login.peer)
+                                 : *current_address(namenode);
+    g_autofree char *text = g_ascii_strdown(host_port_text(&address).text, -1);
+    return arena_strdup(arena, text);
+}
+
+const char *namenode_token_service(const NameNode *namenode, Arena *arena)
+{
+    return namenode->service != NULL
+               ? arena_printf(arena, LOGICAL_SERVICE_PREFIX "%s", namenode->service)
+               : service_by_address(namenode,
+                                    conf_bool(namenode->conf, SETTING_TOKEN_SERVICE_USE_IP), arena);
+}
+
+static const Pb__Token *token_under(const Pb__Credentials *credentials, const char *service)
+{
     for (size_t i = 0; credentials != NULL && i < credentials->n_tokens; i++) {
         const Pb__Token *token = credentials->tokens[i]->token;
-        if (token != NULL && g_str_equal(token->kind, "HDFS_DELEGATION_TOKEN") &&
-            (g_str_equal(token->service, logical) ||
-             g_str_equal(token->service, host_port_text(&numeric).text) ||
-             g_str_equal(token->service, host_port_text(current_address(namenode)).text))) {
+        if (token != NULL && g_str_equal(token->kind, HDFS_TOKEN_KIND) &&
+            g_str_equal(token->service, service)) {
             return token;
         }
     }
     return NULL;
+}
+
+/* The client that got the token may have had other settings, and filed it in another way. */
+static const Pb__Token *find_token(const NameNode *namenode)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const char *const services[] = {namenode_token_service(namenode, arena),
+                                    service_by_address(namenode, true, arena),
+                                    service_by_address(namenode, false, arena)};
+    const Pb__Token *token = NULL;
+    for (size_t i = 0; token == NULL && i < G_N_ELEMENTS(services); i++) {
+        token = token_under(namenode->fs->access.credentials, services[i]);
+    }
+    return token;
+}
+
+static bool log_in(NameNode *namenode, const SocketAddress *peer, GError **error)
+{
+    ClientLogin *login = &namenode->client.login;
+    login->host = current_address(namenode)->host;
+    login->peer = *peer;
+    const Pb__Token *token = find_token(namenode);
+    const RpcSecurity *security = &namenode->security;
+    if (token == NULL && security->is_secure && security->login == NULL &&
+        !security->allows_simple) {
+        g_autoptr(Arena) arena = arena_new();
+        conduit_close(&namenode->client.conduit);
+        return fail(error, ERROR_DENIED, "there is no " HDFS_TOKEN_KIND " for %s, and no ticket",
+                    namenode_token_service(namenode, arena));
+    }
+    if (!ipc_log_in(&namenode->client, token, error)) {
+        return false;
+    }
+    namenode->logged_in_as = login->way;
+    return true;
 }
 
 /*
@@ -154,7 +236,7 @@ static bool ensure_connection(NameNode *namenode, int64_t retries, GError **erro
         return false;
     }
     conduit->timeout_ms = conf_positive(namenode->conf, SETTING_DFS_RPC_TIMEOUT_MS);
-    return ipc_log_in(&namenode->client, find_token(namenode, &resolved), error);
+    return log_in(namenode, &resolved, error);
 }
 
 /* From a half to one and a half of it, so that a cluster's nodes do not all come back at once. */

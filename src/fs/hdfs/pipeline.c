@@ -71,12 +71,16 @@ static bool chain(Pipeline *pipeline, Pb__WriteBlock__Stage stage, uint64_t new_
                   GError **error)
 {
     const Pb__PlacedBlock *block = pipeline->block;
-    const Hdfs *hdfs = pipeline->plan->hdfs;
+    Hdfs *hdfs = pipeline->plan->hdfs;
     g_autoptr(Arena) arena = arena_new();
-    int64_t timeout_ms = datanode_timeout_ms(hdfs) + PATIENCE_PER_NODE_MS * (int64_t)block->n_nodes;
-    const Pb__BlockReply *reply =
-        datanode_ask(hdfs, block->nodes[0], &pipeline->conduit, timeout_ms, DATANODE_WRITE,
-                     make_request(pipeline, stage, new_generation, arena), arena, error);
+    DataNodeRequest request = {
+        .node = block->nodes[0],
+        .token = pipeline->token,
+        .operation = DATANODE_WRITE,
+        .message = make_request(pipeline, stage, new_generation, arena),
+        .timeout_ms = datanode_timeout_ms(hdfs) + PATIENCE_PER_NODE_MS * (int64_t)block->n_nodes,
+    };
+    const Pb__BlockReply *reply = datanode_ask(hdfs, &request, &pipeline->conduit, arena, error);
     pipeline->last_used = clock_boot_ms();
     pipeline->culprit = 0;
     for (size_t i = 0; reply != NULL && i < block->n_nodes; i++) {
@@ -90,8 +94,8 @@ static bool await_ack(Pipeline *pipeline, GError **error)
 {
     arena_reset(pipeline->scratch);
     pipeline->culprit = 0;
-    const Pb__PacketAck *ack =
-        datanode_receive(&pipeline->conduit, &pb__packet_ack__descriptor, pipeline->scratch, error);
+    const Pb__PacketAck *ack = conduit_receive_message(
+        &pipeline->conduit, &pb__packet_ack__descriptor, pipeline->scratch, error);
     if (ack == NULL) {
         return false;
     }

@@ -18,23 +18,23 @@ static bool take_reply(Replica *replica, const Pb__BlockReply *reply, int64_t of
                          error);
 }
 
-static Pb__BlockReply *ask(Replica *replica, const Pb__DataNode *node, const Pb__ReadBlock *request,
+static Pb__BlockReply *ask(Replica *replica, const Pb__DataNode *node, const Pb__ReadBlock *read,
                            GError **error)
 {
     Hdfs *hdfs = replica->hdfs;
-    int64_t timeout_ms = datanode_timeout_ms(hdfs);
+    DataNodeRequest request = {node, read->access->target->token, DATANODE_READ, read,
+                               datanode_timeout_ms(hdfs)};
     if (conduit_is_open(&hdfs->spare) && g_str_equal(hdfs->spare_uuid, node->id->uuid)) {
         replica->conduit = hdfs->spare;
         hdfs->spare = (Conduit){0};
-        Pb__BlockReply *reply = datanode_ask(hdfs, node, &replica->conduit, timeout_ms,
-                                             DATANODE_READ, request, replica->arena, NULL);
+        Pb__BlockReply *reply =
+            datanode_ask(hdfs, &request, &replica->conduit, replica->arena, NULL);
         if (reply != NULL) {
             return reply;
         }
         conduit_close(&replica->conduit); /* a DataNode keeps it for a few seconds only */
     }
-    return datanode_ask(hdfs, node, &replica->conduit, timeout_ms, DATANODE_READ, request,
-                        replica->arena, error);
+    return datanode_ask(hdfs, &request, &replica->conduit, replica->arena, error);
 }
 
 bool replica_open(Replica *replica, Hdfs *hdfs, const Pb__PlacedBlock *block,

@@ -1,6 +1,7 @@
 #include "fs/shell/run.h"
 
 #include "auth/credentials.h"
+#include "auth/kerberos.h"
 #include "fs/settings.h"
 #include "fs/shell/shell.h"
 #include "fs/tree.h"
@@ -15,6 +16,7 @@
 #include <sys/wait.h>
 
 #define TOKEN_FILE "tokens"
+#define TICKET_FILE "ticket"
 #define TOKEN_VARIABLE "HADOOP_TOKEN_FILE_LOCATION"
 
 enum {
@@ -84,6 +86,34 @@ static bool give_credentials(FileSystem *fs, char ***environment, Arena *arena, 
     Blob bytes = credentials_encode(arena, fs->access.credentials);
     return g_file_test(path, G_FILE_TEST_EXISTS) ||
            tree_write_file(fs->private_directory, TOKEN_FILE, 0600, bytes.data, bytes.len, error);
+}
+
+/*
+ * Under Kerberos the JVM gets our login and no other. With none it is pointed at a cache that does
+ * not exist, or it would use that of the process's user, who may be the daemon.
+ */
+static bool give_login(FileSystem *fs, char ***environment, Arena *arena, GError **error)
+{
+    static const char *const OTHER_WAYS[] = {"KRB5KEYTAB",         "KRB5PRINCIPAL",
+                                             "HADOOP_PROXY_USER",  TOKEN_VARIABLE,
+                                             "HADOOP_TOKEN_FILES", "HADOOP_TOKEN"};
+    if (!kerberos_is_enabled(fs->access.conf)) {
+        return true;
+    }
+    const char *path = shell_private_path(fs, TICKET_FILE, arena, error);
+    if (path == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(OTHER_WAYS); i++) {
+        *environment = g_environ_unsetenv(*environment, OTHER_WAYS[i]);
+    }
+    *environment =
+        g_environ_setenv(*environment, "KRB5CCNAME", arena_printf(arena, "FILE:%s", path), TRUE);
+    if (fs->access.is_proxy) {
+        *environment = g_environ_setenv(*environment, "HADOOP_PROXY_USER", fs->access.user, TRUE);
+    }
+    unlink(path); /* that of an earlier run may have expired */
+    return fs->access.login == NULL || kerberos_login_export(fs->access.login, path, error);
 }
 
 static char **make_environment(const FileSystem *fs)
@@ -160,7 +190,8 @@ static void explain(const char *command, const char *complaints, int status, GEr
 static char *run(FileSystem *fs, const char *const *argv, Arena *arena, GError **error)
 {
     g_auto(GStrv) environment = make_environment(fs);
-    if (!give_credentials(fs, &environment, arena, error)) {
+    if (!give_login(fs, &environment, arena, error) ||
+        !give_credentials(fs, &environment, arena, error)) {
         return NULL;
     }
     g_auto(Fd) out = memfd_create("out", MFD_CLOEXEC);

@@ -2,6 +2,7 @@
 
 #include "logs/writer.h"
 #include "nm/aggregation/aggregation.h"
+#include "nm/app_tokens.h"
 #include "nm/keep.h"
 #include "os/log.h"
 #include "proto/build.h"
@@ -35,6 +36,7 @@ struct AppLogs {
     guint ended_sent; /* to it */
 
     int failures; /* of the last upload */
+    bool is_over; /* there will be no other */
     int64_t retry_ms;
 };
 
@@ -103,6 +105,7 @@ static void describe(Pb__UploadTask *task, Arena *arena, void *data)
     const NmApp *app = logs->app;
     const NodeManager *nm = app->nm;
     g_autofree char *directory = log_layout_app_directory(aggregation->layout, app->user, app->id);
+    proto_set(task, credentials, app_tokens_for_logs(nm->app_tokens, app->id, arena));
     Pb__SendTask *send = task->send = proto_new(arena, send_task);
     send->app = arena_strdup(arena, app_id_text(app->id).text);
     send->user = app->user;
@@ -135,6 +138,7 @@ static void report(const AppLogs *logs, Pb__LogState state, const char *message)
 static void conclude(AppLogs *logs, const char *message)
 {
     const NodeManager *nm = logs->app->nm;
+    logs->is_over = true;
     report(logs, PB__LOG_STATE__LOG_SUCCEEDED, message);
     registry_expire_logs(logs->app, logs->is_uploaded ? afterlife_ms(nm) : nm_log_retention_ms(nm));
 }
@@ -184,6 +188,7 @@ static void after_failure(AppLogs *logs, const char *cause)
                : PB__LOG_STATE__LOG_RUNNING_WITH_FAILURE,
            message);
     if (gives_up) {
+        logs->is_over = true;
         registry_expire_logs(app, 0);
     } else if (logs->is_last) {
         timer_start(logs->timer, MIN(logs->retry_ms, left_ms));
@@ -221,6 +226,11 @@ void app_logs_finish(AppLogs *logs)
         report(logs, PB__LOG_STATE__LOG_RUNNING, "");
         begin_upload(logs);
     }
+}
+
+bool app_logs_are_due(const AppLogs *logs)
+{
+    return logs != NULL && !logs->is_over;
 }
 
 static void choose_policy(AppLogs *logs, const Pb__LogContext *context)

@@ -27,6 +27,9 @@ void app_logs_container_done(AppLogs *logs, const NmContainer *container);
 /* The application is over, and so are its containers. */
 void app_logs_finish(AppLogs *logs);
 
+/* Whether the last upload is yet to succeed, or to be given up. */
+bool app_logs_are_due(const AppLogs *logs);
+
 /* Removes what is stored. */
 void app_logs_forget(AppLogs *logs);
 

@@ -5,6 +5,7 @@
 #include "nm/launcher/launcher.h"
 #include "os/command.h"
 #include "proto/build.h"
+#include "rpc/security.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -100,6 +101,11 @@ static Blob write_task(const Upload *upload, Arena *arena)
     task->settings = uploads->settings;
     task->root = uploads->layout->root;
     task->group = group[0] != '\0' ? group : NULL;
+    const KerberosLogin *login = rpc_security_or_open(uploads->nm->security)->login;
+    if (login != NULL && (upload->makes_root || upload->user == NULL)) {
+        task->principal = kerberos_login_principal(login);
+        task->keytab = kerberos_login_keytab(login);
+    }
     if (!upload->makes_root) {
         upload->steps->describe(task, arena, upload->data);
     }

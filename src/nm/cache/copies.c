@@ -127,6 +127,14 @@ Copy *copy_for(Cache *cache, const LeaseRequest *request, const PlannedFile *fil
     return copy;
 }
 
+void copy_renumber(Copy *copy)
+{
+    g_autofree char *parent = g_path_get_dirname(copy->directory);
+    g_free(copy->directory);
+    copy->number = copy->cache->next_number++;
+    copy->directory = g_strdup_printf("%s/%" G_GINT64_FORMAT, parent, copy->number);
+}
+
 void cache_evict(Cache *cache)
 {
     if (!cache->evicting) {

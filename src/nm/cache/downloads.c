@@ -1,4 +1,6 @@
+#include "auth/kerberos.h"
 #include "fs/tree.h"
+#include "nm/app_tokens.h"
 #include "nm/cache/parts.h"
 #include "os/log.h"
 
@@ -38,27 +40,48 @@ void download_undo(Copy *copy)
     g_clear_pointer(&copy->path, g_free);
 }
 
+/* Under Kerberos the daemon has a ticket of its own, which no application's URL may get it to use.
+ */
+static bool needs_tokens(const Copy *copy)
+{
+    return kerberos_is_enabled(copy->cache->nm->conf) && !fetch_is_local(copy->source);
+}
+
+/* One application's tokens must not fail another, which gets a try with its own. */
 static void fail_download(Copy *copy, const char *cause)
 {
     disks_suspect(copy->cache->nm->disks);
+    g_autofree char *failure = g_strdup_printf("Failed to download %s%s%s%s: %s",
+                                               fetch_is_local(copy->source) ? "file:" : "",
+                                               copy->source, copy->root != NULL ? " to " : "",
+                                               copy->root != NULL ? copy->root : "", cause);
+    download_undo(copy);
+    bool is_awaited = false;
     list_for_each (&copy->holds, Hold, link, hold) {
-        if (hold->lease->failure == NULL) {
-            hold->lease->failure = g_strdup_printf("Failed to download %s%s%s%s: %s",
-                                                   fetch_is_local(copy->source) ? "file:" : "",
-                                                   copy->source, copy->root != NULL ? " to " : "",
-                                                   copy->root != NULL ? copy->root : "", cause);
-            timer_soon(hold->lease->answer);
+        Lease *lease = hold->lease;
+        if (lease->failure != NULL) {
+            continue;
+        }
+        if (needs_tokens(copy) && !app_id_equal(&lease->request.app, &copy->fetcher)) {
+            download_await(hold);
+            is_awaited = true;
+        } else {
+            lease->failure = g_strdup(failure);
+            timer_soon(lease->answer);
         }
     }
-    copy_withdraw(copy);
-    download_undo(copy);
+    if (is_awaited) {
+        copy_renumber(copy);
+    } else {
+        copy_withdraw(copy);
+    }
 }
 
 static void finish_download(Copy *copy, int64_t bytes)
 {
     copy_complete(copy, bytes);
     list_for_each (&copy->holds, Hold, link, hold) {
-        if (--hold->lease->missing == 0) {
+        if (--hold->lease->missing == 0 && hold->lease->failure == NULL) {
             timer_soon(hold->lease->answer);
         }
     }
@@ -104,15 +127,18 @@ static const char *choose_root(Cache *cache, const char *const *roots, int64_t b
     return roomiest;
 }
 
-static bool pass_credentials(Blob credentials, Fd *fd, GError **error)
+static bool pass_credentials(const Lease *lease, Fd *fd, GError **error)
 {
+    g_autoptr(Arena) arena = arena_new();
+    Blob credentials = app_tokens_for_download(lease->cache->nm->app_tokens, lease->request.app,
+                                               lease->request.plan->credentials, arena);
     *fd = memfd_create("tokens", MFD_CLOEXEC);
     return (*fd >= 0 &&
             write(*fd, credentials.data, credentials.len) == (ssize_t)credentials.len) ||
            fail_errno(error, "cannot pass on the application's tokens");
 }
 
-/* As in Hadoop, what is PUBLIC is fetched by the daemon as itself, since others will use it. */
+/* As in Hadoop, what is PUBLIC is fetched by the daemon's own user, since others will use it. */
 static bool start_download(const Hold *hold, GError **error)
 {
     Copy *copy = hold->copy;
@@ -131,8 +157,8 @@ static bool start_download(const Hold *hold, GError **error)
     log_debug("Downloading %s to %s", copy->source, copy->path);
 
     g_auto(Fd) tokens = -1;
-    if (user != NULL && !fetch_is_local(wanted->source) &&
-        !pass_credentials(request->plan->credentials, &tokens, error)) {
+    if (((user != NULL && !fetch_is_local(wanted->source)) || needs_tokens(copy)) &&
+        !pass_credentials(hold->lease, &tokens, error)) {
         return false;
     }
     FetchOrder order = {*wanted, target, user != NULL ? user : "", copy->cache->settings};
@@ -156,6 +182,7 @@ void downloads_dispatch(void *data)
     for (const Hold *hold; (hold = (Hold *)turns_next(cache->turns, &turn)) != NULL;) {
         Copy *copy = hold->copy;
         copy->turn = turn;
+        copy->fetcher = hold->lease->request.app;
         list_for_each (&copy->holds, Hold, link, other) {
             ticket_withdraw(&other->ticket);
         }

@@ -34,7 +34,8 @@ typedef struct {
     char *root;      /* this and the path are NULL until its download begins */
     char *path;
     Command *download;
-    Line *turn; /* which that download takes up */
+    Line *turn;    /* which that download takes up */
+    AppId fetcher; /* for which it runs */
     bool ready;
     int64_t bytes;
     List *home; /* where it is listed when idle */
@@ -68,6 +69,10 @@ struct Lease {
 /* The copy of that file, or a new one that is not ready. The caller adds a hold to it. */
 Copy *copy_for(Cache *cache, const LeaseRequest *request, const PlannedFile *file);
 void copy_complete(Copy *copy, int64_t bytes);
+
+/* For another download of one that is not ready, while the last one's directory is being removed.
+ */
+void copy_renumber(Copy *copy);
 
 /* After this no lease finds it. */
 void copy_withdraw(Copy *copy);

@@ -1,3 +1,4 @@
+#include "auth/kerberos.h"
 #include "fs/tree.h"
 #include "nm/launcher/private.h"
 #include "nm/launcher/root.h"
@@ -26,10 +27,16 @@ char *launcher_program_directory(const Conf *conf, GError **error)
     return self != NULL ? g_path_get_dirname(self) : NULL;
 }
 
+#define SHARED_USER_WARNING                                                                        \
+    "containers run as the NodeManager's own user, so each can read its keytab and every other's " \
+    "tokens; under Kerberos use LinuxContainerExecutor"
+
 void launcher_check(const Conf *conf, Findings *findings)
 {
     if (policy_is_wanted(conf)) {
         policy_free(policy_load(conf, FINDING_WARNING, findings));
+    } else if (kerberos_is_enabled(conf)) {
+        conf_report(conf, SETTING_NM_EXECUTOR, findings, FINDING_WARNING, SHARED_USER_WARNING);
     }
 }
 
@@ -60,6 +67,9 @@ Launcher *launcher_new(Loop *loop, const Conf *conf, GError **error)
     *launcher = (Launcher){.loop = loop};
     if (policy_is_wanted(conf) && !read_policy(launcher, conf, error)) {
         g_clear_pointer(&launcher, launcher_free);
+    }
+    if (!policy_is_wanted(conf) && kerberos_is_enabled(conf)) {
+        log_warn("%s: " SHARED_USER_WARNING, setting_name(SETTING_NM_EXECUTOR));
     }
     return launcher;
 }

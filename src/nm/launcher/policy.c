@@ -1,5 +1,6 @@
 #include "nm/launcher/policy.h"
 
+#include "auth/kerberos.h"
 #include "conf/file.h"
 #include "nm/layout.h"
 
@@ -231,8 +232,10 @@ Policy *policy_load(const Conf *conf, Severity local, Findings *findings)
     load_rules(&loading);
     load_daemon(&loading);
     load_group(&loading);
-    load_user_pattern(&loading);
-    load_local_user(&loading);
+    if (!kerberos_is_enabled(conf)) { /* these are the nonsecure-mode settings */
+        load_user_pattern(&loading);
+        load_local_user(&loading);
+    }
     check_programs(&loading);
     add_roots(policy, conf_list(conf, SETTING_NM_LOCAL_DIRS));
     add_roots(policy, conf_list(conf, SETTING_NM_LOG_DIRS));
@@ -250,6 +253,9 @@ void policy_free(Policy *policy)
 
 bool policy_admit_user(const Policy *policy, const char *user, Account *account, GError **error)
 {
+    if (policy->user_pattern == NULL) {
+        return layout_check_user(user, error) && admit_name(policy, user, account, error);
+    }
     if (!g_regex_match(policy->user_pattern, user, 0, NULL) || !layout_check_user(user, NULL)) {
         return fail(error, ERROR_DENIED, "Invalid user name '%s': it must match %s", user,
                     setting_name(SETTING_NM_USER_PATTERN));

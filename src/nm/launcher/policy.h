@@ -16,8 +16,8 @@ typedef struct {
     Account daemon;
     gid_t group;            /* of users' directories */
     const char *local_user; /* whom every application runs as; or NULL */
-    GRegex *user_pattern;
-    GPtrArray *roots; /* the local and log directories, and then NULL */
+    GRegex *user_pattern;   /* NULL under Kerberos */
+    GPtrArray *roots;       /* the local and log directories, and then NULL */
 } Policy;
 
 /* Whether the configuration asks for containers to run as their users. */

@@ -3,13 +3,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static bool locate(LabelDirectory *directory, GError **error)
+static bool locate(LabelDirectory *directory, KerberosLogin *login, GError **error)
 {
     const char *url = conf_text(directory->conf, SETTING_LABEL_STORE_DIR);
     g_autofree char *usual =
         g_strdup_printf("file:///tmp/hadoop-yarn-%s/node-labels", g_get_user_name());
-    directory->fs = fs_open(&(FsAccess){.conf = directory->conf}, *url != '\0' ? url : usual,
-                            &directory->path, error);
+    directory->fs = fs_open(&(FsAccess){.conf = directory->conf, .login = login},
+                            *url != '\0' ? url : usual, &directory->path, error);
     if (directory->fs == NULL) {
         return false;
     }
@@ -22,12 +22,12 @@ static bool locate(LabelDirectory *directory, GError **error)
                 directory->name);
 }
 
-LabelDirectory *label_directory_new(const Conf *conf, GError **error)
+LabelDirectory *label_directory_new(const Conf *conf, KerberosLogin *login, GError **error)
 {
     g_autoptr(LabelDirectory) directory = g_new0(LabelDirectory, 1);
     directory->conf = conf_ref((Conf *)conf);
     g_autoptr(GError) cause = NULL;
-    if (!locate(directory, &cause)) {
+    if (!locate(directory, login, &cause)) {
         g_set_error(error, WEFT_ERROR, ERROR_CONFIG, "%s: %s",
                     setting_name(SETTING_LABEL_STORE_DIR), cause->message);
         return NULL;

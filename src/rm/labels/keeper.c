@@ -5,6 +5,7 @@
 #include "proto/build.h"
 #include "rm/labels/change.h"
 #include "rm/labels/store.h"
+#include "rpc/security.h"
 
 /* A change on its way. It lies in its own arena. */
 typedef struct {
@@ -184,7 +185,8 @@ static bool open_store(LabelKeeper *keeper, GError **error)
 {
     ResourceManager *rm = keeper->rm;
     g_autoptr(Arena) arena = arena_new();
-    LabelDirectory *directory = label_directory_new(rm->conf, error);
+    LabelDirectory *directory =
+        label_directory_new(rm->conf, rpc_security_or_open(rm->daemon->security)->login, error);
     keeper->store =
         directory != NULL ? label_store_open(directory, tags_of(rm, arena), error) : NULL;
     if (keeper->store == NULL) {

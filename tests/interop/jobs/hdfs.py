@@ -269,7 +269,7 @@ def native(c: Cluster) -> None:
 
 
 def by_command(c: Cluster) -> None:
-    """What goes through `hadoop fs`: erasure coding, encryption, SASL and another scheme."""
+    """What goes through `hadoop fs`: erasure coding, encryption and another scheme."""
     c.configure(0, False, {})
     counting, runs = c.work / "hadoop", c.work / "runs"
     counting.write_text(f'#!/bin/sh\necho >>{runs}\nexec {c.hadoop}/bin/hadoop "$@"\n')
@@ -293,9 +293,8 @@ def by_command(c: Cluster) -> None:
     expect("a directory's size", int(Probe(hdfs, "drain", "/coded").finish()), len(CONTENT) + 6)
     expect("the runs of `hadoop fs` for it", runs.read_text(), "\n")
 
-    Probe(hdfs, "put", "/plain").finish(b"plain")
-    sasl = {"dfs.data.transfer.protection": "privacy", "weft.fs.hadoop-command": "/nowhere"}
-    Probe(hdfs, "cat", "/plain", conf=sasl).fails("this needs `hadoop fs`")
+    missing = {"weft.fs.hadoop-command": "/nowhere"}
+    Probe(hdfs, "cat", "/zone/file", conf=missing).fails("this needs `hadoop fs`")
     check_names(hdfs, f"webhdfs://{c.address('nn1.http')}")
     expect("what is left in the scratch directory", list((c.work / "out").iterdir()), [])
 

@@ -288,6 +288,10 @@ def expect_counts(c: Cluster, counts: list[str]) -> None:
 
 def mapreduce(c: Cluster) -> None:
     c.start(nodes=2, hdfs=True, settings={"yarn.nodemanager.aux-services": "mapreduce_shuffle"})
+    count_with_mapreduce(c)
+
+
+def count_with_mapreduce(c: Cluster) -> None:
     write_xml(
         c.work / "conf/mapred-site.xml",
         {

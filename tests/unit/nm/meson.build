@@ -2,6 +2,7 @@ unit_tests += {
   'nm': files(
     'rig.c',
     'test_aggregation.c',
+    'test_app_tokens.c',
     'test_cgroups.c',
     'test_containers.c',
     'test_health.c',

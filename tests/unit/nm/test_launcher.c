@@ -63,6 +63,39 @@ TEST(launcher, a_rule_that_would_be_misread_is_refused_by_line)
     assert_contains(verdict(arena, "min.user.id=4294967296", "ann", 2000), "not a user id");
 }
 
+static const char *account_of_lp(Scratch *scratch, const char *authentication)
+{
+    const char *const pairs[] = {
+        setting_name(SETTING_AUTHENTICATION),
+        authentication,
+        setting_name(SETTING_NM_USER),
+        "daemon",
+        setting_name(SETTING_NM_USER_PATTERN),
+        g_str_equal(authentication, "simple") ? ".*" : "x",
+        setting_name(SETTING_NM_EXECUTOR_FILE),
+        scratch_write(scratch, RULES_FILE, "allowed.system.users=lp"),
+        NULL,
+    };
+    g_autoptr(Conf) conf = conf_from_pairs(pairs, ROLE_COMMAND, NULL);
+    g_autoptr(Findings) findings = findings_new();
+    g_autoptr(Policy) policy = policy_load(conf, FINDING_WARNING, findings);
+    Account account;
+    g_assert_false(policy_admit_user(policy, "../lp", &account, NULL));
+    g_assert_true(policy_admit_user(policy, "lp", &account, NULL));
+    return g_intern_string(account.name);
+}
+
+TEST(launcher, under_kerberos_the_nonsecure_settings_do_not_apply)
+{
+    if (getpwnam("lp") == NULL || getpwnam("nobody") == NULL) {
+        g_test_skip("it takes the users lp and nobody");
+        return;
+    }
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_assert_cmpstr(account_of_lp(scratch, "simple"), ==, "nobody");
+    g_assert_cmpstr(account_of_lp(scratch, "kerberos"), ==, "lp");
+}
+
 /* A launcher whose daemon is this process, which stays root, and asks what no daemon would. */
 typedef struct {
     Scratch *scratch;

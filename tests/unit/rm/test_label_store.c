@@ -15,7 +15,7 @@ static LabelDirectory *directory_in(Scratch *scratch)
     const char *const pairs[] = {setting_name(SETTING_LABEL_STORE_DIR),
                                  scratch_path(scratch, "store"), NULL};
     g_autoptr(Conf) conf = conf_from_pairs(pairs, ROLE_RESOURCEMANAGER, NULL);
-    return label_directory_new(conf, NULL);
+    return label_directory_new(conf, NULL, NULL);
 }
 
 static LabelStore *open_in(Scratch *scratch)
@@ -220,7 +220,7 @@ static const char *directory_of(const char *url, const char *default_fs, Arena *
                                  default_fs, NULL};
     g_autoptr(Conf) conf = conf_from_pairs(pairs, ROLE_RESOURCEMANAGER, NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(LabelDirectory) directory = label_directory_new(conf, &error);
+    g_autoptr(LabelDirectory) directory = label_directory_new(conf, NULL, &error);
     return arena_strdup(arena, directory != NULL ? directory->name : error->message);
 }
 

@@ -1,4 +1,5 @@
 /* weft-upload: does one task of upload.proto. It ends with the daemon. */
+#include "auth/credentials.h"
 #include "nm/aggregation/uploader/remote.h"
 #include "nm/aggregation/uploader/send.h"
 #include "nm/aggregation/uploader/sweep.h"
@@ -19,17 +20,36 @@ static const Pb__UploadTask *read_task(Arena *arena)
     return proto_decode(arena, upload_task, bytes, NULL);
 }
 
+static bool send_as_user(const Pb__UploadTask *task, const Conf *conf, Arena *arena,
+                         Pb__UploadResult *result, GError **error)
+{
+    FsAccess access = {
+        .conf = conf,
+        .user = task->send->user,
+        .credentials = credentials_decode(arena, task->credentials, error),
+    };
+    return access.credentials != NULL &&
+           send_logs(&access, task->root, task->send, arena, result, error);
+}
+
 static bool run(const Pb__UploadTask *task, Arena *arena, Pb__UploadResult *result, GError **error)
 {
+    g_autoptr(KerberosLogin) login = NULL;
+    if (task->principal != NULL &&
+        (login = kerberos_login_from_keytab(task->principal, NULL, proto_text(task->keytab),
+                                            error)) == NULL) {
+        return false;
+    }
     if (task->sweep != NULL) {
-        return sweep_logs(task->sweep, arena, result, error);
+        return sweep_logs(task->sweep, login, arena, result, error);
     }
     g_autoptr(Conf) conf = fs_import_settings(task->settings, error);
     if (conf == NULL) {
         return false;
     }
-    return task->send != NULL ? send_logs(conf, task->root, task->send, arena, result, error)
-                              : remote_make_root(conf, task->root, task->group, error);
+    return task->send != NULL ? send_as_user(task, conf, arena, result, error)
+                              : remote_make_root(&(FsAccess){.conf = conf, .login = login},
+                                                 task->root, task->group, error);
 }
 
 int main(void)

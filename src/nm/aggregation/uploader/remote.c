@@ -64,11 +64,11 @@ static bool give_to_group(FileSystem *fs, const char *path, const char *group, G
     return true;
 }
 
-bool remote_make_root(const Conf *conf, const char *url, const char *group, GError **error)
+bool remote_make_root(const FsAccess *access, const char *url, const char *group, GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autofree char *path = NULL;
-    g_autoptr(FileSystem) fs = fs_open(&(FsAccess){.conf = conf}, url, &path, error);
+    g_autoptr(FileSystem) fs = fs_open(access, url, &path, error);
     const FsStatus *status;
     if (fs == NULL || !look_up(fs, path, arena, &status, error)) {
         return false;
@@ -117,7 +117,7 @@ static bool begin_file(RemoteFile *file, GError **error)
     return file->writer != NULL;
 }
 
-RemoteFile *remote_file_new(const Conf *conf, const char *root, const Pb__SendTask *task,
+RemoteFile *remote_file_new(const FsAccess *access, const char *root, const Pb__SendTask *task,
                             GError **error)
 {
     g_autoptr(RemoteFile) file = g_new(RemoteFile, 1);
@@ -126,11 +126,10 @@ RemoteFile *remote_file_new(const Conf *conf, const char *root, const Pb__SendTa
         .arena = arena_new(),
         .node = log_layout_node_file(task->host, task->port, 0),
     };
-    FsAccess access = {.conf = conf, .user = task->user};
     g_autofree char *root_path = NULL;
-    g_autoptr(FileSystem) of_root = fs_open(&access, root, &root_path, error);
+    g_autoptr(FileSystem) of_root = fs_open(access, root, &root_path, error);
     bool begun = of_root != NULL &&
-                 (file->fs = fs_open(&access, task->directory, &file->directory, error)) != NULL &&
+                 (file->fs = fs_open(access, task->directory, &file->directory, error)) != NULL &&
                  make_below(file, root_path, file->directory, error) && begin_file(file, error);
     return begun ? g_steal_pointer(&file) : NULL;
 }

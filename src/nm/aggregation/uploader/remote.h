@@ -6,12 +6,12 @@
 #include "nm/aggregation/upload.pb-c.h"
 
 /* A root that is missing is made for everyone, and given to `group`, or for NULL to our own. */
-bool remote_make_root(const Conf *conf, const char *url, const char *group, GError **error);
+bool remote_make_root(const FsAccess *access, const char *url, const char *group, GError **error);
 
 typedef struct RemoteFile RemoteFile;
 
 /* Makes the application's directory, and begins the file under its temporary name. */
-RemoteFile *remote_file_new(const Conf *conf, const char *root, const Pb__SendTask *task,
+RemoteFile *remote_file_new(const FsAccess *access, const char *root, const Pb__SendTask *task,
                             GError **error);
 
 /* Removes a file that was not published, if it can. */

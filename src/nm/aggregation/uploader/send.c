@@ -32,7 +32,7 @@ typedef struct {
 } SentLog;
 
 typedef struct {
-    const Conf *conf;
+    const FsAccess *access;
     const char *root;
     const Pb__SendTask *task;
     Arena *arena;
@@ -105,7 +105,7 @@ static void omit(Sending *sending, const char *cause)
 static bool append(Sending *sending, SentLog *log, int fd, int64_t from, GError **error)
 {
     if (sending->file == NULL) {
-        sending->file = remote_file_new(sending->conf, sending->root, sending->task, error);
+        sending->file = remote_file_new(sending->access, sending->root, sending->task, error);
     }
     sending->count++;
     sending->bytes += log->mark->size - from;
@@ -305,13 +305,13 @@ static bool publish(const Sending *sending, Pb__UploadResult *result, GError **e
     return true;
 }
 
-bool send_logs(const Conf *conf, const char *root, const Pb__SendTask *task, Arena *arena,
+bool send_logs(const FsAccess *access, const char *root, const Pb__SendTask *task, Arena *arena,
                Pb__UploadResult *result, GError **error)
 {
     const Pb__LogMarks *marks = proto_decode(arena, log_marks, task->marks, NULL);
     g_autoptr(GArray) sent = g_array_new(FALSE, FALSE, sizeof(SentLog));
     Sending sending = {
-        .conf = conf,
+        .access = access,
         .root = root,
         .task = task,
         .arena = arena,

@@ -122,12 +122,12 @@ static void descend(Sweep *sweep, const char *parent, Level level)
     }
 }
 
-static void sweep_layout(Sweep *sweep, const Conf *conf, const LogLayout *layout)
+static void sweep_layout(Sweep *sweep, const FsAccess *access, const LogLayout *layout)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *root = NULL;
     g_autofree char *suffix = g_strconcat("bucket-", layout->suffix, NULL);
-    g_autoptr(FileSystem) fs = fs_open(&(FsAccess){.conf = conf}, layout->root, &root, &error);
+    g_autoptr(FileSystem) fs = fs_open(access, layout->root, &root, &error);
     if (fs == NULL) {
         note(sweep, error);
         return;
@@ -138,11 +138,11 @@ static void sweep_layout(Sweep *sweep, const Conf *conf, const LogLayout *layout
     descend(sweep, "", LEVEL_USER);
 }
 
-bool sweep_logs(const Pb__SweepTask *task, Arena *arena, Pb__UploadResult *result, GError **error)
+bool sweep_logs(const Pb__SweepTask *task, KerberosLogin *login, Arena *arena,
+                Pb__UploadResult *result, GError **error)
 {
     g_autoptr(Conf) conf = conf_load(task->conf_directory, ROLE_COMMAND, error);
-    g_autoptr(RpcSecurity) security =
-        conf != NULL ? rpc_security_log_in(conf, ROLE_COMMAND, NULL, error) : NULL;
+    g_autoptr(RpcSecurity) security = conf != NULL ? rpc_security_new(conf, login, error) : NULL;
     if (security == NULL) {
         return false;
     }
@@ -152,7 +152,7 @@ bool sweep_logs(const Pb__SweepTask *task, Arena *arena, Pb__UploadResult *resul
                    .client = client_for_command(loop, resolver, conf, security)};
     g_autoptr(GPtrArray) layouts = log_layouts_for_reading(conf);
     for (guint i = 0; i < layouts->len; i++) {
-        sweep_layout(&sweep, conf, layouts->pdata[i]);
+        sweep_layout(&sweep, &(FsAccess){.conf = conf, .login = login}, layouts->pdata[i]);
     }
     client_free(sweep.client);
     resolver_free(resolver);

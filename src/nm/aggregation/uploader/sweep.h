@@ -5,9 +5,12 @@
  */
 #pragma once
 
+#include "auth/kerberos.h"
 #include "core/arena.h"
 #include "core/error.h"
 #include "nm/aggregation/upload.pb-c.h"
 
-/* It goes on past what it cannot read or delete, and then fails with the first cause. */
-bool sweep_logs(const Pb__SweepTask *task, Arena *arena, Pb__UploadResult *result, GError **error);
+/* It goes on past what it cannot read or delete, and then fails with the first cause. `login` is
+ * NULL without Kerberos. */
+bool sweep_logs(const Pb__SweepTask *task, KerberosLogin *login, Arena *arena,
+                Pb__UploadResult *result, GError **error);

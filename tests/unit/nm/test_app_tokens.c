@@ -1,0 +1,159 @@
+/* A node under Kerberos, with a stand-in for `hadoop fs` that notes whose credentials it gets. */
+#include "auth/credentials.h"
+#include "kdc.h"
+#include "nm/rig.h"
+
+#include <string.h>
+#include <sys/socket.h>
+
+#define NM "yarn.nodemanager."
+
+/* It keeps other://b/ in "store", and serves only a ticket and the token "good". */
+static const char HADOOP[] =
+    "#!/bin/bash\ncd \"${0%/*}\"\n"
+    "who=$(grep -aho '@[a-z]*@' $HADOOP_TOKEN_FILE_LOCATION /dev/null | tr -d @ | xargs)\n"
+    "[ -s ${KRB5CCNAME#FILE:} ] && who=\"ticket$who\"\n"
+    "echo \"$who\" >>calls\n"
+    "while [ -e hold ]; do sleep 0.01; done\n"
+    "[[ $who = good || $who = ticket ]] || { echo \"stat: refused $who\" >&2; exit 1; }\n"
+    "[ $2 = -stat ] || exec cp store/file ${4#file://}\n"
+    "path=store/${4#other://b/}; format=${3/'%n'/${path##*/}}; format=${format/'%Y'/%Y000}\n"
+    "stat -c \"${format/'%b'/%s}\" $path\n";
+
+/* Recovery needs one. It stays bound, so that no other test is given the port. */
+static const char *fixed_address(void)
+{
+    static char text[32];
+    if (text[0] == '\0') {
+        struct sockaddr_in address = {.sin_family = AF_INET,
+                                      .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+        int holder = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+        setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+        g_assert_no_errno(bind(holder, (struct sockaddr *)&address, sizeof address));
+        getsockname(holder, (struct sockaddr *)&address, &(socklen_t){sizeof address});
+        g_snprintf(text, sizeof text, "127.0.0.1:%d", ntohs(address.sin_port));
+    }
+    return text;
+}
+
+static Rig *start_on(Rig *rig)
+{
+    kdc_start();
+    const char *program = scratch_write(rig->scratch, "hadoop", HADOOP);
+    scratch_run(rig->scratch,
+                "chmod +x hadoop; umask 022; mkdir -p store/logs; echo hi >store/file");
+    const char *const settings[][2] = {
+        {"hadoop.security.authentication", "kerberos"},
+        {"ipc.client.fallback-to-simple-auth-allowed", "true"}, /* for the rig's own port */
+        {"yarn.resourcemanager.principal", "rm/localhost@" KDC_REALM},
+        {NM "principal", "nm/localhost@" KDC_REALM},
+        {NM "keytab", kdc_keytab()},
+        {"weft.fs.hadoop-command", program},
+        {"yarn.log-aggregation-enable", "true"},
+        {NM "remote-app-log-dir", "other://b/logs"},
+        {"yarn.nm.liveness-monitor.expiry-interval-ms", "40"},
+        {NM "recovery.enabled", "true"},
+        {NM "recovery.supervised", "true"},
+        {NM "recovery.dir", scratch_path(rig->scratch, "state")},
+        {NM "address", fixed_address()},
+        {NULL},
+    };
+    return rig_start(rig, (const char *const *)settings);
+}
+
+/* A token whose password is @name@. */
+static Blob credentials_of(Rig *rig, const char *name)
+{
+    const char *password = arena_printf(rig->arena, "@%s@", name);
+    Pb__Token *token = proto_new(rig->arena, token);
+    token->kind = token->service = "other";
+    token->password = blob_of(password, strlen(password));
+    Pb__Credentials *credentials = proto_new(rig->arena, credentials);
+    credentials_put_token(rig->arena, credentials, token);
+    return credentials_encode(rig->arena, credentials);
+}
+
+static ContainerId launch(Rig *rig, const char *token, bool needs_file)
+{
+    Pb__LaunchSpec *spec = rig_spec(rig, "echo done");
+    proto_set(spec, credentials, credentials_of(rig, token));
+    if (needs_file) {
+        Pb__LocalFile *file = rig_add_file(rig, spec, "input", "store/file");
+        file->url->scheme = "other";
+        file->url->host = "b";
+        file->url->path = "/file";
+        file->modified_time -= file->modified_time % 1000;
+        proto_set(file, visibility, PB__LOCAL_FILE__VISIBILITY__PUBLIC);
+    }
+    return rig_launch(rig, spec);
+}
+
+static void grant(Rig *rig, const char *token)
+{
+    Pb__AppCredentials *granted = proto_new(rig->arena, app_credentials);
+    granted->app = app_id_to_proto(rig->arena, rig->last_id.attempt.app);
+    proto_set(granted, credentials, credentials_of(rig, token));
+    proto_append(rig->arena, rig->orders, app_credentials, granted);
+    rig_send_orders(rig);
+}
+
+static const char *callers(Rig *rig)
+{
+    return scratch_run(rig->scratch, "uniq calls | xargs echo -n");
+}
+
+static void fail_to_upload(Rig *rig)
+{
+    proto_append(rig->arena, rig->orders, finished_apps,
+                 app_id_to_proto(rig->arena, rig->last_id.attempt.app));
+    RIG_AWAIT(rig,
+              rig->heartbeat->n_log_reports > 0 &&
+                  rig->heartbeat->log_reports[0]->state == PB__LOG_STATE__LOG_RUNNING_WITH_FAILURE);
+}
+
+TEST(app_tokens, a_public_file_is_fetched_with_the_tokens_of_each_who_waits)
+{
+    g_autoptr(Rig) rig = start_on(rig_new());
+    scratch_write(rig->scratch, "hold", "");
+    ContainerId first = launch(rig, "bad", true);
+    RIG_AWAIT(rig, scratch_has(rig->scratch, "calls"));
+    rig->last_id.attempt.app.number++;
+    ContainerId second = launch(rig, "good", true);
+    RIG_AWAIT(rig,
+              strchr(scratch_list(rig->scratch, "local/usercache/alice/appcache"), ' ') != NULL);
+    rig_send_orders(rig);
+    scratch_run(rig->scratch, "rm hold");
+    rig_assert_end(rig, first, EXIT_STATUS_UNKNOWN, "refused bad");
+    rig_assert_end(rig, second, 0, "");
+    g_assert_cmpstr(callers(rig), ==, "bad good");
+}
+
+TEST(app_tokens, those_of_the_resourcemanager_may_come_first_and_win)
+{
+    g_autoptr(Rig) rig = start_on(rig_new());
+    grant(rig, "good");
+    rig_assert_end(rig, launch(rig, "bad", true), 0, "");
+    g_assert_cmpstr(callers(rig), ==, "good");
+}
+
+TEST(app_tokens, logs_go_up_with_the_first_containers_after_a_restart_too)
+{
+    g_autoptr(Rig) rig = start_on(rig_new());
+    rig_assert_end(rig, launch(rig, "first", false), 0, "");
+    rig_assert_end(rig, launch(rig, "second", false), 0, "");
+    g_assert_cmpint(rig->heartbeat->status->n_keep_alive_apps, ==, 0);
+    start_on(rig);
+    fail_to_upload(rig);
+    g_assert_cmpstr(callers(rig), ==, "ticket first"); /* the daemon only sees to the root */
+    RIG_AWAIT(rig, rig->heartbeat->status->n_keep_alive_apps == 1);
+}
+
+TEST(app_tokens, those_of_the_resourcemanager_survive_a_restart)
+{
+    g_autoptr(Rig) rig = start_on(rig_new());
+    rig_assert_end(rig, launch(rig, "first", false), 0, "");
+    grant(rig, "newer");
+    start_on(rig);
+    fail_to_upload(rig);
+    g_assert_cmpstr(callers(rig), ==, "ticket newer");
+}
