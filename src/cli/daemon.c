@@ -1,13 +1,17 @@
 #include "cli/daemon.h"
 
 #include "cli/subcommand.h"
+#include "os/crowd.h"
 #include "os/log.h"
-#include "os/net.h"
 #include "rpc/security.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+
+enum {
+    RM_OWN_DESCRIPTORS = 384, /* for its store, its files and its own calls */
+};
 
 const Option DAEMON_OPTIONS[] = {
     OPTION_CONFIG,
@@ -40,17 +44,25 @@ void daemon_log_warnings(const Findings *findings)
     }
 }
 
+/* A node keeps half of its descriptors, for containers and for the files that it sends. */
+static void limit_peers(const Conf *conf, Role role, size_t descriptors)
+{
+    size_t kept = role == ROLE_NODEMANAGER ? descriptors / 2 : MIN(descriptors / 4, RM_OWN_DESCRIPTORS);
+    crowds_limit(descriptors - kept, (size_t)conf_int(conf, SETTING_SERVER_BUFFER_MB) << 20);
+}
+
 Conf *daemon_prepare(const Arguments *arguments, Role role, GError **error)
 {
     if (!follow_parent(arguments, error)) {
         return NULL;
     }
-    net_raise_descriptor_limit();
+    size_t descriptors = net_raise_descriptor_limit();
     const char *directory = conf_choose_directory(arguments_text(arguments, "config", NULL));
     g_autoptr(Conf) conf = conf_load(directory, role, error);
     if (conf == NULL) {
         return NULL;
     }
+    limit_peers(conf, role, descriptors);
     g_autoptr(Findings) findings = findings_new();
     findings_merge(findings, conf_findings(conf));
     rpc_security_check(conf, role, findings);

@@ -4,6 +4,8 @@
 #include "core/arena.h"
 #include "http/relay.h"
 #include "http/server.h"
+#include "os/crowd.h"
+#include "os/worker.h"
 
 #include <event2/http.h>
 
@@ -39,6 +41,8 @@ struct HttpRequest {
     const char *content_type;
     GBytes *body;
     json_t *json;
+    GError *body_error; /* why there is none */
+    Job *parsing;       /* of a large body, at the gate */
     Format format;
     Writer *writer;
     Slices slices;
@@ -66,6 +70,17 @@ const char *request_header(const HttpRequest *request, const char *name);
 
 /* The connection is closing. Frees a request that no handler is going to answer. */
 void request_disconnect(HttpRequest *request);
+
+/* These three are for a request that has its connection. */
+Seat *server_seat(const HttpRequest *request);
+WorkerPool *server_parser(const HttpRequest *request);
+void server_note_file(const HttpRequest *request, size_t size);
+
+/* The body as JSON, whichever of the two `content_type` says that it is. Any thread may call it. */
+json_t *body_parse(const char *content_type, GBytes *body, GError **error);
+
+/* Calls `then` with the request: at once, or when its large body has been parsed on a worker. */
+void body_prepare(HttpRequest *request, LoopFunc then);
 
 /* Takes the request through the gate to its handler, or replies with the reason why not. */
 void router_serve(const HttpService *service, HttpRequest *request);

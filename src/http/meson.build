@@ -1,5 +1,6 @@
 sources += files(
   'client.c',
+  'large_body.c',
   'relay.c',
   'reply.c',
   'request.c',

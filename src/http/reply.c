@@ -1,7 +1,7 @@
 /* The replies to a request: whole, in slices, from a file, or an error. */
 #include "http/internal.h"
 #include "os/clock.h"
-#include "os/log.h"
+#include "os/refusals.h"
 
 #include <event2/buffer.h>
 #include <string.h>
@@ -183,7 +183,8 @@ void http_reply_error_as(HttpRequest *request, HttpStatus status, const GError *
 {
     Refusal refusal = refusal_for(error_code(error));
     if (status == STATUS_SERVER_ERROR) {
-        log_warn("An HTTP request failed: %s", error->message);
+        log_refusal(request->peer != NULL ? request->peer : "", "An HTTP request failed: %s",
+ error->message);
     }
     tell_observer(request, error);
     http_reply_as(request, request->format, NULL);
@@ -318,6 +319,7 @@ void http_reply_file(HttpRequest *request, const HttpFileRange *range)
         struct evbuffer *body = evhttp_request_get_output_buffer(request->wire);
         add_text(body, range->before);
         if (sends_file) {
+            server_note_file(request, (size_t)range->length);
             add_range(body, range);
         }
         add_text(body, range->after);

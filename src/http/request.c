@@ -81,6 +81,8 @@ void request_free(HttpRequest *request)
     groups_lookup_cancel(request->lookup);
     g_strfreev(request->groups);
     writer_free(request->writer);
+    job_abandon(request->parsing);
+    g_clear_error(&request->body_error);
     json_decref(request->json);
     g_bytes_unref(request->body);
     g_array_unref(request->captures);
@@ -98,7 +100,7 @@ void request_disconnect(HttpRequest *request)
     }
     request->wire = NULL;
     request->holder = NULL;
-    if (request->slices.timer != NULL || request->lookup != NULL) {
+    if (request->slices.timer != NULL || request->lookup != NULL || request->parsing != NULL) {
         request_free(request);
     }
 }
@@ -363,6 +365,10 @@ static json_t *parse_json(const char *text, size_t size, GError **error)
     json_error_t problem;
     json_auto_t *json = json_loadb(text, size, JSON_REJECT_DUPLICATES, &problem);
     if (json == NULL) {
+        char *quote = strstr(problem.text, " near '"); /* which may be of a token */
+        if (quote != NULL) {
+            *quote = '\0';
+        }
         g_set_error(error, WEFT_ERROR, ERROR_INVALID,
                     "the body is not valid JSON: line %d, column %d: %s", problem.line,
                     problem.column, problem.text);
@@ -372,26 +378,32 @@ static json_t *parse_json(const char *text, size_t size, GError **error)
     return json_is_object(json) ? json_incref(json) : NULL;
 }
 
-static bool parse_body(HttpRequest *request, GError **error)
+json_t *body_parse(const char *content_type, GBytes *body, GError **error)
 {
     /* A page can post a form to any site, but not under these types. */
-    const char *type = request->content_type != NULL ? request->content_type : "";
+    const char *type = content_type != NULL ? content_type : "";
     if (!is_media_type(type, "application/json") && !is_xml(type)) {
-        return fail(error, ERROR_INVALID,
+        g_set_error(error, WEFT_ERROR, ERROR_INVALID,
                     "the body must be JSON or XML, sent with Content-Type: application/json or "
                     "application/xml");
+        return NULL;
     }
     size_t size = 0;
-    const char *text = g_bytes_get_data(request->body, &size);
+    const char *text = g_bytes_get_data(body, &size);
     size_t mark = strlen(BYTE_ORDER_MARK);
     size_t skip = size >= mark && memcmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
     text = size > 0 ? text + skip : "";
-    request->json = is_xml(type) ? xml_body_parse(text, size - skip, error)
+    return is_xml(type) ? xml_body_parse(text, size - skip, error)
                                  : parse_json(text, size - skip, error);
-    return request->json != NULL;
 }
 
 json_t *http_json_body(HttpRequest *request, GError **error)
 {
-    return request->json != NULL || parse_body(request, error) ? request->json : NULL;
+    if (request->json == NULL && request->body_error == NULL) {
+        request->json = body_parse(request->content_type, request->body, &request->body_error);
+    }
+    if (request->body_error != NULL) {
+        g_propagate_error(error, g_error_copy(request->body_error));
+    }
+    return request->json;
 }

@@ -135,12 +135,10 @@ static bool has_route(const HttpService *service, HttpRequest *request)
     return false;
 }
 
-static void admit(const char *const *groups, void *data)
+static void dispatch(void *data)
 {
     HttpRequest *request = data;
     const HttpService *service = request->service;
-    request->lookup = NULL;
-    request->groups = g_strdupv((char **)groups);
     g_autoptr(GError) error = NULL;
     bool is_served =
         service->otherwise != NULL && !has_route(service, request)
@@ -149,6 +147,14 @@ static void admit(const char *const *groups, void *data)
     if (!is_served) {
         http_reply_error(request, error);
     }
+}
+
+static void admit(const char *const *groups, void *data)
+{
+    HttpRequest *request = data;
+    request->lookup = NULL;
+    request->groups = g_strdupv((char **)groups);
+    body_prepare(request, dispatch);
 }
 
 /* Admits the request now, or once the system has named the caller's groups. */

@@ -4,6 +4,7 @@
  */
 #include "core/list.h"
 #include "http/internal.h"
+#include "os/crowd.h"
 #include "os/log.h"
 
 #include <errno.h>
@@ -15,6 +16,7 @@
 enum {
     WRITE_BYTES = 256 * 1024, /* in one turn of the loop */
     ACCEPT_RETRY_MS = 1000,
+    ACCEPTS_PER_TURN = CROWD_EVICTIONS_PER_TURN, /* evhttp alone would take all that come */
 };
 
 struct HttpServer {
@@ -25,22 +27,67 @@ struct HttpServer {
     Timer *accept_retry;
     GHashTable *connections; /* by their evhttp_connection */
     List arriving;           /* accepted in this turn of the loop, and not in the table yet */
-    List waiting;            /* for a request, longest first */
+    Crowd *crowd;
+    WorkerPool *parser; /* of large bodies */
 };
 
 typedef struct {
     HttpServer *server;
-    Link link; /* in `arriving`, in `waiting`, or in neither while it is served */
+    Link link; /* in `arriving` */
+    Seat seat; /* a client's while it is served, and otherwise a stranger's */
+    struct evhttp_request *queued; /* while it waits for its turn */
+    size_t received;               /* since the last reply was sent */
+    size_t file_bytes;             /* of the output, which take no memory */
     struct bufferevent *socket;
     struct evhttp_connection *wire;
     HttpRequest *request;
     Timer *timer; /* adopts it while it is arriving, and after that closes it */
 } Connection;
 
-static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change G_GNUC_UNUSED,
-                     void *data)
+static Connection *connection_of(const HttpRequest *request)
+{
+    return (Connection *)((char *)request->holder - offsetof(Connection, request));
+}
+
+Seat *server_seat(const HttpRequest *request)
+{
+    return &connection_of(request)->seat;
+}
+
+WorkerPool *server_parser(const HttpRequest *request)
+{
+    return connection_of(request)->server->parser;
+}
+
+void server_note_file(const HttpRequest *request, size_t size)
+{
+    connection_of(request)->file_bytes = size;
+}
+
+static void account(Connection *connection)
+{
+    size_t unsent = evbuffer_get_length(bufferevent_get_output(connection->socket));
+    seat_hold(&connection->seat,
+              connection->received + unsent - MIN(unsent, connection->file_bytes));
+}
+
+static void on_output(struct evbuffer *output G_GNUC_UNUSED, const struct evbuffer_cb_info *change,
+                      void *data)
 {
     Connection *connection = data;
+    if (change->n_deleted > 0) {
+        seat_note_progress(&connection->seat);
+    }
+    account(connection);
+}
+
+static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *data)
+{
+    Connection *connection = data;
+    /* What is read past a body that is too large is dropped. */
+    connection->received = MIN(connection->received + change->n_added,
+                               HTTP_MAX_HEADER_BYTES + HTTP_MAX_BODY_BYTES + evbuffer_get_length(input));
+    account(connection);
     if (evbuffer_get_length(input) > HTTP_MAX_HEADER_BYTES + HTTP_MAX_BODY_BYTES) {
         timer_soon(connection->timer);
     }
@@ -51,10 +98,15 @@ static void connection_free(Connection *connection)
     if (connection->request != NULL) {
         request_disconnect(connection->request);
     }
+    if (connection->queued != NULL && evhttp_request_get_connection(connection->queued) == NULL) {
+        evhttp_request_free(connection->queued); /* as in request_disconnect() */
+    }
+    seat_leave(&connection->seat);
     g_hash_table_remove(connection->server->connections, connection->wire);
     link_remove(&connection->link);
     timer_free(connection->timer);
     evbuffer_remove_cb(bufferevent_get_input(connection->socket), on_input, connection);
+    evbuffer_remove_cb(bufferevent_get_output(connection->socket), on_output, connection);
     bufferevent_decref(connection->socket);
     g_free(connection);
 }
@@ -66,7 +118,10 @@ static void on_closed(struct evhttp_connection *wire G_GNUC_UNUSED, void *data)
 
 static void await_request(Connection *connection)
 {
-    list_append(&connection->server->waiting, &connection->link);
+    connection->received = evbuffer_get_length(bufferevent_get_input(connection->socket));
+    connection->file_bytes = 0;
+    seat_reset(&connection->seat);
+    account(connection);
     timer_start(connection->timer, connection->server->service.patience_ms);
 }
 
@@ -79,6 +134,15 @@ static void tune_socket(Connection *connection)
     bufferevent_set_timeouts(connection->socket, NULL, &stall);
     bufferevent_set_max_single_write(connection->socket, WRITE_BYTES);
     evbuffer_add_cb(bufferevent_get_input(connection->socket), on_input, connection);
+    evbuffer_add_cb(bufferevent_get_output(connection->socket), on_output, connection);
+}
+
+static void take_seat(Connection *connection)
+{
+    SocketAddress peer = {.v4.sin_family = AF_INET}; /* for one that has gone already */
+    getpeername(bufferevent_getfd(connection->socket), &peer.any, &(socklen_t){sizeof peer});
+    crowd_make_room(connection->server->crowd);
+    seat_take(&connection->seat, connection->server->crowd, &peer, connection);
 }
 
 /*
@@ -88,6 +152,8 @@ static void tune_socket(Connection *connection)
 static void adopt(Connection *connection)
 {
     HttpServer *server = connection->server;
+    link_remove(&connection->link);
+    evconnlistener_enable(server->listener);
     void *wire = NULL;
     bufferevent_getcb(connection->socket, NULL, NULL, NULL, &wire);
     if (wire == NULL) {
@@ -98,10 +164,8 @@ static void adopt(Connection *connection)
     evhttp_connection_set_closecb(wire, on_closed, connection);
     g_hash_table_insert(server->connections, wire, connection);
     tune_socket(connection);
+    take_seat(connection);
     await_request(connection);
-    if (g_hash_table_size(server->connections) > (guint)server->service.max_connections) {
-        evhttp_connection_free(list_first(&server->waiting, Connection, link)->wire);
-    }
 }
 
 static void on_timer(void *data)
@@ -122,6 +186,9 @@ static struct bufferevent *on_accept(struct event_base *base, void *data)
     bufferevent_incref(connection->socket);
     connection->timer = timer_new(connection->server->loop, on_timer, connection);
     list_append(&connection->server->arriving, &connection->link);
+    if (list_length(&connection->server->arriving) >= ACCEPTS_PER_TURN) {
+        evconnlistener_disable(connection->server->listener); /* until they are adopted */
+    }
     timer_soon(connection->timer);
     return connection->socket;
 }
@@ -131,16 +198,29 @@ static void on_reply_sent(struct evhttp_request *wire G_GNUC_UNUSED, void *data)
     await_request(data);
 }
 
+static void serve_in_turn(void *data)
+{
+    Connection *connection = data;
+    HttpServer *server = connection->server;
+    Stint stint;
+    if (seat_begin_stint(&connection->seat, &stint)) {
+        seat_set_rank(&connection->seat, RANK_CLIENT);
+        struct evhttp_request *wire = g_steal_pointer(&connection->queued);
+        router_serve(&server->service, request_new(server->loop, wire, &connection->request));
+        stint_end(&stint);
+    }
+}
+
 static void on_request(struct evhttp_request *wire, void *data)
 {
     HttpServer *server = data;
     Connection *connection =
         g_hash_table_lookup(server->connections, evhttp_request_get_connection(wire));
     g_assert(connection != NULL && connection->request == NULL);
-    link_remove(&connection->link);
     timer_start(connection->timer, HTTP_MAX_REPLY_MS);
     evhttp_request_set_on_complete_cb(wire, on_reply_sent, connection);
-    router_serve(&server->service, request_new(server->loop, wire, &connection->request));
+    connection->queued = wire;
+    serve_in_turn(connection);
 }
 
 /* Out of descriptors, the listener stays readable, and would keep the loop spinning. */
@@ -197,7 +277,10 @@ HttpServer *http_server_new(Loop *loop, HostPort *address, const HttpService *se
     }
     server->connections = g_hash_table_new(NULL, NULL);
     list_init(&server->arriving);
-    list_init(&server->waiting);
+    server->crowd = crowd_new(loop, &(CrowdOptions){.connections = server->service.max_connections,
+                                                    .evict = on_timer,
+                                                    .resume = serve_in_turn});
+    server->parser = worker_pool_new(loop, 1);
     start_evhttp(server, fd);
     return server;
 }
@@ -228,6 +311,8 @@ void http_server_free(HttpServer *server)
     list_for_each (&server->arriving, Connection, link, connection) {
         connection_free(connection);
     }
+    worker_pool_free(server->parser);
+    crowd_free(server->crowd);
     g_hash_table_unref(server->connections);
     g_free((char *)server->service.static_user);
     g_free((char *)server->service.public_host);

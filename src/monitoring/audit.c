@@ -1,6 +1,7 @@
 #include "monitoring/audit.h"
 
 #include "os/log.h"
+#include "os/refusals.h"
 #include "os/worker.h"
 
 #include <errno.h>
@@ -152,6 +153,11 @@ void audit_record(AuditLog *log, const AuditEvent *event)
 {
     LogLevel level = event->failure == NULL ? LOG_LEVEL_INFO : LOG_LEVEL_WARN;
     if (log->path == NULL && !log_is_enabled(level)) {
+        return;
+    }
+    /* A failed login is all that a stranger can put here. */
+    if (event->failure != NULL && event->user == NULL && event->address != NULL &&
+        !refusals_admit(event->address)) {
         return;
     }
     g_autoptr(GString) line = log_begin_line(level);

@@ -3,6 +3,8 @@ sources += files(
   'child.c',
   'clock.c',
   'command.c',
+  'crowd.c',
+  'crowd_eviction.c',
   'lag.c',
   'log.c',
   'loop.c',

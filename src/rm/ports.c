@@ -45,6 +45,7 @@ static bool serve_rpc(RmDaemon *daemon, Port port, HostPort *address, GError **e
         .admit_proxy = admit_proxy,
         .observe = rm_audit_observer(port),
         .admit_data = daemon,
+        .serves_nodes = port == PORT_TRACKER,
         .serves_in_batches = port == PORT_TRACKER,
         .limits.request_size = (size_t)conf_int(daemon->conf, SETTING_IPC_MAX_DATA_LENGTH),
         .limits.connections = (size_t)conf_int(daemon->conf, SETTING_IPC_MAX_CONNECTIONS),

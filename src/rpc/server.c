@@ -1,6 +1,8 @@
 #include "rpc/server.h"
 
+#include "os/clock.h"
 #include "os/log.h"
+#include "os/refusals.h"
 #include "rpc/server_parts.h"
 
 #include <errno.h>
@@ -9,7 +11,6 @@
 
 enum {
     DEFAULT_REQUEST_SIZE = 32 * 1024 * 1024,
-    DEFAULT_BUFFERED = 512 * 1024 * 1024,
     DEFAULT_CONNECTIONS = 100000,
     DEFAULT_SLOW_MS = 60 * 1000,
     DEFAULT_IDLE_MS = 10 * 60 * 1000,
@@ -24,7 +25,7 @@ static RpcLimits with_defaults(RpcLimits given)
     size_t connections = MIN(DEFAULT_CONNECTIONS, descriptors.rlim_cur / 4 * 3);
     return (RpcLimits){
         .request_size = given.request_size > 0 ? given.request_size : DEFAULT_REQUEST_SIZE,
-        .buffered = given.buffered > 0 ? given.buffered : DEFAULT_BUFFERED,
+        .buffered = given.buffered,
         .connections = given.connections > 0 ? given.connections : connections,
         .slow_ms = given.slow_ms > 0 ? given.slow_ms : DEFAULT_SLOW_MS,
         .idle_ms = given.idle_ms > 0 ? given.idle_ms : DEFAULT_IDLE_MS,
@@ -34,24 +35,22 @@ static RpcLimits with_defaults(RpcLimits given)
 static void evict(Connection *connection, const char *reason)
 {
     HostPort peer = socket_address_numeric(&connection->address);
-    log_info("closing the connection from %s: %s", host_port_text(&peer).text, reason);
+    if (refusals_admit(peer.host)) {
+        log_info("closing the connection from %s: %s", host_port_text(&peer).text, reason);
+    }
     connection_close(connection);
 }
 
-/* Turning newcomers away instead would let a peer that only holds connections shut out the rest. */
-static void evict_quietest(RpcServer *server)
+static void on_evicted(void *connection)
 {
-    Connection *busy = list_first(&server->busy, Connection, link);
-    Connection *idle = list_first(&server->idle, Connection, link);
-    Connection *quietest =
-        busy == NULL || (idle != NULL && idle->since < busy->since) ? idle : busy;
-    evict(quietest, "there are too many, and it has been quiet the longest");
+    connection_close(connection);
 }
 
 static void on_acceptable(int listener, short events G_GNUC_UNUSED, void *data)
 {
     RpcServer *server = data;
-    for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+    int evictions = 0;
+    for (int i = 0; i < ACCEPTS_PER_TURN && evictions < CROWD_EVICTIONS_PER_TURN; i++) {
         SocketAddress address;
         int fd = net_accept(listener, &address);
         if (fd < 0) {
@@ -61,9 +60,7 @@ static void on_acceptable(int listener, short events G_GNUC_UNUSED, void *data)
             }
             return;
         }
-        if (server->connection_count == server->options.limits.connections) {
-            evict_quietest(server);
-        }
+        evictions += crowd_make_room(server->crowd);
         connection_open(server, fd, &address);
     }
 }
@@ -85,28 +82,19 @@ static void on_sweep(void *data)
     evict_older(&server->busy, now - server->options.limits.slow_ms,
                 "it is too slow to log in, to send a request or to take a reply");
     evict_older(&server->idle, now - server->options.limits.idle_ms, "it is idle");
+    refusals_settle(clock_monotonic_us() / 1000);
     event_add(server->listener, NULL);
-}
-
-static void shed_buffers(RpcServer *server)
-{
-    list_for_each (&server->busy, Connection, link, connection) {
-        if (server->buffered <= server->options.limits.buffered) {
-            break;
-        }
-        if (connection->buffered > 0) {
-            evict(connection, "buffers are full, and it has held its part the longest");
-        }
-    }
 }
 
 void server_account(Connection *connection, bool finished_request)
 {
     RpcServer *server = connection->server;
-    server->buffered -= connection->buffered;
     connection->buffered =
         channel_unread(&connection->channel) + channel_unsent(&connection->channel);
-    server->buffered += connection->buffered;
+    seat_hold(&connection->seat, connection->buffered);
+    if (finished_request) {
+        seat_note_progress(&connection->seat);
+    }
 
     /* Bytes alone are no progress, or a peer could hold its buffers for ever by trickling. */
     bool is_busy = connection->phase != PHASE_CALLS || connection->buffered > 0;
@@ -115,7 +103,7 @@ void server_account(Connection *connection, bool finished_request)
         connection->since = loop_now(server->loop);
         list_append(is_busy ? &server->busy : &server->idle, &connection->link);
     }
-    shed_buffers(server);
+    crowd_shed(server->crowd);
 }
 
 RpcServer *rpc_server_new(Loop *loop, HostPort *address, const RpcServerOptions *options,
@@ -139,6 +127,9 @@ RpcServer *rpc_server_new(Loop *loop, HostPort *address, const RpcServerOptions 
     server->resolver = resolver_new(loop);
     server->services = g_array_new(FALSE, FALSE, sizeof(RpcService));
     server->arena = arena_new();
+    server->crowd = crowd_new(loop, &(CrowdOptions){server->options.limits.connections,
+                                                    server->options.limits.buffered, on_evicted,
+                                                    connection_resume});
     list_init(&server->busy);
     list_init(&server->idle);
     server->listener = event_new(loop_base(loop), fd, EV_READ | EV_PERSIST, on_acceptable, server);
@@ -166,6 +157,7 @@ void rpc_server_free(RpcServer *server)
     close_all(&server->busy);
     close_all(&server->idle);
     resolver_free(server->resolver);
+    crowd_free(server->crowd);
     batcher_free(server->batcher);
     int fd = event_get_fd(server->listener);
     event_free(server->listener);

@@ -88,8 +88,8 @@ typedef struct {
 /* A field that is 0 takes the default shown. */
 typedef struct {
     size_t request_size; /* 32 MiB */
-    size_t buffered;     /* 512 MiB of unfinished requests and unsent replies, in all */
-    size_t connections;  /* 100,000, or 3/4 of the descriptors; the quietest makes room */
+    size_t buffered;     /* unfinished requests and unsent replies: what os/crowd.h allows */
+    size_t connections;  /* 100,000, or 3/4 of the descriptors; os/crowd.h says who makes room */
     int64_t slow_ms;     /* a minute to log in, to finish a request, or to take a reply */
     int64_t idle_ms;     /* ten minutes */
 } RpcLimits;
@@ -134,6 +134,7 @@ typedef struct {
     RpcObserver observe; /* may be NULL */
     void *admit_data;    /* for all four */
 
+    bool serves_nodes;      /* a connection that has been served has RANK_NODE: see os/crowd.h */
     bool serves_in_batches; /* its calls are many and can wait a moment: see os/batcher.h */
     RpcLimits limits;
 } RpcServerOptions;

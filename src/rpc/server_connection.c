@@ -39,6 +39,10 @@ static void send_error(Connection *connection, int32_t call_id, Pb__IpcReply__St
 
 void connection_reply(Connection *connection, int32_t call_id, const void *message, Blob encoded)
 {
+    if (call_id >= 0) {
+        seat_set_rank(&connection->seat,
+                      connection->server->options.serves_nodes ? RANK_NODE : RANK_CLIENT);
+    }
     Pb__IpcReply header = frame_reply_header(call_id, PB__IPC_REPLY__STATUS__SUCCESS);
     send_frame(connection, (const void *[]){&header, message, NULL},
                message == NULL ? &encoded : NULL);
@@ -132,9 +136,18 @@ static bool serve_next(Connection *connection, GError **error)
     return served;
 }
 
+static bool serve_next_in_turn(Connection *connection, GError **error)
+{
+    Stint stint;
+    connection->awaits_turn = !seat_begin_stint(&connection->seat, &stint);
+    bool served = !connection->awaits_turn && serve_next(connection, error);
+    stint_end(&stint);
+    return served;
+}
+
 static bool has_room(const Connection *connection)
 {
-    return connection->phase != PHASE_WAITING &&
+    return connection->phase != PHASE_WAITING && !connection->awaits_turn &&
            channel_unsent(&connection->channel) < MAX_UNSENT &&
            connection->waiting_count < MAX_WAITING_CALLS;
 }
@@ -146,7 +159,7 @@ static bool serve(Connection *connection)
     bool finished_request = false;
     connection->is_serving = true;
     while (connection->phase != PHASE_REFUSED && has_room(connection) &&
-           serve_next(connection, &error)) {
+           serve_next_in_turn(connection, &error)) {
         finished_request = connection->phase == PHASE_CALLS;
     }
     if (error != NULL) {
@@ -200,6 +213,13 @@ static void on_ready(int fd, short events, void *data)
     server_account(connection, finished_request);
 }
 
+void connection_resume(void *data)
+{
+    Connection *connection = data;
+    connection->awaits_turn = false;
+    on_ready(event_get_fd(connection->channel.event), 0, connection);
+}
+
 void connection_open(RpcServer *server, int fd, const SocketAddress *address)
 {
     Connection *connection = g_new0(Connection, 1);
@@ -208,6 +228,7 @@ void connection_open(RpcServer *server, int fd, const SocketAddress *address)
     list_init(&connection->waiting_calls);
     channel_open(&connection->channel, server->loop, fd, on_ready, connection);
     channel_watch(&connection->channel, EV_READ);
+    seat_take(&connection->seat, server->crowd, address, connection);
     server->connection_count++;
     server_account(connection, false);
 }
@@ -219,7 +240,7 @@ void connection_close(Connection *connection)
     channel_close(&connection->channel);
     link_remove(&connection->link);
     connection->server->connection_count--;
-    connection->server->buffered -= connection->buffered;
+    seat_leave(&connection->seat);
     login_clear(connection);
     g_free(connection);
 }

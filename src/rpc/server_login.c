@@ -214,6 +214,9 @@ static bool take_context(Connection *connection, Blob body, GError **error)
     if (context == NULL) {
         return false;
     }
+    if (connection->way != RPC_LOGIN_SIMPLE) {
+        seat_name_user(&connection->seat, connection->user.name);
+    }
     const Pb__IpcContext__User *names = context->user;
     if (connection->way == RPC_LOGIN_SIMPLE
             ? !take_names(connection, names, error)

@@ -4,6 +4,7 @@
 #include "auth/digest_md5.h"
 #include "auth/sasl_gssapi.h"
 #include "core/list.h"
+#include "os/crowd.h"
 #include "os/resolver.h"
 #include "rpc/channel.h"
 #include "rpc/frame.h"
@@ -23,7 +24,7 @@ struct RpcServer {
     List busy; /* logging in, or with part of a request or of a reply in its buffers */
     List idle;
     size_t connection_count;
-    size_t buffered;
+    Crowd *crowd;
     RpcFigures figures;
 };
 
@@ -46,6 +47,8 @@ typedef struct {
 
 typedef struct {
     Link link;
+    Seat seat;
+    bool awaits_turn; /* its party has had its share of the loop's time */
     RpcServer *server;
     Channel channel;
     SocketAddress address;
@@ -53,7 +56,7 @@ typedef struct {
     bool is_serving; /* its callback is running, and will flush */
     bool is_busy;
     int64_t since;   /* when it last finished a request, or changed lists */
-    size_t buffered; /* its part of the server's total */
+    size_t buffered; /* of requests and replies */
 
     /* Only while it logs in. */
     DigestMd5 *digest;
@@ -84,6 +87,9 @@ void server_account(Connection *connection, bool finished_request);
 
 /* Takes over `fd`. */
 void connection_open(RpcServer *server, int fd, const SocketAddress *address);
+
+/* Serves a connection whose turn has come. */
+void connection_resume(void *data);
 
 /* Not while it is serving. */
 void connection_close(Connection *connection);

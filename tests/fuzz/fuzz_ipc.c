@@ -64,6 +64,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     rpc_server_add(
         server, &(RpcService){.protocol = &RPC_MASTER_PROTOCOL, .methods = METHODS, .data = keys});
     converse(server, data + 1, size - 1);
-    g_assert_cmpuint(server->buffered, ==, 0);
+    g_assert_cmpuint(crowd_bytes(server->crowd), ==, 0);
     return 0;
 }

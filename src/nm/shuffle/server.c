@@ -4,8 +4,9 @@
 #include "core/list.h"
 #include "nm/shuffle/reply.h"
 #include "nm/shuffle/transfer.h"
+#include "os/crowd.h"
 #include "os/log.h"
-#include "os/net.h"
+#include "os/refusals.h"
 #include "os/worker.h"
 
 #include <errno.h>
@@ -35,12 +36,10 @@ struct Shuffle {
     GHashTable *jobs; /* ShuffleJob by AppId */
     MapOutputs *outputs;
     WorkerPool *senders;
-    List idle; /* connections without a transfer, the longest first */
-    List busy;
+    List connections;
     size_t count;
-    size_t max_count;
-    size_t refused;    /* of those */
-    size_t max_served; /* of the others */
+    Crowd *crowd;      /* in which those that have signed a request are clients */
+    size_t max_served; /* of those */
     ShuffleFigures figures;
 };
 
@@ -48,6 +47,10 @@ struct Shuffle {
 typedef struct {
     Shuffle *shuffle;
     Link link;
+    Seat seat;
+    bool is_client;
+    bool is_with_worker;
+    bool is_evicted;
     int socket;
     SocketAddress peer;
     struct event *watch;
@@ -78,7 +81,7 @@ static void connection_free(void *data)
 {
     Connection *connection = data;
     connection->shuffle->count--;
-    connection->shuffle->refused -= connection->refused;
+    seat_leave(&connection->seat);
     link_remove(&connection->link);
     end_transfer(connection);
     arena_free(connection->arena);
@@ -87,6 +90,17 @@ static void connection_free(void *data)
     event_free(connection->watch);
     close(connection->socket);
     g_free(connection);
+}
+
+static void on_evicted(void *data)
+{
+    Connection *connection = data;
+    if (connection->is_with_worker) {
+        connection->is_evicted = true;
+        seat_leave(&connection->seat);
+    } else {
+        connection_free(connection);
+    }
 }
 
 /* For one event. No other is being watched for. */
@@ -109,7 +123,7 @@ static void refuse(Connection *connection, const char *reply)
     send(connection->socket, reply, strlen(reply), MSG_NOSIGNAL);
     shutdown(connection->socket, SHUT_WR);
     connection->refused = true;
-    connection->shuffle->refused++;
+    seat_reset(&connection->seat);
     connection->shuffle->figures.failed++;
     await(connection, EV_READ, LINGER_MS);
 }
@@ -129,14 +143,14 @@ static int keep_alive_seconds(const Shuffle *shuffle)
 static void on_advanced(void *data)
 {
     Connection *connection = data;
-    if (connection->state == TRANSFER_PAUSED) {
-        await(connection, EV_WRITE, SHUFFLE_STALL_TIMEOUT_MS);
-    } else if (connection->state == TRANSFER_OVER) {
+    connection->is_with_worker = false;
+    if (connection->is_evicted || connection->state == TRANSFER_OVER) {
         connection_free(connection);
+    } else if (connection->state == TRANSFER_PAUSED) {
+        await(connection, EV_WRITE, SHUFFLE_STALL_TIMEOUT_MS);
     } else {
         end_transfer(connection);
         arena_reset(connection->arena);
-        list_append(&connection->shuffle->idle, &connection->link);
         timer_start(connection->deadline, keep_alive_seconds(connection->shuffle) * INT64_C(1000));
         take_request(connection);
     }
@@ -145,7 +159,8 @@ static void on_advanced(void *data)
 static void hand_to_worker(Connection *connection)
 {
     timer_stop(connection->deadline);
-    list_append(&connection->shuffle->busy, &connection->link);
+    connection->is_with_worker = true;
+    seat_note_progress(&connection->seat);
     worker_submit(connection->shuffle->senders, &(JobSteps){.work = advance, .done = on_advanced},
                   connection);
 }
@@ -153,6 +168,21 @@ static void hand_to_worker(Connection *connection)
 static void on_writable(int socket G_GNUC_UNUSED, short events G_GNUC_UNUSED, void *data)
 {
     hand_to_worker(data);
+}
+
+/* Only signed requests count against the limit, or a stranger could use it up. */
+static bool become_client(Connection *connection, const char *user, GError **error)
+{
+    const Shuffle *shuffle = connection->shuffle;
+    if (!connection->is_client && crowd_count(shuffle->crowd, RANK_CLIENT) >= shuffle->max_served &&
+        !crowd_displace(shuffle->crowd, user)) {
+        return fail(error, ERROR_UNREACHABLE, "%zu connections are being served already",
+                    shuffle->max_served);
+    }
+    connection->is_client = true;
+    seat_name_user(&connection->seat, user);
+    seat_set_rank(&connection->seat, RANK_CLIENT);
+    return true;
 }
 
 static bool begin_transfer(Connection *connection, Blob bytes, GError **error)
@@ -170,7 +200,7 @@ static bool begin_transfer(Connection *connection, Blob bytes, GError **error)
     }
     const char *reply_hash =
         shuffle_request_verify(arena, request, shuffle->port, blob_of_bytes(job->secret), error);
-    if (reply_hash == NULL) {
+    if (reply_hash == NULL || !become_client(connection, job->user, error)) {
         return false;
     }
     bool keep_alive = request->keep_alive || conf_bool(shuffle->conf, SETTING_SHUFFLE_KEEP_ALIVE);
@@ -204,10 +234,10 @@ static void take_request(Connection *connection)
         hand_to_worker(connection);
         return;
     }
-    log_warn("Refusing a shuffle to %s: %s", socket_address_numeric(&connection->peer).host,
-             error->message);
+    HostPort peer = socket_address_numeric(&connection->peer);
+    log_refusal(peer.host, "Refusing a shuffle to %s: %s", peer.host, error->message);
     g_byte_array_set_size(input, 0);
-    refuse(connection, shuffle_reply_refusal(connection->arena, error));
+    refuse(connection, error_code(error) == ERROR_UNREACHABLE ? shuffle_reply_busy(connection->arena) : shuffle_reply_refusal(connection->arena, error));
 }
 
 static void on_readable(int socket, short events G_GNUC_UNUSED, void *data)
@@ -227,9 +257,7 @@ static void on_readable(int socket, short events G_GNUC_UNUSED, void *data)
 
 static void connection_open(Shuffle *shuffle, int socket, const SocketAddress *peer)
 {
-    if (shuffle->count >= shuffle->max_count && !list_is_empty(&shuffle->idle)) {
-        connection_free(list_first(&shuffle->idle, Connection, link));
-    }
+    crowd_make_room(shuffle->crowd);
     Connection *connection = g_new(Connection, 1);
     *connection = (Connection){
         .shuffle = shuffle,
@@ -240,13 +268,10 @@ static void connection_open(Shuffle *shuffle, int socket, const SocketAddress *p
         .input = g_byte_array_new(),
         .arena = arena_new(),
     };
-    list_append(&shuffle->idle, &connection->link);
+    list_append(&shuffle->connections, &connection->link);
+    seat_take(&connection->seat, shuffle->crowd, peer, connection);
     shuffle->count++;
-    if (shuffle->count - shuffle->refused > shuffle->max_served) {
-        refuse(connection, shuffle_reply_busy(connection->arena));
-    } else {
-        await(connection, EV_READ, SHUFFLE_REQUEST_TIMEOUT_MS);
-    }
+    await(connection, EV_READ, SHUFFLE_REQUEST_TIMEOUT_MS);
 }
 
 static void on_acceptable(int listener, short events G_GNUC_UNUSED, void *data)
@@ -302,13 +327,15 @@ Shuffle *shuffle_new(Loop *loop, const Conf *conf, const char *const *roots, GEr
     size_t cache_bytes = (size_t)conf_int(conf, SETTING_SHUFFLE_INDEX_CACHE_MB) * 1024 * 1024;
     int64_t limit = conf_int(conf, SETTING_SHUFFLE_MAX_CONNECTIONS);
     size_t most = most_connections();
+    /* The rest is for strangers, who then make room for each other and break off no transfer. */
+    size_t most_served = most - most / 4;
     Shuffle *shuffle = g_new(Shuffle, 1);
     *shuffle = (Shuffle){
         .loop = loop,
         .conf = conf,
         .port = address.port,
-        .max_count = most,
-        .max_served = limit > 0 ? MIN((size_t)limit, most) : most,
+        .crowd = crowd_new(loop, &(CrowdOptions){.connections = most, .evict = on_evicted}),
+        .max_served = limit > 0 ? MIN((size_t)limit, most_served) : most_served,
         .listener =
             event_new(loop_base(loop), listener, EV_READ | EV_PERSIST, on_acceptable, shuffle),
         .accept_retry = timer_new(loop, resume_accepting, shuffle),
@@ -316,8 +343,7 @@ Shuffle *shuffle_new(Loop *loop, const Conf *conf, const char *const *roots, GEr
         .outputs = map_outputs_new(roots, cache_bytes),
         .senders = worker_pool_new(loop, threads > 0 ? threads : 2 * (int)g_get_num_processors()),
     };
-    list_init(&shuffle->idle);
-    list_init(&shuffle->busy);
+    list_init(&shuffle->connections);
     event_add(shuffle->listener, NULL);
     log_info("MapReduce's shuffle listens on %s", host_port_text(&address).text);
     return shuffle;
@@ -326,12 +352,10 @@ Shuffle *shuffle_new(Loop *loop, const Conf *conf, const char *const *roots, GEr
 void shuffle_free(Shuffle *shuffle)
 {
     worker_pool_free(shuffle->senders);
-    list_for_each (&shuffle->idle, Connection, link, connection) {
+    list_for_each (&shuffle->connections, Connection, link, connection) {
         connection_free(connection);
     }
-    list_for_each (&shuffle->busy, Connection, link, connection) {
-        connection_free(connection);
-    }
+    crowd_free(shuffle->crowd);
     map_outputs_free(shuffle->outputs);
     g_hash_table_unref(shuffle->jobs);
     timer_free(shuffle->accept_retry);

@@ -12,7 +12,7 @@
 #include "proto/codec.h"
 
 enum {
-    /* Or a quarter of the descriptors. Past it, the one that has been idle longest closes. */
+    /* Or a quarter of the descriptors. os/crowd.h says who makes room. */
     SHUFFLE_MAX_CONNECTIONS = 4096,
     SHUFFLE_REQUEST_TIMEOUT_MS = 60 * 1000,
     SHUFFLE_STALL_TIMEOUT_MS = 10 * 60 * 1000, /* for a reducer that reads nothing */

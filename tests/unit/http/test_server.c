@@ -207,11 +207,23 @@ static int ask_later(Site *site)
     return peer;
 }
 
-TEST(server, turns_away_a_connection_when_all_are_being_served)
+TEST(server, breaks_off_a_reply_for_a_newcomer_when_all_are_being_served)
 {
     g_autoptr(Site) site = site_new(1, INT32_MAX);
     int served = ask_later(site);
-    g_autofree char *nothing = site_ask(site, "GET /things/x", "", "");
+    assert_get(site, "/things/x", STATUS_OK, "thing");
+    http_reply(site->deferred, STATUS_OK);
+    g_autofree char *nothing = site_read_to_end(site, served);
+    g_assert_cmpstr(nothing, ==, "");
+}
+
+TEST(server, spares_a_reply_while_others_only_wait)
+{
+    g_autoptr(Site) site = site_new(2, INT32_MAX);
+    int served = ask_later(site);
+    int silent = site_connect(site);
+    assert_get(site, "/things/x", STATUS_OK, "thing");
+    g_autofree char *nothing = site_read_to_end(site, silent);
     g_assert_cmpstr(nothing, ==, "");
     http_reply(site->deferred, STATUS_OK);
     g_autofree char *reply = site_read_to_end(site, served);

@@ -333,10 +333,14 @@ TEST(shuffle, past_the_limit_a_reducer_is_told_to_come_back)
     site_start(&site, "mapreduce.shuffle.max.connections", "1");
     write_map(&site, "one", "a", "private");
     const char *request = asking_for(&site, "a");
-    int slow = dial(&site, "GET");
+    int stranger = dial(&site, "GET");
+    assert_contains(exchange(&site, request), "private");
+    int holder = dial(&site, asking_for(&site, "a&keepAlive=true"));
+    RIG_AWAIT(site.rig, recv(holder, &(char){0}, 1, MSG_DONTWAIT | MSG_PEEK) > 0);
     assert_refusal(exchange(&site, request), "429", "Retry-After: 1000\r\n");
-    send(slow, request + strlen("GET"), strlen(request) - strlen("GET"), 0);
-    assert_contains(read_to_end(&site, slow), "private");
+    send(holder, request, strlen(request), 0);
+    assert_contains(read_to_end(&site, holder), "private");
+    close(stranger);
     assert_contains(exchange(&site, request), "private");
 }
 
