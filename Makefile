@@ -1,12 +1,13 @@
 # The way in. Meson does the building, and the scripts do the rest: see docs/testing.md.
 FUZZ_SECONDS ?= 60
+FUZZ_MINUTES ?= 30
 CHAOS_ROUNDS ?= 200
 CHAOS_SEED ?= 1
 SEEDS ?= 100000
 FIRST_SEED ?= 1
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Dc_args=-fno-sanitize-recover=all
 
-.PHONY: all install demo test test-browser sanitize test-sanitize fuzz chaos seeds lint format docs interop bench bench-node bench-engine clean
+.PHONY: all install demo test test-browser sanitize test-sanitize fuzz fuzz-long chaos seeds lint format docs interop bench bench-node bench-engine clean
 
 all: build/build.ninja
 	ninja -C build
@@ -43,6 +44,9 @@ test-sanitize: sanitize
 
 fuzz: sanitize
 	scripts/fuzz build-sanitize $(FUZZ_SECONDS)
+
+fuzz-long: sanitize
+	scripts/fuzz-long build-sanitize $(FUZZ_MINUTES)
 
 chaos: all
 	scripts/install-packages test

@@ -21,10 +21,12 @@ fuzz_targets = [
   'isolation',
   'label_store',
   'launch',
+  'launcher_request',
   'log_cursor',
   'log_policy',
   'lookup_answer',
   'name_rules',
+  'names',
   'page',
   'queues',
   'sasl',
@@ -39,6 +41,35 @@ fuzz_targets = [
   'xml_body',
   'zookeeper',
 ]
+
+# These run a whole daemon, on the unit tests' rigs and behind fence.c.
+rm_rig = files('../unit/rm/site.c', 'converse.c', 'draw.c', 'fence.c')
+nm_rig = files('../unit/nm/rig.c', '../unit/scratch.c', 'converse.c', 'draw.c', 'fence.c', 'node.c')
+rigged_targets = {
+  'nm_calls': nm_rig,
+  'nm_rest': nm_rig,
+  'nm_state': nm_rig,
+  'rm_calls': rm_rig,
+  'rm_records': rm_rig,
+  'rm_rest': rm_rig,
+  'settings': files('../unit/scratch.c', 'fence.c'),
+}
+rig_sources = rm_rig + nm_rig
+foreach name, rig : rigged_targets
+  source = 'fuzz_@0@.c'.format(name)
+  rig_sources += source
+  if get_option('fuzz')
+    executable('fuzz-' + name, source, rig,
+      include_directories: '../unit',
+      dependencies: weft_dep,
+      link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=getaddrinfo,--wrap=posix_spawnp'],
+      link_depends: node_programs,
+    )
+  endif
+endforeach
+if not get_option('fuzz')
+  static_library('fuzz-rigged', rig_sources, include_directories: '../unit', dependencies: weft_dep)
+endif
 
 foreach name : fuzz_targets
   source = 'fuzz_@0@.c'.format(name)
