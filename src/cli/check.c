@@ -6,6 +6,7 @@
 #include "cli/print.h"
 #include "cli/subcommand.h"
 #include "cli/units.h"
+#include "conf/exposure.h"
 #include "nm/cgroups/hierarchy.h"
 #include "nm/gpus/devices.h"
 #include "nm/labels.h"
@@ -99,6 +100,7 @@ static void check_host_file(const Conf *conf, Setting setting, Findings *finding
 static QueuePlan *examine(Conf *conf, Role roles, Findings *findings)
 {
     findings_merge(findings, conf_findings(conf));
+    exposure_check(conf, roles, findings);
     check_static_groups(conf, findings);
     check_group_mapping(conf, findings);
     rpc_security_check(conf, roles, findings);

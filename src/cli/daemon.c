@@ -1,6 +1,7 @@
 #include "cli/daemon.h"
 
 #include "cli/subcommand.h"
+#include "conf/exposure.h"
 #include "os/crowd.h"
 #include "os/log.h"
 #include "rpc/security.h"
@@ -47,12 +48,15 @@ void daemon_log_warnings(const Findings *findings)
 /* A node keeps half of its descriptors, for containers and for the files that it sends. */
 static void limit_peers(const Conf *conf, Role role, size_t descriptors)
 {
-    size_t kept = role == ROLE_NODEMANAGER ? descriptors / 2 : MIN(descriptors / 4, RM_OWN_DESCRIPTORS);
+    size_t kept =
+        role == ROLE_NODEMANAGER ? descriptors / 2 : MIN(descriptors / 4, RM_OWN_DESCRIPTORS);
     crowds_limit(descriptors - kept, (size_t)conf_int(conf, SETTING_SERVER_BUFFER_MB) << 20);
 }
 
 Conf *daemon_prepare(const Arguments *arguments, Role role, GError **error)
 {
+    /* Containers may run as this user, who can then neither trace it nor get a core file. */
+    prctl(PR_SET_DUMPABLE, 0);
     if (!follow_parent(arguments, error)) {
         return NULL;
     }
@@ -66,6 +70,7 @@ Conf *daemon_prepare(const Arguments *arguments, Role role, GError **error)
     g_autoptr(Findings) findings = findings_new();
     findings_merge(findings, conf_findings(conf));
     rpc_security_check(conf, role, findings);
+    exposure_check(conf, role, findings);
     daemon_log_warnings(findings);
     return findings_check(findings, error) ? g_steal_pointer(&conf) : NULL;
 }

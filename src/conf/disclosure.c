@@ -7,6 +7,9 @@
 /* Hadoop shows these, though they hold passwords and their digests. */
 #define ZOOKEEPER_SECRETS "(zk|zookeeper).*[.-](auth|acl)$"
 
+/* These stay hidden though the site's own list leaves them out, as do variables with tokens. */
+#define OTHER_SECRETS "password$|^env\\.HADOOP_TOKEN"
+
 struct Disclosure {
     Conf *conf;
     const Properties *properties;
@@ -35,7 +38,7 @@ static bool read_patterns(Disclosure *disclosure, GError **error)
             return false;
         }
     }
-    return add_pattern(disclosure, ZOOKEEPER_SECRETS, error);
+    return add_pattern(disclosure, ZOOKEEPER_SECRETS "|" OTHER_SECRETS, error);
 }
 
 static bool is_sensitive(const Disclosure *disclosure, const char *name)

@@ -1,6 +1,7 @@
 sources += files(
   'conf.c',
   'disclosure.c',
+  'exposure.c',
   'file.c',
   'findings.c',
   'gaps.c',

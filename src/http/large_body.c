@@ -48,6 +48,7 @@ void body_prepare(HttpRequest *request, LoopFunc then)
         .content_type = g_strdup(request->content_type),
         .body = g_bytes_ref(request->body),
     };
-    request->parsing = worker_submit(server_parser(request), &(JobSteps){parse, on_parsed, parsing_free},
-                                     g_memdup2(&parsing, sizeof parsing));
+    request->parsing =
+        worker_submit(server_parser(request), &(JobSteps){parse, on_parsed, parsing_free},
+                      g_memdup2(&parsing, sizeof parsing));
 }

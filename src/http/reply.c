@@ -184,7 +184,7 @@ void http_reply_error_as(HttpRequest *request, HttpStatus status, const GError *
     Refusal refusal = refusal_for(error_code(error));
     if (status == STATUS_SERVER_ERROR) {
         log_refusal(request->peer != NULL ? request->peer : "", "An HTTP request failed: %s",
- error->message);
+                    error->message);
     }
     tell_observer(request, error);
     http_reply_as(request, request->format, NULL);

@@ -394,7 +394,7 @@ json_t *body_parse(const char *content_type, GBytes *body, GError **error)
     size_t skip = size >= mark && memcmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
     text = size > 0 ? text + skip : "";
     return is_xml(type) ? xml_body_parse(text, size - skip, error)
-                                 : parse_json(text, size - skip, error);
+                        : parse_json(text, size - skip, error);
 }
 
 json_t *http_json_body(HttpRequest *request, GError **error)

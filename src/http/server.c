@@ -33,8 +33,8 @@ struct HttpServer {
 
 typedef struct {
     HttpServer *server;
-    Link link; /* in `arriving` */
-    Seat seat; /* a client's while it is served, and otherwise a stranger's */
+    Link link;                     /* in `arriving` */
+    Seat seat;                     /* a client's while it is served, and otherwise a stranger's */
     struct evhttp_request *queued; /* while it waits for its turn */
     size_t received;               /* since the last reply was sent */
     size_t file_bytes;             /* of the output, which take no memory */
@@ -85,8 +85,9 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
 {
     Connection *connection = data;
     /* What is read past a body that is too large is dropped. */
-    connection->received = MIN(connection->received + change->n_added,
-                               HTTP_MAX_HEADER_BYTES + HTTP_MAX_BODY_BYTES + evbuffer_get_length(input));
+    connection->received =
+        MIN(connection->received + change->n_added,
+            HTTP_MAX_HEADER_BYTES + HTTP_MAX_BODY_BYTES + evbuffer_get_length(input));
     account(connection);
     if (evbuffer_get_length(input) > HTTP_MAX_HEADER_BYTES + HTTP_MAX_BODY_BYTES) {
         timer_soon(connection->timer);

@@ -15,8 +15,8 @@
 enum {
     HTTP_MAX_HEADER_BYTES = 64 * 1024, /* with the request line */
     HTTP_MAX_BODY_BYTES = 2 * 1024 * 1024,
-    HTTP_LARGE_BODY_BYTES = 32 * 1024, /* a larger one is parsed on a worker */
-    HTTP_MAX_CONNECTIONS = 1024, /* os/crowd.h says who makes room */
+    HTTP_LARGE_BODY_BYTES = 32 * 1024,  /* a larger one is parsed on a worker */
+    HTTP_MAX_CONNECTIONS = 1024,        /* os/crowd.h says who makes room */
     HTTP_PATIENCE_MS = 60 * 1000,       /* for a whole request, and for a reader that has stalled */
     HTTP_MAX_REPLY_MS = 60 * 60 * 1000, /* for a whole reply */
 };

@@ -11,6 +11,8 @@
 #include <string.h>
 #include <sys/file.h>
 
+#define LOCK_FILE ".weft-lock"
+
 enum {
     PATIENCE_MS = 5 * 60 * 1000, /* with a disk that does not answer */
     LEAST_PAUSE_MS = 1000,       /* before a check that is brought forward */
@@ -94,13 +96,21 @@ static void count_full_disks(Disks *disks)
     fillers_update(disks->fillers, (const char *const *)local, (const char *const *)log);
 }
 
-/* A NodeManager ends what it finds in its local directories, so two must never share one. */
+/*
+ * A NodeManager ends what it finds in its local directories, so two must never share one. Whoever
+ * can open a file can lock it, so the lock is not on the directory, which every user may read. On
+ * a disk that is too full for the file, it is tried again at the next check.
+ */
 static bool lock(Disk *disk, GError **error)
 {
     if (disk->kind != DISKS_LOCAL || disk->lock >= 0) {
         return true;
     }
-    disk->lock = open(disk->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    g_autofree char *path = g_build_filename(disk->path, LOCK_FILE, NULL);
+    disk->lock = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    if (disk->lock < 0) {
+        return errno == ENOSPC || errno == EDQUOT || fail_errno(error, "cannot open %s", path);
+    }
     return flock(disk->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
            fail(error, ERROR_CONFIG, "another NodeManager is using %s", disk->path);
 }

@@ -47,7 +47,9 @@ static char *substitute(const Environment *environment, char **daemon, const cha
         } else {
             g_autofree char *name = g_strndup(text + 1, length);
             const Entry *entry = g_hash_table_lookup(environment->by_name, name);
-            const char *value = entry != NULL ? entry->value->str : g_environ_getenv(daemon, name);
+            const char *own =
+                variable_holds_credentials(name) ? NULL : g_environ_getenv(daemon, name);
+            const char *value = entry != NULL ? entry->value->str : own;
             g_string_append(result, value != NULL ? value : "");
         }
         text += 1 + length;

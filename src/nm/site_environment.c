@@ -107,11 +107,24 @@ static void add_defaults(SiteEnvironment *site)
     site->daemon = g_environ_setenv(site->daemon, "MALLOC_ARENA_MAX", "4", false);
 }
 
+bool variable_holds_credentials(const char *name)
+{
+    static const char *const SECRETS[] = {"HADOOP_CREDSTORE_PASSWORD", "HADOOP_KEYSTORE_PASSWORD",
+                                          NULL};
+    return (g_str_has_prefix(name, "KRB5") && !g_str_equal(name, "KRB5_CONFIG")) ||
+           g_str_has_prefix(name, "HADOOP_TOKEN") || g_strv_contains(SECRETS, name);
+}
+
 static void inherit(SiteEnvironment *site, const Conf *conf)
 {
     for (const char *const *name = conf_list(conf, SETTING_NM_ENV_WHITELIST); *name; name++) {
         const char *value = is_variable_name(*name) ? g_environ_getenv(site->daemon, *name) : NULL;
         if (value == NULL) {
+            continue;
+        }
+        if (variable_holds_credentials(*name)) {
+            log_warn("%s: %s is passed over, since it leads to the NodeManager's own credentials",
+                     setting_name(SETTING_NM_ENV_WHITELIST), *name);
             continue;
         }
         if (g_str_has_suffix(value, "\r")) {

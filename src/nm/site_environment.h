@@ -20,5 +20,8 @@ SiteEnvironment *site_environment_new(const Conf *conf, GError **error);
 void site_environment_free(SiteEnvironment *site);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SiteEnvironment, site_environment_free)
 
+/* Whether the daemon's variable of this name is kept from containers, whatever is configured. */
+bool variable_holds_credentials(const char *name);
+
 /* The length of the variable's name that `text` begins with, or 0. */
 size_t variable_name_length(const char *text);

@@ -31,7 +31,8 @@ static Party *choose_in_rank(Hall *hall, const Crowd *only, Rank rank, Measure m
         Party *party = largest_party(&crowd->tiers[rank], measure);
         if (party != NULL && (only == NULL || crowd == only)) {
             held += crowd->tiers[rank].held[measure];
-            chosen = chosen == NULL || party->held[measure] > chosen->held[measure] ? party : chosen;
+            chosen =
+                chosen == NULL || party->held[measure] > chosen->held[measure] ? party : chosen;
         }
     }
     return held > limit / RANK_SHARE ? chosen : NULL;

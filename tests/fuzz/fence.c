@@ -41,7 +41,8 @@ static bool is_own_listener(const struct sockaddr_in *wanted)
     for (int fd = 0; wanted->sin_family == AF_INET && fd < MAX_DESCRIPTORS; fd++) {
         struct sockaddr_in own = {0};
         int listens = 0;
-        if (getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listens, &(socklen_t){sizeof listens}) == 0 &&
+        if (getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listens, &(socklen_t){sizeof listens}) ==
+                0 &&
             listens && getsockname(fd, &own, &(socklen_t){sizeof own}) == 0 &&
             own.sin_port == wanted->sin_port && own.sin_addr.s_addr == wanted->sin_addr.s_addr) {
             return true;

@@ -10,6 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     ContainerId id = rig_launch(rig, rig_spec(rig, ""));
     g_autofree char *logs = layout_logs(id);
     scratch_write(rig->scratch, arena_printf(rig->arena, "logs/%s/stdout", logs), "one <b>\n\xff");
-    converse(rig->loop, nm_address(rig->nm, SETTING_NM_WEBAPP_ADDRESS).port, id, blob_of(data, size));
+    converse(rig->loop, nm_address(rig->nm, SETTING_NM_WEBAPP_ADDRESS).port, id,
+             blob_of(data, size));
     return 0;
 }

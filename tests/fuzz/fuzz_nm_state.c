@@ -34,8 +34,13 @@ static void confine(Rig *rig, ProtobufCMessage *message)
 {
     for (unsigned i = 0; i < message->descriptor->n_fields; i++) {
         const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
-        if (g_str_has_suffix(field->name, "root")) {
-            G_STRUCT_MEMBER(const char *, message, field->offset) = scratch_path(rig->scratch, "local");
+        const char **text = G_STRUCT_MEMBER_P(message, field->offset);
+        if (g_str_equal(field->name, "root")) {
+            *text = scratch_path(rig->scratch, "local");
+        } else if (g_str_equal(field->name, "directory")) {
+            *text = "filecache/10";
+        } else if (g_str_equal(field->name, "path")) {
+            *text = scratch_path(rig->scratch, "local/filecache/10/copy");
         }
     }
 }
@@ -44,8 +49,8 @@ static Row *draw_row(Rig *rig, Draw *draw)
 {
     size_t kind = draw_below(draw, G_N_ELEMENTS(KINDS));
     ContainerId id = draw_container(draw);
-    IdText text = g_str_equal(KINDS[kind].name, "app") ? app_id_text(id.attempt.app)
-                                                       : container_id_text(id);
+    IdText text =
+        g_str_equal(KINDS[kind].name, "app") ? app_id_text(id.attempt.app) : container_id_text(id);
     bool is_id = g_str_equal(KINDS[kind].name, "app") || g_str_equal(KINDS[kind].name, "container");
     void *message = draw_message(draw, KINDS[kind].type);
     confine(rig, message);
@@ -63,7 +68,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (int i = 0; i < MAX_ROWS && draw.input.len > 0; i++) {
         g_hash_table_add(rows, draw_row(rig, &draw));
     }
-    Database *database = database_open(scratch_path(rig->scratch, "state/weft-nm-state"), STATE_VERSION, NULL);
+    Database *database =
+        database_open(scratch_path(rig->scratch, "state/weft-nm-state"), STATE_VERSION, NULL);
     g_assert_true(database != NULL && database_write(database, rows, NULL));
     database_close(database);
 
@@ -71,8 +77,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (address.port == 0) {
         close(net_listen(&address, NULL));
     }
-    rig_start(rig, SETTINGS("yarn.nodemanager.recovery.enabled", "true", "yarn.nodemanager.recovery.dir",
-                            scratch_path(rig->scratch, "state"), "yarn.nodemanager.address",
-                            host_port_text(&address).text));
+    rig_start(rig, SETTINGS("yarn.nodemanager.recovery.enabled", "true",
+                            "yarn.nodemanager.recovery.dir", scratch_path(rig->scratch, "state"),
+                            "yarn.nodemanager.address", host_port_text(&address).text));
     return 0;
 }

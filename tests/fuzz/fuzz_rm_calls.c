@@ -1,4 +1,5 @@
-/* Any series of calls, to any of a ResourceManager's ports, is answered and keeps the audit true. */
+/* Any series of calls, to any of a ResourceManager's ports, is answered and keeps the audit true.
+ */
 #include "draw.h"
 #include "fuzz.h"
 #include "rm/site.h"
@@ -49,7 +50,8 @@ static void make_call(Site *site, Draw *draw, Peers *peers)
     };
     Port port = (Port)draw_below(draw, G_N_ELEMENTS(PROTOCOLS));
     const ProtobufCServiceDescriptor *service = PROTOCOLS[port]->service;
-    const ProtobufCMethodDescriptor *method = &service->methods[draw_below(draw, service->n_methods)];
+    const ProtobufCMethodDescriptor *method =
+        &service->methods[draw_below(draw, service->n_methods)];
     void *request = draw_message(draw, method->input);
     keep_in_step(draw, peers, request);
     note_reply(peers, port == PORT_MASTER

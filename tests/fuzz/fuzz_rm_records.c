@@ -49,9 +49,9 @@ static void draw_notes(Draw *draw, GArray *changes)
     static const char *const STATES[] = {"up", "draining", "gone", ""};
     const char *state = draw_one_of(draw, STATES);
     int64_t since = draw_number(draw);
-    const char *note =
-        arena_printf(draw->arena, "{\"state\":\"%s\",\"since\":%" G_GINT64_FORMAT ",\"seconds\":%d}",
-                     state, since, (int)draw_number(draw));
+    const char *note = arena_printf(
+        draw->arena, "{\"state\":\"%s\",\"since\":%" G_GINT64_FORMAT ",\"seconds\":%d}", state,
+        since, (int)draw_number(draw));
     add_change(changes, (Change){CHANGE_NOTE, .name = g_strdup("node 127.0.0.1:1")},
                draw_below(draw, 4) == 3 ? draw_bytes(draw) : blob_of(note, strlen(note)));
     if (draw_below(draw, 4) == 3) {
@@ -71,7 +71,8 @@ static void fill_store(Draw *draw, const Conf *conf)
                    draw_app(draw, id.app));
         for (id.number = 1; id.number <= 3; id.number++) {
             if (draw_below(draw, 2) == 1) {
-                add_change(changes, (Change){.kind = CHANGE_ATTEMPT, .id = id}, draw_attempt(draw, id));
+                add_change(changes, (Change){.kind = CHANGE_ATTEMPT, .id = id},
+                           draw_attempt(draw, id));
             }
         }
     }

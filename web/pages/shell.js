@@ -95,6 +95,7 @@ function frame(route, cluster, error) {
   return el(
     "div.frame",
     topBar(route, cluster, error),
+    cluster?.exposure ? el("p.exposure", { key: "exposure" }, cluster.exposure) : null,
     error && notice(error, cluster),
     el("main", { key: "main", class: error && "stale" }, cluster && page(route, cluster)),
     footer(cluster),

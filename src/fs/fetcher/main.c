@@ -43,7 +43,8 @@ int main(int argc, char **argv)
         return 2;
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    signal(SIGXFSZ, SIG_IGN); /* so that a write fails, with its cause */
+    prctl(PR_SET_DUMPABLE, 0); /* it may hold an application's tokens */
+    signal(SIGXFSZ, SIG_IGN);  /* so that a write fails, with its cause */
     signal(SIGPIPE, SIG_IGN);
     setlocale(LC_CTYPE, "C.UTF-8"); /* libarchive gives names in the locale's encoding */
 

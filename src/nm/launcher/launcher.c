@@ -145,6 +145,7 @@ static bool become_daemon(const Policy *policy, GError **error)
         return fail_errno(error, "cannot become the user %s", daemon->name);
     }
     prctl(PR_SET_PDEATHSIG, parent_signal);
+    prctl(PR_SET_DUMPABLE, 0); /* which it has set to fs.suid_dumpable */
     take_habits(daemon);
     return true;
 }

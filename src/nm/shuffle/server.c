@@ -237,7 +237,9 @@ static void take_request(Connection *connection)
     HostPort peer = socket_address_numeric(&connection->peer);
     log_refusal(peer.host, "Refusing a shuffle to %s: %s", peer.host, error->message);
     g_byte_array_set_size(input, 0);
-    refuse(connection, error_code(error) == ERROR_UNREACHABLE ? shuffle_reply_busy(connection->arena) : shuffle_reply_refusal(connection->arena, error));
+    refuse(connection, error_code(error) == ERROR_UNREACHABLE
+                           ? shuffle_reply_busy(connection->arena)
+                           : shuffle_reply_refusal(connection->arena, error));
 }
 
 static void on_readable(int socket, short events G_GNUC_UNUSED, void *data)

@@ -170,6 +170,10 @@ static bool lock_directory(int fd, const char *path, GError **error)
                     "%s: %s must belong to %s, and nobody else may write to it: it holds keys",
                     setting_name(SETTING_STORE_DIR), path, g_get_user_name());
     }
+    /* Whoever could open it could take the lock. */
+    if (fchmod(fd, 0700) != 0) {
+        return fail_on(error, "keep others out of", path);
+    }
     if (flock(fd, LOCK_EX | LOCK_NB) != 0) {
         return errno == EWOULDBLOCK
                    ? fail(error, ERROR_DENIED, "another process has the store in %s", path)

@@ -105,6 +105,30 @@ TEST(server, reads_a_json_body)
     assert_reply(site, "POST /echo", JSON_TYPE, deep, STATUS_BAD_REQUEST, "depth");
 }
 
+TEST(server, reads_a_large_body_and_forgets_one_whose_server_has_gone)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    g_autofree char *body = g_strdup_printf("%*s{\"say\":\"hi\"}", HTTP_MAX_BODY_BYTES / 2, "");
+    assert_reply(site, "POST /echo", JSON_TYPE, body, STATUS_ACCEPTED, "{\"say\":\"hi\"}");
+
+    g_autofree char *request = g_strdup_printf(
+        "POST /echo HTTP/1.1\r\n" JSON_TYPE "Content-Length: %zu\r\n\r\n%s", strlen(body), body);
+    int peers[4];
+    for (size_t i = 0; i < G_N_ELEMENTS(peers); i++) {
+        peers[i] = site_connect(site);
+        site_send(site, peers[i], request);
+    }
+    while (site->changes < 2) {
+        site_turn(site);
+    }
+    g_clear_pointer(&site->server, http_server_free);
+    int changes = site->changes;
+    for (size_t i = 0; i < G_N_ELEMENTS(peers); i++) {
+        g_free(site_read_to_end(site, peers[i]));
+    }
+    g_assert_cmpint(site->changes, ==, changes);
+}
+
 TEST(server, lets_no_page_of_another_site_change_anything)
 {
     g_autoptr(Site) site = site_new(0, 0);

@@ -52,7 +52,8 @@ static Door *door_new(size_t per_port, size_t common)
     Door *door = g_new0(Door, 1);
     door->loop = loop_new();
     for (size_t i = 0; i < G_N_ELEMENTS(door->ports); i++) {
-        door->ports[i] = crowd_new(door->loop, &(CrowdOptions){per_port, 0, on_evicted, on_resumed});
+        door->ports[i] =
+            crowd_new(door->loop, &(CrowdOptions){per_port, 0, on_evicted, on_resumed});
     }
     return door;
 }

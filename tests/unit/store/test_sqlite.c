@@ -40,6 +40,14 @@ TEST(sqlite, only_its_user_can_read_it)
     assert_text(store_place(rig->store), scratch_path(rig->scratch, DATABASE));
 }
 
+TEST(sqlite, others_cannot_open_its_directory_to_take_the_lock)
+{
+    g_autoptr(Rig) rig = rig_on_sqlite();
+    scratch_run(rig->scratch, "mkdir -p -m 755 " DIRECTORY);
+    rig_restart(rig);
+    assert_text(scratch_run(rig->scratch, "stat -c %a " DIRECTORY), "700\n");
+}
+
 TEST(sqlite, a_directory_that_others_may_write_to_is_refused)
 {
     g_autoptr(Rig) rig = rig_on_sqlite();

@@ -61,6 +61,7 @@ int main(void)
         return 2;
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_DUMPABLE, 0); /* it may hold an application's tokens */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGIO, SIG_IGN); /* the breaking of a lease */
 

@@ -1,4 +1,5 @@
 /* What every page needs: who asks, what the cluster has, and its partitions. */
+#include "conf/exposure.h"
 #include "core/version.h"
 #include "rm/rest/ui/routes.h"
 #include "sched/report.h"
@@ -57,6 +58,8 @@ bool ui_get_summary(HttpRequest *request, void *context, GError **error G_GNUC_U
     writer_bare_document(writer, "summary");
     writer_string(writer, "version", WEFT_VERSION);
     writer_string(writer, "user", http_user(request));
+    g_autofree char *exposure = exposure_describe(rm->daemon->conf, ROLE_RESOURCEMANAGER);
+    writer_string(writer, "exposure", exposure != NULL ? exposure : "");
     writer_bool(writer, "fair", cluster_root(rm->cluster)->spec->fair != NULL);
     writer_bool(writer, "preempts", cluster_plan(rm->cluster)->preemption.enabled);
     writer_int(writer, "now", loop_now(rm->loop));
