@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum {
-    MAX_INPUT = 32 * 1024, /* which a socket's buffer holds */
+    MAX_BYTES = 32 * 1024, /* which a socket's buffer holds */
 };
 
 static bool pass(G_GNUC_UNUSED SaslLayer *layer, Blob bytes, GByteArray *out,
@@ -40,7 +40,7 @@ static Conduit bringing(Blob bytes, int *peer)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(Arena) arena = arena_new();
-    Blob bytes = blob_of(data, MIN(size, MAX_INPUT));
+    Blob bytes = blob_of(data, MIN(size, MAX_BYTES));
     int peer;
     Conduit conduit = bringing(bytes, &peer);
     Handshake handshake = {"user",
