@@ -30,53 +30,21 @@ static Entry *entry_new(Arena *arena, const char *alias)
     return entry;
 }
 
-/* False for a negative one too: no count or length is. */
-static bool take_vint(Blob *rest, uint32_t *value)
-{
-    Blob bytes;
-    if (!wire_take_bytes(rest, 1, &bytes)) {
-        return false;
-    }
-    if (bytes.data[0] <= VLONG_LARGEST_BYTE) {
-        *value = bytes.data[0];
-        return true;
-    }
-    int size = VLONG_LENGTH_BASE - bytes.data[0];
-    if (size < 1 || size > 4 || !wire_take_bytes(rest, size, &bytes)) {
-        return false;
-    }
-    *value = 0;
-    for (size_t i = 0; i < bytes.len; i++) {
-        *value = *value << 8 | bytes.data[i];
-    }
-    return true;
-}
-
 static bool take_blob(Arena *arena, Blob *rest, Blob *blob)
 {
-    uint32_t size = 0;
-    if (!take_vint(rest, &size) || !wire_take_bytes(rest, size, blob)) {
+    if (!writable_take_bytes(rest, blob)) {
         return false;
     }
     *blob = blob_copy(arena, *blob);
     return true;
 }
 
-static bool take_text(Arena *arena, Blob *rest, const char **text)
-{
-    Blob blob;
-    if (!take_blob(arena, rest, &blob)) {
-        return false;
-    }
-    *text = arena_printf(arena, "%.*s", (int)blob.len, (const char *)blob.data);
-    return strlen(*text) == blob.len;
-}
-
 static bool take_token(Arena *arena, Blob *rest, Entry *entry)
 {
     Pb__Token *token = entry->token = proto_new(arena, token);
     return take_blob(arena, rest, &token->identifier) && take_blob(arena, rest, &token->password) &&
-           take_text(arena, rest, &token->kind) && take_text(arena, rest, &token->service);
+           writable_take_text(arena, rest, &token->kind) &&
+           writable_take_text(arena, rest, &token->service);
 }
 
 static bool take_secret(Arena *arena, Blob *rest, Entry *entry)
@@ -89,14 +57,14 @@ static bool take_entries(Arena *arena, Blob *rest, const char *noun,
                          bool (*take_value)(Arena *, Blob *, Entry *), Entry ***entries,
                          size_t *count, GError **error)
 {
-    uint32_t stated = 0;
-    if (!take_vint(rest, &stated) || stated > MAX_ENTRIES) {
+    int64_t stated = 0;
+    if (!writable_take_vlong(rest, &stated) || stated < 0 || stated > MAX_ENTRIES) {
         return fail(error, ERROR_INVALID, "the count of %ss is missing, or not from 0 to %d", noun,
                     MAX_ENTRIES);
     }
-    for (*count = 0; *count < stated; (*count)++) {
+    for (*count = 0; *count < (size_t)stated; (*count)++) {
         Entry *entry = entry_new(arena, NULL);
-        if (!take_text(arena, rest, &entry->alias) || !take_value(arena, rest, entry)) {
+        if (!writable_take_text(arena, rest, &entry->alias) || !take_value(arena, rest, entry)) {
             return fail(error, ERROR_INVALID, "%s %zu is cut short or malformed", noun, *count + 1);
         }
         *entries = proto_grow(arena, *entries, *count, sizeof(Entry *));
@@ -170,6 +138,21 @@ Pb__Token *credentials_decode_token(Arena *arena, Blob bytes, GError **error)
     return entry.token;
 }
 
+static void put_token(GByteArray *out, const Pb__Token *token)
+{
+    writable_put_bytes(out, token->identifier);
+    writable_put_bytes(out, token->password);
+    writable_put_text(out, token->kind);
+    writable_put_text(out, token->service);
+}
+
+Blob credentials_encode_token(Arena *arena, const Pb__Token *token)
+{
+    g_autoptr(GByteArray) out = g_byte_array_new();
+    put_token(out, token);
+    return blob_copy(arena, blob_of(out->data, out->len));
+}
+
 Blob credentials_encode(Arena *arena, const Pb__Credentials *credentials)
 {
     g_autoptr(GByteArray) out = g_byte_array_new();
@@ -179,10 +162,7 @@ Blob credentials_encode(Arena *arena, const Pb__Credentials *credentials)
     for (size_t i = 0; i < credentials->n_tokens; i++) {
         const Entry *entry = credentials->tokens[i];
         writable_put_text(out, entry->alias);
-        writable_put_bytes(out, entry->token->identifier);
-        writable_put_bytes(out, entry->token->password);
-        writable_put_text(out, entry->token->kind);
-        writable_put_text(out, entry->token->service);
+        put_token(out, entry->token);
     }
     writable_put_vlong(out, credentials->n_secrets);
     for (size_t i = 0; i < credentials->n_secrets; i++) {

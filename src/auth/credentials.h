@@ -15,6 +15,7 @@ Pb__Credentials *credentials_decode(Arena *arena, Blob bytes, GError **error);
 
 /* One token as format 0 holds it, which is also what Hadoop's URL form of a token encodes. */
 Pb__Token *credentials_decode_token(Arena *arena, Blob bytes, GError **error);
+Blob credentials_encode_token(Arena *arena, const Pb__Token *token);
 
 /* Writes format 0, which every version of Hadoop reads. */
 Blob credentials_encode(Arena *arena, const Pb__Credentials *credentials);

@@ -1,6 +1,7 @@
 sources += files(
   'acl.c',
   'credentials.c',
+  'delegation.c',
   'digest_fields.c',
   'digest_layer.c',
   'digest_md5.c',

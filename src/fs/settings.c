@@ -99,6 +99,16 @@ const char *fs_settings_directory(const Conf *conf)
     return *directory != '\0' ? directory : conf_directory(conf);
 }
 
+const char *fs_settings_program(const Conf *conf, Arena *arena)
+{
+    const char *configured = conf_text(conf, SETTING_FS_COMMAND);
+    const char *home = g_getenv("HADOOP_HOME");
+    if (*configured != '\0') {
+        return configured;
+    }
+    return home != NULL && *home != '\0' ? arena_printf(arena, "%s/bin/hadoop", home) : "hadoop";
+}
+
 static void export(GString *out, const char *name, const char *text)
 {
     if (text != NULL) {

@@ -24,3 +24,6 @@ bool fs_settings_cipher_suite(const Conf *conf, CipherSuite *suite, GError **err
 
 /* What `hadoop fs` is to read, or NULL. */
 const char *fs_settings_directory(const Conf *conf);
+
+/* The operator's `hadoop`. */
+const char *fs_settings_program(const Conf *conf, Arena *arena);

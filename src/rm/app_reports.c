@@ -7,6 +7,7 @@
 #include "rm/describe.h"
 #include "rm/log_status.h"
 #include "rm/records.h"
+#include "rm/tokens/client_keys.h"
 #include "sched/amounts.h"
 
 #include <string.h>
@@ -145,7 +146,7 @@ static Pb__AppReport *public_report(const ResourceManager *rm, const App *app, A
     return report;
 }
 
-static void add_attempt(ResourceManager *rm, const Caller *caller, const Attempt *attempt,
+static void add_attempt(ResourceManager *rm, const Caller *caller, Attempt *attempt,
                         Pb__AppReport *report, Arena *arena)
 {
     report->attempt = attempt_id_to_proto(arena, attempt->id);
@@ -153,6 +154,7 @@ static void add_attempt(ResourceManager *rm, const Caller *caller, const Attempt
     report->original_tracking_url = describe_original_url(rm, attempt, arena);
     proto_set(report, rpc_port, attempt->rpc_port);
     proto_set(report, progress, describe_progress(attempt->app));
+    report->client_token = client_token_for(rm, attempt, caller->user, arena);
     if (attempt->app->unmanaged && attempt->state == ATTEMPT_LAUNCHED &&
         strcmp(caller->user, attempt->app->user) == 0) {
         report->master_token = master_token_new(arena, rm->master_keys, attempt->id);
@@ -166,9 +168,9 @@ Pb__AppReport *report_app(ResourceManager *rm, const Caller *caller, const App *
         report->usage = unknown_holdings(rm, arena);
         return report;
     }
-    const Attempt *attempt = app_attempt(app);
+    Attempt *attempt = app_attempt(app);
     report->usage = usage_of(rm, app, arena);
-    report->diagnostics = cluster_diagnostics(rm->cluster, app, arena);
+    report->diagnostics = describe_diagnostics(rm, app, arena);
     report->tracking_url = describe_tracking_url(rm, attempt, app, arena);
     proto_set(report, log_state, log_status_of(rm, app));
     if (attempt != NULL) {
@@ -186,7 +188,7 @@ Pb__AttemptReport *report_attempt(const ResourceManager *rm, const Attempt *atte
     report->original_tracking_url = describe_original_url(rm, attempt, arena);
     report->diagnostics = attempt_has_ended(attempt)
                               ? proto_text(attempt->diagnostics)
-                              : cluster_diagnostics(rm->cluster, attempt->app, arena);
+                              : describe_diagnostics(rm, attempt->app, arena);
     proto_set(report, rpc_port, attempt->rpc_port);
     proto_set(report, state, ATTEMPT_STATES[attempt->state]);
     proto_set(report, start_time, attempt->started);

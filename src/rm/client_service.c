@@ -11,6 +11,8 @@
 #include "rm/labels/service.h"
 #include "rm/long_reply.h"
 #include "rm/reports.h"
+#include "rm/tokens/renewer.h"
+#include "rm/tokens/service.h"
 
 static App *named_app(const RpcCall *call, const Pb__AppId *message, GError **error)
 {
@@ -56,10 +58,29 @@ static bool new_app(RpcCall *call, G_GNUC_UNUSED GError **error)
     return true;
 }
 
+static void finish_submission(const GError *error, void *data)
+{
+    RpcCall *call = data;
+    const ResourceManager *rm = call->data;
+    if (error != NULL || journal_has_stored(rm->journal, journal_newest_batch(rm->journal))) {
+        rpc_call_finish(call, error);
+    } else {
+        journal_hold_reply(rm->journal, call, journal_newest_batch(rm->journal));
+    }
+}
+
+/* Hadoop's client reports a bad token only if its first look finds the application failed. */
 static bool submit(RpcCall *call, GError **error)
 {
     const Pb__SubmitRequest *request = call->request;
-    const App *app = rm_submit(call->data, caller_of(call), request->spec, error);
+    ResourceManager *rm = call->data;
+    const App *app = rm_submit(rm, caller_of(call), request->spec, error);
+    TokenWait *wait = arena_array(call->arena, TokenWait, 1);
+    *wait = (TokenWait){.done = finish_submission, .data = call};
+    if (app != NULL && renewer_await_first_try(rm->renewer, app->id, wait)) {
+        rpc_call_defer(call);
+        return true;
+    }
     return app != NULL && reply_once_stored(call, app);
 }
 
@@ -250,5 +271,9 @@ const RpcMethod CLIENT_METHODS[] = {
     {"getClusterNodeLabels", RPC_ANYONE, labels_get_all},
     {"getNodeToLabels", RPC_ANYONE, labels_get_by_node},
     {"getLabelsToNodes", RPC_ANYONE, labels_get_members},
+
+    {"getDelegationToken", RPC_ANYONE, tokens_serve_get},
+    {"renewDelegationToken", RPC_ANYONE, tokens_serve_renew},
+    {"cancelDelegationToken", RPC_ANYONE, tokens_serve_cancel},
     {0},
 };

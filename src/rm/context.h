@@ -32,6 +32,7 @@ struct RmDaemon {
     struct HttpRelay *log_relay;
     struct WebProxy *web_proxy;
     struct AuditLog *audit;
+    struct TokenErrands *errands;
 
     struct Duty *duty;
     ResourceManager *rm; /* NULL in a standby */
@@ -61,6 +62,8 @@ struct ResourceManager {
     KeyRing *container_keys;
 
     struct Journal *journal;
+    struct Issuer *issuer;
+    struct Renewer *renewer; /* NULL without Kerberos */
     struct Membership *membership;
     struct Topology *topology;
     struct LabelKeeper *labels;

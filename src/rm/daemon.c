@@ -10,6 +10,7 @@
 #include "rm/proxy_users.h"
 #include "rm/rest/redirect.h"
 #include "rm/role.h"
+#include "rm/tokens/errand.h"
 #include "rpc/policy.h"
 
 static bool secure(RmDaemon *daemon, GError **error)
@@ -34,6 +35,7 @@ static bool start(RmDaemon *daemon, GError **error)
         !secure(daemon, error)) {
         return false;
     }
+    daemon->errands = token_errands_new(daemon);
     daemon->redirector = redirector_new(daemon);
     daemon->audit = audit_log_new(daemon->loop, conf, RM_AUDIT_LOGGER, error);
     if (daemon->audit == NULL || !ports_prepare(daemon, error)) {
@@ -68,6 +70,7 @@ void rm_daemon_free(RmDaemon *daemon)
     ports_close(daemon, PORTS_LASTING);
     web_proxy_free(daemon->web_proxy);
     http_relay_free(daemon->log_relay);
+    token_errands_free(daemon->errands);
     audit_log_free(daemon->audit);
     proxy_users_free(daemon->proxy_users);
     service_policy_free(daemon->policy);

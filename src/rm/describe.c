@@ -3,6 +3,7 @@
 #include "rm/proxy/page.h"
 #include "rm/proxy/proxy.h"
 #include "rm/records.h"
+#include "rm/tokens/renewer.h"
 
 #include <string.h>
 #include <time.h>
@@ -46,6 +47,12 @@ const char *describe_original_url(const ResourceManager *rm, const Attempt *atte
     }
     const char *url = attempt->tracking_url;
     return url != NULL && url[strspn(url, " \t\r\n")] != '\0' ? url : "N/A";
+}
+
+const char *describe_diagnostics(const ResourceManager *rm, const App *app, Arena *arena)
+{
+    return renewer_add_warnings(rm->renewer, app, cluster_diagnostics(rm->cluster, app, arena),
+                                arena);
 }
 
 float describe_progress(const App *app)

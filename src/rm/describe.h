@@ -42,3 +42,6 @@ typedef struct {
 } ClusterLoad;
 
 ClusterLoad describe_cluster_load(const Cluster *cluster);
+
+/* The cluster's diagnostics, and any warnings about the application's tokens. */
+const char *describe_diagnostics(const ResourceManager *rm, const App *app, Arena *arena);

@@ -10,6 +10,7 @@
 #include "rm/log_status.h"
 #include "rm/membership.h"
 #include "rm/records.h"
+#include "rm/tokens/renewer.h"
 #include "rm/updates.h"
 
 #include <math.h>
@@ -127,6 +128,7 @@ static GBytes *encode_reply(RpcCall *call, Node *node)
     proto_set(reply, action, PB__NODE_ACTION__ACTION_NORMAL);
     proto_set(reply, interval_ms, cluster_config(rm->cluster)->heartbeat_ms);
     proto_set(reply, token_sequence, request->token_sequence);
+    renewer_serve_node(rm->renewer, request, reply, call->arena);
     reply->container_key = key_if_news(rm->container_keys, request->container_key, call->arena);
     reply->node_key = key_if_news(rm->node_keys, request->node_key, call->arena);
     Wire wire = {.arena = call->arena};

@@ -8,6 +8,7 @@
 
 #include "rm/context.h"
 #include "rpc/server.h"
+#include "store/store.h"
 
 typedef struct Journal Journal;
 
@@ -34,6 +35,12 @@ void journal_note_app(Journal *journal, App *app);
 
 /* Its master has been granted, or it has ended. */
 void journal_note_attempt(Journal *journal, Attempt *attempt);
+
+/* Of a record that its owner encodes, after recovery has begun. It takes the record. */
+void journal_note_change(Journal *journal, Change change);
+
+/* Fails, with ERROR_UNREACHABLE, if the store is away. */
+bool journal_check_reachable(const Journal *journal, GError **error);
 
 /* Fails if the store is away, or could not hold an application whose spec has that many bytes. */
 bool journal_check_spec(const Journal *journal, size_t size, GError **error);

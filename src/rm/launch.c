@@ -10,6 +10,7 @@
 #include "rm/grants.h"
 #include "rm/journal.h"
 #include "rm/records.h"
+#include "rm/tokens/renewer.h"
 #include "rpc/client.h"
 #include "rpc/errors.h"
 
@@ -27,6 +28,7 @@ typedef struct Launch {
     Pb__StartRequest *request;
     RpcClient *client;
     StoreWait record_stored;
+    TokenWait tokens_renewed;
     Timer *retry;
     int64_t started;
     int64_t retry_ms;
@@ -84,6 +86,7 @@ void launch_cancel(Attempt *attempt)
     Launch *launch = record != NULL ? g_steal_pointer(&record->launch) : NULL;
     if (launch != NULL) {
         link_remove(&launch->record_stored.link);
+        link_remove(&launch->tokens_renewed.link);
         rpc_client_free(launch->client);
         timer_free(launch->retry);
         arena_free(launch->arena);
@@ -151,9 +154,19 @@ static void send_request(void *data)
     rpc_client_call(launch->client, "startContainers", launch->request, on_reply, launch);
 }
 
-static void on_stored(const GError *error, void *launch)
+static void on_renewed(const GError *error, void *launch)
 {
     if (error == NULL) {
+        send_request(launch);
+    }
+}
+
+static void on_stored(const GError *error, void *data)
+{
+    Launch *launch = data;
+    launch->tokens_renewed = (TokenWait){.done = on_renewed, .data = launch};
+    if (error == NULL && !renewer_await_admission(launch->rm->renewer, launch->attempt->id.app,
+                                                  &launch->tokens_renewed)) {
         send_request(launch);
     }
 }
@@ -182,7 +195,7 @@ void launch_start(ResourceManager *rm, Attempt *attempt, const Container *contai
     attempt_record(attempt)->launch = launch;
     /* A master that no record knows of would be killed after a restart, and run again. */
     if (journal_has_stored(rm->journal, launch->record_stored.batch)) {
-        send_request(launch);
+        on_stored(NULL, launch);
     } else {
         journal_await(rm->journal, &launch->record_stored);
     }

@@ -8,6 +8,7 @@
 #include "rm/launch.h"
 #include "rm/log_status.h"
 #include "rm/records.h"
+#include "rm/tokens/renewer.h"
 
 enum {
     MAX_LOGGED_DIAGNOSTICS = 1000,
@@ -21,6 +22,11 @@ static const char *for_the_log(const char *diagnostics)
 static Journal *journal_of(const ResourceManager *rm)
 {
     return rm->journal;
+}
+
+static Renewer *renewer_of(const ResourceManager *rm)
+{
+    return rm->renewer;
 }
 
 static void launch_master(void *rm, Attempt *attempt, const Container *container)
@@ -50,6 +56,7 @@ static void container_started(void *rm, const Container *container)
 static void app_changed(void *rm, App *app)
 {
     journal_note_app(journal_of(rm), app);
+    renewer_note_app(renewer_of(rm), app);
     if (app_has_ended(app)) {
         const char *diagnostics = for_the_log(app->diagnostics);
         log_info("%s is %s, with the result %s%s%s", app_id_text(app->id).text,

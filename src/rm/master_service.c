@@ -9,6 +9,7 @@
 #include "rm/grants.h"
 #include "rm/journal.h"
 #include "rm/records.h"
+#include "rm/tokens/client_keys.h"
 
 /* A connection outlasts its attempt, so each call looks again. Fails with `code`. */
 static Attempt *live_attempt(const ResourceManager *rm, AttemptId id, ErrorCode code,
@@ -105,8 +106,11 @@ static bool register_master(RpcCall *call, GError **error)
     record->has_just_registered = true;
     g_hash_table_remove_all(record->node_logins);
     record->master_key_id = login->key_id;
+    Pb__RegisterMasterReply *reply = call->reply;
+    reply->client_key = client_key_of(rm, attempt);
+    reply->has_client_key = reply->client_key.len > 0;
     describe_cluster(call, attempt->app);
-    add_acls(attempt->app, call->reply, call->arena);
+    add_acls(attempt->app, reply, call->arena);
     add_kept_containers(call, attempt);
     journal_hold_reply(rm->journal, call, rm_batch_of(rm, attempt->app));
     return true;

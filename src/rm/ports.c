@@ -6,6 +6,7 @@
 #include "rm/rest/rest.h"
 #include "rm/role.h"
 #include "rm/services.h"
+#include "rm/tokens/service.h"
 
 static const struct {
     Setting address;
@@ -43,6 +44,7 @@ static bool serve_rpc(RmDaemon *daemon, Port port, HostPort *address, GError **e
         .security = daemon->security,
         .policy = daemon->policy,
         .admit_proxy = admit_proxy,
+        .find_delegation = port == PORT_CLIENT ? tokens_find_login : NULL,
         .observe = rm_audit_observer(port),
         .admit_data = daemon,
         .serves_nodes = port == PORT_TRACKER,

@@ -46,6 +46,7 @@ void attempt_record_free(AttemptRecord *record)
     if (record != NULL) {
         exchange_reset(&record->exchange);
         g_hash_table_unref(record->node_logins);
+        g_bytes_unref(record->client_key);
         g_free(record);
     }
 }

@@ -33,6 +33,7 @@ typedef struct {
     GHashTable *node_logins;
     int32_t node_key_id;
     int32_t master_key_id; /* of the newest master token that it holds */
+    GBytes *client_key;    /* see rm/tokens/client_keys.h; NULL until it is needed */
     struct Launch *launch; /* while its master is being started */
 } AttemptRecord;
 

@@ -1,6 +1,7 @@
 /* The active part: puts the parts together, and gives the cluster its clock. */
 #include "rm/context.h"
 
+#include "auth/kerberos.h"
 #include "os/clock.h"
 #include "queueconf/queueconf.h"
 #include "rm/journal.h"
@@ -15,6 +16,8 @@
 #include "rm/refresh.h"
 #include "rm/reload.h"
 #include "rm/role.h"
+#include "rm/tokens/issuer.h"
+#include "rm/tokens/renewer.h"
 #include "rm/topology.h"
 
 enum {
@@ -92,6 +95,8 @@ static bool start(ResourceManager *rm, GError **error)
     rm->master_keys = new_key_ring(rm, SETTING_AM_KEY_ROLLING_SECS, SETTING_AM_EXPIRY_MS);
     rm->node_keys = new_key_ring(rm, SETTING_NM_KEY_ROLLING_SECS, SETTING_NM_EXPIRY_MS);
     rm->container_keys = new_key_ring(rm, SETTING_CONTAINER_KEY_ROLLING_SECS, SETTING_NM_EXPIRY_MS);
+    rm->issuer = issuer_new(rm);
+    rm->renewer = kerberos_is_enabled(rm->daemon->conf) ? renewer_new(rm) : NULL;
     rm->topology = topology_new(rm->loop, rm->resolver, conf);
     rm->refresher = refresher_new(rm);
     rm->reloader = reloader_new(rm);
@@ -138,7 +143,9 @@ void rm_free(ResourceManager *rm)
     }
     abandon_pending(rm);
     long_replies_free(rm->long_replies);
+    g_clear_pointer(&rm->renewer, renewer_free);
     g_clear_pointer(&rm->journal, journal_free);
+    issuer_free(rm->issuer);
     use_history_free(rm->use_history);
     reloader_free(rm->reloader);
     refresher_free(rm->refresher);

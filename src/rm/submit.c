@@ -7,6 +7,7 @@
 #include "rm/bounds.h"
 #include "rm/journal.h"
 #include "rm/spec.h"
+#include "rm/tokens/renewer.h"
 
 #include <inttypes.h>
 
@@ -76,6 +77,7 @@ static App *submit_new(ResourceManager *rm, const Caller *caller, Arena *arena,
     const char *master_label = NULL;
     if (!check_spec(rm->conf, arena, spec, error) || !read_lifetime(spec, &submission, error) ||
         !spec_read_master(rm, arena, spec, &submission, &master_label, error) ||
+        !renewer_check_spec(rm->renewer, spec, error) ||
         !journal_check_spec(rm->journal, bytes.len, error)) {
         return NULL;
     }

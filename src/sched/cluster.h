@@ -257,6 +257,9 @@ App *cluster_submit(Cluster *cluster, const Submission *submission, int64_t now,
  * forgotten in the event that ends it. */
 void cluster_kill_app(Cluster *cluster, App *app, const char *diagnostics, int64_t now);
 
+/* Likewise, but it ends as FAILED, whatever attempts it has left. */
+void cluster_fail_app(Cluster *cluster, App *app, const char *diagnostics, int64_t now);
+
 /* These three fail for an application that is FINISHING or has ended. */
 bool cluster_move_app(Cluster *cluster, App *app, const QueueChoice *queue, int64_t now,
                       GError **error);

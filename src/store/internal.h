@@ -42,6 +42,10 @@ GPtrArray *stored_apps_new(void);
 StoredApp *stored_apps_add(GPtrArray *apps, AppId id, GBytes *record);
 void stored_app_add_attempt(StoredApp *app, int32_t number, GBytes *record);
 
+/* An empty array of StoredRecord, and one more at its end. It takes the record. */
+GArray *stored_records_new(void);
+void stored_records_add(GArray *records, int32_t number, GBytes *record);
+
 /* An empty table, for Inheritance.notes. */
 GHashTable *notes_new(void);
 

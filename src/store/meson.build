@@ -6,6 +6,7 @@ if zookeeper.found()
     'zookeeper/commit.c',
     'zookeeper/link.c',
     'zookeeper/read.c',
+    'zookeeper/tokens.c',
     'zookeeper/znodes.c',
     'zookeeper/zookeeper.c',
   )

@@ -40,6 +40,25 @@ void stored_app_add_attempt(StoredApp *app, int32_t number, GBytes *record)
     g_array_insert_val(app->attempts, place, attempt);
 }
 
+static void clear_record(void *data)
+{
+    StoredRecord *stored = data;
+    g_bytes_unref(stored->record);
+}
+
+GArray *stored_records_new(void)
+{
+    GArray *records = g_array_new(false, false, sizeof(StoredRecord));
+    g_array_set_clear_func(records, clear_record);
+    return records;
+}
+
+void stored_records_add(GArray *records, int32_t number, GBytes *record)
+{
+    StoredRecord stored = {number, record};
+    g_array_append_val(records, stored);
+}
+
 GHashTable *notes_new(void)
 {
     return string_table_new(g_free, (GDestroyNotify)g_bytes_unref);
@@ -53,6 +72,9 @@ void inheritance_free(Inheritance *inheritance)
     g_clear_pointer(&inheritance->master_keys, g_bytes_unref);
     g_clear_pointer(&inheritance->apps, g_ptr_array_unref);
     g_clear_pointer(&inheritance->notes, g_hash_table_unref);
+    g_clear_pointer(&inheritance->delegation.keys, g_array_unref);
+    g_clear_pointer(&inheritance->delegation.tokens, g_array_unref);
+    g_clear_pointer(&inheritance->delegation.counter, g_bytes_unref);
     g_free(inheritance);
 }
 

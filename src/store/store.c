@@ -128,6 +128,7 @@ Inheritance *store_claim(Store *store, GError **error)
 {
     g_autoptr(Inheritance) inheritance = g_new0(Inheritance, 1);
     inheritance->apps = stored_apps_new();
+    inheritance->delegation = (StoredTokens){stored_records_new(), stored_records_new(), NULL};
     if (!store->backend->claim(store, inheritance, error)) {
         return NULL;
     }

@@ -49,6 +49,18 @@ typedef struct {
     GArray *attempts; /* of StoredAttempt, oldest first; there may be gaps */
 } StoredApp;
 
+typedef struct {
+    int32_t number;
+    GBytes *record;
+} StoredRecord;
+
+/* The ResourceManager's own delegation tokens. */
+typedef struct {
+    GArray *keys;    /* of StoredRecord, in any order */
+    GArray *tokens;  /* likewise; one may be there twice */
+    GBytes *counter; /* the number of the last, or NULL */
+} StoredTokens;
+
 /* What the last holder left. */
 typedef struct {
     int64_t epoch;       /* for this holder's container ids; no other has had it */
@@ -57,6 +69,7 @@ typedef struct {
     /* From a name to GBytes. Only Weft keeps notes, so this is NULL if the last holder was another
      * program, or there was none; any older notes are then dropped. */
     GHashTable *notes;
+    StoredTokens delegation;
 } Inheritance;
 
 void inheritance_free(Inheritance *inheritance);
@@ -80,6 +93,9 @@ typedef enum {
     CHANGE_ATTEMPT, /* of an application that is stored, or comes earlier among the changes */
     CHANGE_MASTER_KEYS,
     CHANGE_NOTE,
+    CHANGE_TOKEN_KEY,
+    CHANGE_TOKEN,
+    CHANGE_TOKEN_COUNTER,
 } ChangeKind;
 
 /* Puts a record, whether there was one or not; or removes it, likewise. */
@@ -89,6 +105,7 @@ typedef struct {
     bool has_ended; /* the application has */
     char *name;     /* of a note: any text of at most 512 bytes */
     GBytes *record; /* NULL removes it */
+    int32_t number; /* of a token or its key */
 } Change;
 
 /* An empty array of Change, which owns each one's name and record. */

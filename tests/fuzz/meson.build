@@ -7,6 +7,7 @@ fuzz_targets = [
   'bean_pattern',
   'credentials',
   'decode',
+  'delegation',
   'digest',
   'environment',
   'executor_rules',

@@ -138,7 +138,7 @@ def test_bad_queries_get_their_cause(empty: Cluster) -> None:
         ("reservation/list", 501, "does not support"),
     ]:
         assert cause in refusal(empty.rest("rm", f"cluster/{path}"), status)
-    assert "support" in refusal(empty.rest("rm", "cluster/delegation-token", "DELETE"), 501)
+    assert "Kerberos" in refusal(empty.rest("rm", "cluster/delegation-token", "DELETE"), 403)
 
 
 def test_bad_submissions_name_their_field_and_leave_nothing(empty: Cluster) -> None:

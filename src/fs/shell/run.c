@@ -63,16 +63,6 @@ void shell_clean_up(FileSystem *fs)
     }
 }
 
-static const char *find_program(const Conf *conf, Arena *arena)
-{
-    const char *configured = conf_text(conf, SETTING_FS_COMMAND);
-    const char *home = g_getenv("HADOOP_HOME");
-    if (*configured != '\0') {
-        return configured;
-    }
-    return home != NULL && *home != '\0' ? arena_printf(arena, "%s/bin/hadoop", home) : "hadoop";
-}
-
 static bool give_credentials(FileSystem *fs, char ***environment, Arena *arena, GError **error)
 {
     if (fs->access.credentials == NULL) {
@@ -225,7 +215,7 @@ static char *run(FileSystem *fs, const char *const *argv, Arena *arena, GError *
 char *shell_run(FileSystem *fs, Arena *arena, GError **error, ...)
 {
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
-    g_ptr_array_add(argv, (char *)find_program(fs->access.conf, arena));
+    g_ptr_array_add(argv, (char *)fs_settings_program(fs->access.conf, arena));
     g_ptr_array_add(argv, (char *)"fs");
     va_list arguments;
     va_start(arguments, error);

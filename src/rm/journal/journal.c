@@ -6,6 +6,7 @@
 #include "rm/journal/history.h"
 #include "rm/journal/loading.h"
 #include "rm/journal/roster.h"
+#include "rm/tokens/issuer.h"
 #include "sched/recovery.h"
 
 #include <inttypes.h>
@@ -39,6 +40,22 @@ bool journal_take_outcome(Journal *journal, const GError *error, Timer *retry)
     }
     timer_start(retry, STORE_RETRY_MS);
     return false;
+}
+
+void journal_note_change(Journal *journal, Change change)
+{
+    if (journal_is_on(journal)) {
+        commits_add(journal->commits, change);
+    } else {
+        g_bytes_unref(change.record);
+    }
+}
+
+bool journal_check_reachable(const Journal *journal, GError **error)
+{
+    return !journal_is_on(journal) || journal->outage == NULL ||
+           fail(error, ERROR_UNREACHABLE, "nothing can be stored now: %s",
+                journal->outage->message);
 }
 
 static void save_keys(void *data)
@@ -85,6 +102,7 @@ static void recover(Journal *journal, const Inheritance *inheritance)
     journal->commits = commits_new(journal);
     journal->history = history_new(journal);
     recover_keys(journal, inheritance->master_keys);
+    issuer_recover(rm->issuer, &inheritance->delegation);
     cluster_begin_recovery(rm->cluster, inheritance->epoch & EPOCH_MASK,
                            conf_bool(rm->conf, SETTING_WORK_PRESERVING), rm_event_time(rm));
     for (guint i = 0; i < inheritance->apps->len; i++) {

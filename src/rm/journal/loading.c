@@ -8,6 +8,8 @@
 #include "rm/journal/entry.h"
 #include "rm/journal/history.h"
 #include "rm/spec.h"
+#include "rm/tokens/client_keys.h"
+#include "rm/tokens/renewer.h"
 #include "sched/recovery.h"
 
 #include <string.h>
@@ -235,6 +237,22 @@ static void finish_reading(Journal *journal, Arena *arena, const StoredApp *stor
     submission->edge = record;
 }
 
+/* Only the last stored attempt can go on. */
+static void restore_client_key(Arena *arena, const StoredApp *stored, const App *app)
+{
+    Attempt *attempt = app_attempt(app);
+    if (stored->attempts->len == 0 || attempt == NULL || attempt_has_ended(attempt)) {
+        return;
+    }
+    const StoredAttempt *last =
+        &g_array_index(stored->attempts, StoredAttempt, stored->attempts->len - 1);
+    const Pb__SavedAttempt *saved =
+        proto_decode(arena, saved_attempt, blob_of_bytes(last->record), NULL);
+    if (saved != NULL && last->number == attempt->id.number) {
+        client_key_restore(attempt, saved->credentials);
+    }
+}
+
 void loading_recover_app(Journal *journal, const StoredApp *stored)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -249,6 +267,8 @@ void loading_recover_app(Journal *journal, const StoredApp *stored)
     App *app =
         cluster_recover_app(rm->cluster, &reading.submission, &reading.past, rm_event_time(rm));
     spec_note_default_label(rm->cluster, app);
+    restore_client_key(arena, stored, app);
+    renewer_note_app(rm->renewer, app);
     if (app->unmanaged && !app_has_ended(app) && reading.past.attempt_count == 0) {
         journal_note_attempt(journal, app_attempt(app)); /* which has just begun */
     }

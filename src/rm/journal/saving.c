@@ -1,5 +1,4 @@
 /* Applications and attempts, as the records that Hadoop would have written at the same moments. */
-#include "auth/credentials.h"
 #include "os/log.h"
 #include "proto/build.h"
 #include "proto/convert.h"
@@ -9,6 +8,7 @@
 #include "rm/journal/entry.h"
 #include "rm/journal/history.h"
 #include "rm/records.h"
+#include "rm/tokens/client_keys.h"
 #include "sched/amounts.h"
 
 enum {
@@ -204,12 +204,12 @@ static void add_attempt_end(const Journal *journal, const Attempt *attempt, Pb__
     add_usage(journal->rm, attempt, saved, arena);
 }
 
-static GBytes *encode_attempt(const Journal *journal, const Attempt *attempt)
+static GBytes *encode_attempt(const Journal *journal, Attempt *attempt)
 {
     g_autoptr(Arena) arena = arena_new();
     Pb__SavedAttempt *saved = proto_new(arena, saved_attempt);
     saved->id = attempt_id_to_proto(arena, attempt->id);
-    proto_set(saved, credentials, credentials_encode(arena, proto_new(arena, credentials)));
+    proto_set(saved, credentials, client_key_save(journal->rm, attempt, arena));
     proto_set(saved, start_time, attempt->started);
     if (attempt->master_node != NULL) {
         saved->master = master_of(journal->rm, attempt, arena);

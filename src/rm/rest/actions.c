@@ -25,7 +25,12 @@ static void send_held_reply(const GError *error, void *data)
 bool rest_reply_once_stored(HttpRequest *request, const ResourceManager *rm, const App *app,
                             HttpStatus status)
 {
-    uint64_t batch = rm_batch_of(rm, app);
+    return rest_reply_after_batch(request, rm, rm_batch_of(rm, app), status);
+}
+
+bool rest_reply_after_batch(HttpRequest *request, const ResourceManager *rm, uint64_t batch,
+                            HttpStatus status)
+{
     if (journal_has_stored(rm->journal, batch)) {
         http_reply(request, status);
         return true;
@@ -124,8 +129,8 @@ bool rest_get_timeout(HttpRequest *request, void *context, GError **error)
 }
 
 /* Does what the body asks. As in Hadoop, to ask for what already holds is never an error. */
-typedef bool Change(ResourceManager *rm, const Caller *caller, App *app, Field root,
-                    GError **error);
+typedef bool AppChange(ResourceManager *rm, const Caller *caller, App *app, Field root,
+                       GError **error);
 
 static bool change_state(ResourceManager *rm, const Caller *caller, App *app, Field root,
                          GError **error)
@@ -170,7 +175,7 @@ static bool change_timeout(ResourceManager *rm, const Caller *caller, App *app, 
            rm_set_expiry(rm, caller, app, time, error);
 }
 
-static bool apply(HttpRequest *request, ResourceManager *rm, Change *change, GError **error)
+static bool apply(HttpRequest *request, ResourceManager *rm, AppChange *change, GError **error)
 {
     const json_t *json = http_json_body(request, error);
     if (json == NULL) {

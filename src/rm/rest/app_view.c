@@ -38,7 +38,7 @@ void write_app_outline(Writer *writer, const AppView *view, const App *app)
     writer_string(writer, "finalStatus", app_result_name(app->result));
     writer_float(writer, "progress", 100 * describe_progress(app));
     write_tracking(writer, view, app);
-    writer_string(writer, "diagnostics", cluster_diagnostics(view->rm->cluster, app, view->arena));
+    writer_string(writer, "diagnostics", describe_diagnostics(view->rm, app, view->arena));
     writer_int(writer, "clusterId", view->rm->cluster_time);
     writer_string(writer, "applicationType", record->type);
     writer_string(writer, "applicationTags", tags != NULL ? tags : "");

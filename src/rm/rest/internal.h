@@ -23,6 +23,10 @@ const Node *rest_node(const HttpRequest *request, const ResourceManager *rm, GEr
 bool rest_reply_once_stored(HttpRequest *request, const ResourceManager *rm, const App *app,
                             HttpStatus status);
 
+/* The same for one of the journal's batches. */
+bool rest_reply_after_batch(HttpRequest *request, const ResourceManager *rm, uint64_t batch,
+                            HttpStatus status);
+
 /* overview.c; the context of the first two is the RmDaemon */
 bool rest_get_info(HttpRequest *request, void *context, GError **error);
 bool rest_get_is_active(HttpRequest *request, void *context, GError **error);
@@ -99,6 +103,12 @@ bool rest_get_partitions(HttpRequest *request, void *context, GError **error);
 /* preemption.c */
 bool rest_get_preemption(HttpRequest *request, void *context, GError **error);
 bool rest_get_protections(HttpRequest *request, void *context, GError **error);
+
+/* tokens.c; the first is their access rule */
+bool rest_may_handle_tokens(HttpRequest *request, void *context, GError **error);
+bool rest_post_token(HttpRequest *request, void *context, GError **error);
+bool rest_post_token_expiration(HttpRequest *request, void *context, GError **error);
+bool rest_delete_token(HttpRequest *request, void *context, GError **error);
 
 /* why.c */
 bool rest_get_why(HttpRequest *request, void *context, GError **error);

@@ -23,6 +23,7 @@ sources += files(
   'scheduler.c',
   'submission.c',
   'timeline.c',
+  'tokens.c',
   'why.c',
 )
 

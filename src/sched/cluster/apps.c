@@ -166,6 +166,19 @@ void cluster_kill_app(Cluster *cluster, App *app, const char *diagnostics, int64
     event_end(cluster);
 }
 
+void cluster_fail_app(Cluster *cluster, App *app, const char *diagnostics, int64_t now)
+{
+    event_begin(cluster, now);
+    if (app->state < APP_FINISHING) {
+        Attempt *attempt = app_attempt(app);
+        attempt_step(attempt, ATTEMPT_ON_MASTER_GONE);
+        text_update(&attempt->diagnostics, diagnostics);
+        attempts_close(cluster, attempt, false);
+        apps_end(cluster, app, APP_ON_FAIL, diagnostics);
+    }
+    event_end(cluster);
+}
+
 static void end_lifetime(void *cluster, void *subject)
 {
     App *app = subject;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #define APPLICATION_ID 1466263156 /* "Weft" */
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 
 enum {
     MAX_RECORD_BYTES = 256 * 1024 * 1024,
@@ -15,7 +15,8 @@ enum {
     STEPS_BETWEEN_LOOKS = 1000,
 };
 
-static const char SCHEMA[] =
+/* Each format is made from the one before. */
+static const char FORMAT_1[] =
     "CREATE TABLE cluster (next_epoch INTEGER, master_keys BLOB);"
     "CREATE TABLE apps (cluster_time INTEGER NOT NULL, number INTEGER NOT NULL,"
     " has_ended INTEGER NOT NULL, record BLOB NOT NULL, PRIMARY KEY (cluster_time, number));"
@@ -24,14 +25,20 @@ static const char SCHEMA[] =
     " attempt INTEGER NOT NULL, record BLOB NOT NULL, PRIMARY KEY (cluster_time, number, attempt));"
     "CREATE TABLE notes (name TEXT NOT NULL PRIMARY KEY, record BLOB NOT NULL);"
     "INSERT INTO cluster VALUES (NULL, NULL);"
-    "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) ";"
-                                                           "PRAGMA user_version = " G_STRINGIFY(
-                                                               FORMAT_VERSION);
+    "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID);
+
+static const char FORMAT_2[] =
+    "CREATE TABLE token_keys (number INTEGER NOT NULL PRIMARY KEY, record BLOB NOT NULL);"
+    "CREATE TABLE tokens (number INTEGER NOT NULL PRIMARY KEY, record BLOB NOT NULL);"
+    "ALTER TABLE cluster ADD COLUMN token_counter BLOB;"
+    "PRAGMA user_version = 2";
 
 typedef enum {
     READ_FORMAT,
     READ_CLUSTER,
     READ_NOTES,
+    READ_TOKEN_KEYS,
+    READ_TOKENS,
     LIST_APPS,
     READ_LIVE_APPS,
     READ_APP,
@@ -41,10 +48,15 @@ typedef enum {
     PUT_APP,
     PUT_ATTEMPT,
     PUT_NOTE,
+    PUT_TOKEN_KEY,
+    PUT_TOKEN,
+    PUT_TOKEN_COUNTER,
     REMOVE_APP,
     REMOVE_ATTEMPTS,
     REMOVE_ATTEMPT,
     REMOVE_NOTE,
+    REMOVE_TOKEN_KEY,
+    REMOVE_TOKEN,
     QUERY_COUNT,
 } Query;
 
@@ -53,8 +65,10 @@ typedef enum {
 static const char *const QUERIES[QUERY_COUNT] = {
     [READ_FORMAT] = "SELECT application_id, user_version, schema_version"
                     " FROM pragma_application_id, pragma_user_version, pragma_schema_version",
-    [READ_CLUSTER] = "SELECT next_epoch, master_keys FROM cluster",
+    [READ_CLUSTER] = "SELECT next_epoch, master_keys, token_counter FROM cluster",
     [READ_NOTES] = "SELECT name, record FROM notes",
+    [READ_TOKEN_KEYS] = "SELECT number, record FROM token_keys",
+    [READ_TOKENS] = "SELECT number, record FROM tokens",
     [LIST_APPS] = "SELECT cluster_time, number FROM apps",
     [READ_LIVE_APPS] =
         "SELECT cluster_time, number, record FROM apps INDEXED BY live_apps WHERE has_ended = 0",
@@ -66,10 +80,15 @@ static const char *const QUERIES[QUERY_COUNT] = {
     [PUT_ATTEMPT] =
         "REPLACE INTO attempts SELECT :time, :number, :attempt, :record FROM apps" OF_THE_APP,
     [PUT_NOTE] = "REPLACE INTO notes VALUES (:name, :record)",
+    [PUT_TOKEN_KEY] = "REPLACE INTO token_keys VALUES (:token, :record)",
+    [PUT_TOKEN] = "REPLACE INTO tokens VALUES (:token, :record)",
+    [PUT_TOKEN_COUNTER] = "UPDATE cluster SET token_counter = :record",
     [REMOVE_APP] = "DELETE FROM apps" OF_THE_APP,
     [REMOVE_ATTEMPTS] = "DELETE FROM attempts" OF_THE_APP,
     [REMOVE_ATTEMPT] = "DELETE FROM attempts" OF_THE_APP " AND attempt = :attempt",
     [REMOVE_NOTE] = "DELETE FROM notes WHERE name = :name",
+    [REMOVE_TOKEN_KEY] = "DELETE FROM token_keys WHERE number = :token",
+    [REMOVE_TOKEN] = "DELETE FROM tokens WHERE number = :token",
 };
 
 typedef struct {
@@ -133,6 +152,7 @@ static void bind(sqlite3_stmt *statement, const Arguments *arguments)
     bind_integer(statement, ":number", change->id.app.number);
     bind_integer(statement, ":attempt", change->id.number);
     bind_integer(statement, ":has_ended", change->has_ended);
+    bind_integer(statement, ":token", change->number);
     bind_integer(statement, ":epoch", arguments->epoch);
     if (change->kind == CHANGE_NOTE) {
         sqlite3_bind_text(statement, sqlite3_bind_parameter_index(statement, ":name"), change->name,
@@ -228,6 +248,11 @@ static void take_note(sqlite3_stmt *row, void *notes)
     g_hash_table_insert(notes, g_strdup(name != NULL ? name : ""), bytes_at(row, 1));
 }
 
+static void take_record(sqlite3_stmt *row, void *records)
+{
+    stored_records_add(records, sqlite3_column_int(row, 0), bytes_at(row, 1));
+}
+
 static bool read_attempts(Sqlite *self, GPtrArray *apps, GError **error)
 {
     for (guint i = 0; i < apps->len; i++) {
@@ -279,7 +304,7 @@ static bool check_format(const Sqlite *self, const Format *format, GError **erro
                     self->store.place, format->version, FORMAT_VERSION);
     }
     return !format->has_tables ||
-           (format->application_id == APPLICATION_ID && format->version == FORMAT_VERSION) ||
+           (format->application_id == APPLICATION_ID && format->version >= 1) ||
            fail(error, ERROR_INVALID, "%s is a database, but no store of Weft's",
                 self->store.place);
 }
@@ -326,6 +351,8 @@ static void take_cluster(sqlite3_stmt *row, void *data)
         inheritance->epoch = sqlite3_column_int64(row, 0);
         inheritance->master_keys =
             sqlite3_column_type(row, 1) != SQLITE_NULL ? bytes_at(row, 1) : NULL;
+        inheritance->delegation.counter =
+            sqlite3_column_type(row, 2) != SQLITE_NULL ? bytes_at(row, 2) : NULL;
         inheritance->notes = notes_new();
     }
 }
@@ -340,8 +367,16 @@ static bool inherit(Sqlite *self, Inheritance *inheritance, GError **error)
                     self->store.place);
     }
     return run(self, READ_NOTES, NULL, take_note, inheritance->notes, error) &&
+           run(self, READ_TOKEN_KEYS, NULL, take_record, inheritance->delegation.keys, error) &&
+           run(self, READ_TOKENS, NULL, take_record, inheritance->delegation.tokens, error) &&
            run(self, READ_LIVE_APPS, NULL, take_app, inheritance->apps, error) &&
            read_attempts(self, inheritance->apps, error);
+}
+
+static bool bring_up_to_date(Sqlite *self, const Format *format, GError **error)
+{
+    return (format->has_tables || execute(self, FORMAT_1, error)) &&
+           ((format->has_tables && format->version >= 2) || execute(self, FORMAT_2, error));
 }
 
 static bool claim(Store *store, Inheritance *inheritance, GError **error)
@@ -356,11 +391,10 @@ static bool claim(Store *store, Inheritance *inheritance, GError **error)
     }
     inheritance->epoch = conf_int(store->conf, SETTING_EPOCH);
     Arguments next = {0};
-    bool is_sound =
-        begin(self, error) &&
-        (format.has_tables ? inherit(self, inheritance, error) : execute(self, SCHEMA, error)) &&
-        epoch_after(store, inheritance->epoch, &next.epoch, error) &&
-        run(self, PUT_EPOCH, &next, NULL, NULL, error);
+    bool is_sound = begin(self, error) && bring_up_to_date(self, &format, error) &&
+                    (!format.has_tables || inherit(self, inheritance, error)) &&
+                    epoch_after(store, inheritance->epoch, &next.epoch, error) &&
+                    run(self, PUT_EPOCH, &next, NULL, NULL, error);
     return end(self, is_sound, error);
 }
 
@@ -371,11 +405,17 @@ static bool apply(Sqlite *self, const Change *change, GError **error)
     static const Query PUTS[] = {[CHANGE_APP] = PUT_APP,
                                  [CHANGE_ATTEMPT] = PUT_ATTEMPT,
                                  [CHANGE_MASTER_KEYS] = PUT_KEYS,
-                                 [CHANGE_NOTE] = PUT_NOTE};
+                                 [CHANGE_NOTE] = PUT_NOTE,
+                                 [CHANGE_TOKEN_KEY] = PUT_TOKEN_KEY,
+                                 [CHANGE_TOKEN] = PUT_TOKEN,
+                                 [CHANGE_TOKEN_COUNTER] = PUT_TOKEN_COUNTER};
     static const Query REMOVALS[] = {[CHANGE_APP] = REMOVE_APP,
                                      [CHANGE_ATTEMPT] = REMOVE_ATTEMPT,
                                      [CHANGE_MASTER_KEYS] = PUT_KEYS,
-                                     [CHANGE_NOTE] = REMOVE_NOTE};
+                                     [CHANGE_NOTE] = REMOVE_NOTE,
+                                     [CHANGE_TOKEN_KEY] = REMOVE_TOKEN_KEY,
+                                     [CHANGE_TOKEN] = REMOVE_TOKEN,
+                                     [CHANGE_TOKEN_COUNTER] = PUT_TOKEN_COUNTER};
     Arguments arguments = {.change = *change};
     Query query = (change->record != NULL ? PUTS : REMOVALS)[change->kind];
     return run(self, query, &arguments, NULL, NULL, error) &&

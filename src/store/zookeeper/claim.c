@@ -21,30 +21,14 @@ enum {
 };
 
 #define FORMAT_PREFIX "format="
-#define TOKENS_NODE "RMDTSecretManagerRoot/RMDelegationTokensRoot"
 
 /* What Hadoop makes at its start, and then Weft's own. Parents come first. */
 static const char *const FRAME[] = {
-    APPS_NODE,
-    SPLITS_NODE,
-    SPLITS_NODE "/1",
-    SPLITS_NODE "/2",
-    SPLITS_NODE "/3",
-    SPLITS_NODE "/4",
-    "RMDTSecretManagerRoot",
-    "RMDTSecretManagerRoot/RMDTMasterKeysRoot",
-    "RMDTSecretManagerRoot/RMDTSequentialNumber",
-    TOKENS_NODE,
-    TOKENS_NODE "/1",
-    TOKENS_NODE "/2",
-    TOKENS_NODE "/3",
-    TOKENS_NODE "/4",
-    KEYS_NODE,
-    "ReservationSystemRoot",
-    "ProxyCARoot",
-    WEFT_NODE,
-    LIVE_NODE,
-    NOTES_NODE,
+    APPS_NODE,          SPLITS_NODE,      SPLITS_NODE "/1", SPLITS_NODE "/2",
+    SPLITS_NODE "/3",   SPLITS_NODE "/4", DELEGATION_NODE,  TOKEN_KEYS_NODE,
+    TOKEN_COUNTER_NODE, TOKENS_NODE,      TOKENS_NODE "/1", TOKENS_NODE "/2",
+    TOKENS_NODE "/3",   TOKENS_NODE "/4", KEYS_NODE,        "ReservationSystemRoot",
+    "ProxyCARoot",      WEFT_NODE,        LIVE_NODE,        NOTES_NODE,
 };
 
 /* ---- Surveying ---- */
@@ -342,7 +326,7 @@ bool claim_store(ZkStore *self, Inheritance *inheritance, GError **error)
     for (int split = 0; split < SPLIT_COUNT; split++) {
         self->is_split_used[split] = split == 0 || survey.splits[split]->stat.numChildren > 0;
     }
-    if (!mend_frame(self, &survey, error) ||
+    if (!mend_frame(self, &survey, error) || !read_tokens(self, &inheritance->delegation, error) ||
         !(self->follows_weft ? follow_weft : follow_another)(self, &survey, inheritance, error)) {
         return false;
     }

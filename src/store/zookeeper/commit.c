@@ -30,6 +30,20 @@ static void look_for_app(const Plan *plan, AppId id, GPtrArray *looks)
     }
 }
 
+static void look_for_token(const Plan *plan, int32_t number, GPtrArray *looks)
+{
+    const ZkStore *self = plan->self;
+    for (int split = 0; split < SPLIT_COUNT; split++) {
+        if (self->is_token_split_used[split]) {
+            looks_add(looks, LOOK_AT_STAT, znode_token(self, plan->arena, number, split));
+        }
+    }
+    const char *parent = znode_token_parent(self, plan->arena, number, self->token_split);
+    if (parent != NULL) {
+        looks_add(looks, LOOK_AT_STAT, parent);
+    }
+}
+
 static void see(Plan *plan, const char *path)
 {
     g_tree_insert(plan->existing, (char *)path, (char *)path);
@@ -43,7 +57,13 @@ static bool take_view(Plan *plan, const GArray *changes, GError **error)
         Change *change = &g_array_index(changes, Change, i);
         if (change->kind == CHANGE_NOTE) {
             looks_add(looks, LOOK_AT_STAT, znode_note(plan->self, plan->arena, change->name));
-        } else if (change->kind != CHANGE_MASTER_KEYS && g_hash_table_add(apps, &change->id.app)) {
+        } else if (change->kind == CHANGE_TOKEN_KEY) {
+            looks_add(looks, LOOK_AT_STAT,
+                      znode_token_key(plan->self, plan->arena, change->number));
+        } else if (change->kind == CHANGE_TOKEN) {
+            look_for_token(plan, change->number, looks);
+        } else if ((change->kind == CHANGE_APP || change->kind == CHANGE_ATTEMPT) &&
+                   g_hash_table_add(apps, &change->id.app)) {
             look_for_app(plan, change->id.app, looks);
         }
     }
@@ -152,6 +172,27 @@ static void change_attempt(Plan *plan, const Change *change)
     }
 }
 
+/* It stays under the split index that it has. */
+static void change_token(Plan *plan, const Change *change)
+{
+    const ZkStore *self = plan->self;
+    bool is_stored = false;
+    for (int split = 0; split < SPLIT_COUNT; split++) {
+        const char *path = znode_token(self, plan->arena, change->number, split);
+        if (exists(plan, path)) {
+            put_or_drop(plan, path, change->record);
+            is_stored = true;
+        }
+    }
+    if (is_stored || change->record == NULL) {
+        return;
+    }
+    if (self->token_split > 0) {
+        put(plan, znode_token_parent(self, plan->arena, change->number, self->token_split), NULL);
+    }
+    put(plan, znode_token(self, plan->arena, change->number, self->token_split), change->record);
+}
+
 static void apply(Plan *plan, const Change *change)
 {
     switch (change->kind) {
@@ -172,19 +213,42 @@ static void apply(Plan *plan, const Change *change)
     case CHANGE_NOTE:
         put_or_drop(plan, znode_note(plan->self, plan->arena, change->name), change->record);
         break;
+    case CHANGE_TOKEN_KEY:
+        put_or_drop(plan, znode_token_key(plan->self, plan->arena, change->number), change->record);
+        break;
+    case CHANGE_TOKEN:
+        change_token(plan, change);
+        break;
+    case CHANGE_TOKEN_COUNTER:
+        batch_set(plan->batch, znode_node(plan->self, plan->arena, TOKEN_COUNTER_NODE),
+                  change->record, -1, NULL);
+        break;
     }
+}
+
+/* The znode that a removal may have left empty under a split index, or NULL. */
+static const char *deserted_parent(const Plan *plan, const Change *change, int split)
+{
+    const ZkStore *self = plan->self;
+    if (change->record != NULL) {
+        return NULL;
+    }
+    if (change->kind == CHANGE_APP && (split == self->split || self->is_split_used[split])) {
+        return znode_app_parent(self, plan->arena, change->id.app, split);
+    }
+    return change->kind == CHANGE_TOKEN && self->is_token_split_used[split]
+               ? znode_token_parent(self, plan->arena, change->number, split)
+               : NULL;
 }
 
 static bool remove_empty_parents(const Plan *plan, const GArray *changes, GError **error)
 {
     g_autoptr(GPtrArray) parents = looks_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < changes->len * plan->split_count; i++) {
-        const Change *change = &g_array_index(changes, Change, i / plan->split_count);
-        int split = plan->splits[i % plan->split_count];
-        if (change->kind == CHANGE_APP && change->record == NULL && split > 0) {
-            const char *parent = znode_app_parent(plan->self, plan->arena, change->id.app, split);
-            if (g_hash_table_add(seen, (char *)parent)) {
+    for (guint i = 0; i < changes->len; i++) {
+        for (int split = 1; split < SPLIT_COUNT; split++) {
+            const char *parent = deserted_parent(plan, &g_array_index(changes, Change, i), split);
+            if (parent != NULL && g_hash_table_add(seen, (char *)parent)) {
                 looks_add(parents, LOOK_AT_STAT, parent);
             }
         }

@@ -5,6 +5,7 @@
  *     znodes.c     the paths
  *     claim.c      versions, fencing, the epoch
  *     read.c       applications and notes
+ *     tokens.c     delegation tokens
  *     commit.c     changes, made into writes
  *     batch.c      writes, made into fenced transactions
  *     link.c       the calls themselves
@@ -29,14 +30,23 @@ enum {
 #define APPS_NODE "RMAppRoot"
 #define SPLITS_NAME "HIERARCHIES"
 #define SPLITS_NODE APPS_NODE "/" SPLITS_NAME
+#define DELEGATION_NODE "RMDTSecretManagerRoot"
+#define TOKEN_KEYS_NODE DELEGATION_NODE "/RMDTMasterKeysRoot"
+#define TOKEN_COUNTER_NODE DELEGATION_NODE "/RMDTSequentialNumber"
+#define TOKENS_NODE DELEGATION_NODE "/RMDelegationTokensRoot"
 #define WEFT_NODE "WeftRoot"
 #define LIVE_NODE WEFT_NODE "/Live"
 #define NOTES_NODE WEFT_NODE "/Notes"
+
+/* A number follows. */
+#define TOKEN_KEY_PREFIX "DelegationKey_"
+#define TOKEN_PREFIX "RMDelegationToken_"
 
 typedef struct {
     Store store;
     char *root;
     int split; /* for new applications */
+    int token_split;
     Link *link;
 
     /* From the first try to claim it. */
@@ -58,6 +68,7 @@ typedef struct {
     GBytes *weft_node_data;
     int64_t breaks_settled;
     bool is_split_used[SPLIT_COUNT];
+    bool is_token_split_used[SPLIT_COUNT];
 } ZkStore;
 
 /* ---- znodes.c: every result is in `arena` ---- */
@@ -74,6 +85,15 @@ const char *znode_app(const ZkStore *self, Arena *arena, AppId id, int split);
 const char *znode_attempt(Arena *arena, const char *app_path, AttemptId id);
 const char *znode_live(const ZkStore *self, Arena *arena, AppId id);
 const char *znode_note(const ZkStore *self, Arena *arena, const char *name);
+
+/* The same for delegation tokens. */
+const char *znode_token_root(const ZkStore *self, Arena *arena, int split);
+const char *znode_token_parent(const ZkStore *self, Arena *arena, int32_t number, int split);
+const char *znode_token(const ZkStore *self, Arena *arena, int32_t number, int split);
+const char *znode_token_key(const ZkStore *self, Arena *arena, int32_t id);
+
+/* The number that follows `prefix` in a name. */
+bool znode_parse_number(const char *name, const char *prefix, int32_t *number);
 
 /* These read a znode's name. They take only what the functions above would write. */
 bool znode_parse_app(const char *name, AppId *id);
@@ -118,6 +138,11 @@ bool read_notes(ZkStore *self, const GPtrArray *znode_names, GHashTable *notes, 
 bool read_indexed_apps(ZkStore *self, const GPtrArray *znode_names, GPtrArray *apps,
                        GError **error);
 bool read_live_apps(ZkStore *self, GPtrArray *apps, GError **error);
+
+/* ---- tokens.c ---- */
+
+/* In place of what an earlier try has read. It also finds which split indexes are in use. */
+bool read_tokens(ZkStore *self, StoredTokens *stored, GError **error);
 
 /* ---- claim.c and commit.c ---- */
 

@@ -1,5 +1,6 @@
 #include "store/zookeeper/internal.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* A name may be empty, or "..", which a znode's may not. */
@@ -46,6 +47,49 @@ const char *znode_note(const ZkStore *self, Arena *arena, const char *name)
 {
     g_autofree char *escaped = g_uri_escape_string(name, ":", false);
     return arena_printf(arena, "%s/" NOTES_NODE "/" NOTE_PREFIX "%s", self->root, escaped);
+}
+
+const char *znode_token_root(const ZkStore *self, Arena *arena, int split)
+{
+    return split == 0 ? znode_node(self, arena, TOKENS_NODE)
+                      : arena_printf(arena, "%s/" TOKENS_NODE "/%d", self->root, split);
+}
+
+static const char *token_name(Arena *arena, int32_t number, int split)
+{
+    return arena_printf(arena, TOKEN_PREFIX "%0*" PRId32, split == 0 ? 1 : SPLIT_COUNT - 1, number);
+}
+
+const char *znode_token_parent(const ZkStore *self, Arena *arena, int32_t number, int split)
+{
+    const char *name = token_name(arena, number, split);
+    return split == 0 ? NULL
+                      : arena_printf(arena, "%s/%.*s", znode_token_root(self, arena, split),
+                                     (int)strlen(name) - split, name);
+}
+
+const char *znode_token(const ZkStore *self, Arena *arena, int32_t number, int split)
+{
+    const char *name = token_name(arena, number, split);
+    return split == 0 ? arena_printf(arena, "%s/%s", znode_token_root(self, arena, 0), name)
+                      : arena_printf(arena, "%s/%s", znode_token_parent(self, arena, number, split),
+                                     name + strlen(name) - split);
+}
+
+const char *znode_token_key(const ZkStore *self, Arena *arena, int32_t id)
+{
+    return arena_printf(arena, "%s/" TOKEN_KEYS_NODE "/" TOKEN_KEY_PREFIX "%" PRId32, self->root,
+                        id);
+}
+
+bool znode_parse_number(const char *name, const char *prefix, int32_t *number)
+{
+    gint64 value = 0;
+    bool is_number =
+        g_str_has_prefix(name, prefix) &&
+        g_ascii_string_to_signed(name + strlen(prefix), 10, INT32_MIN, INT32_MAX, &value, NULL);
+    *number = (int32_t)value;
+    return is_number;
 }
 
 bool znode_parse_app(const char *name, AppId *id)

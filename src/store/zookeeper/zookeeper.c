@@ -21,10 +21,18 @@ static bool has_own_root_acl(const Conf *conf)
            *conf_text(conf, SETTING_ZK_STORE_ROOT_ACL) != '\0';
 }
 
-static int split_index(const Conf *conf)
+static int split_index(const Conf *conf, Setting setting)
 {
-    int64_t split = conf_int(conf, SETTING_ZK_SPLIT_INDEX);
+    int64_t split = conf_int(conf, setting);
     return split >= 0 && split < SPLIT_COUNT ? (int)split : 0;
+}
+
+static void check_split_index(const Conf *conf, Setting setting, Findings *findings)
+{
+    if (split_index(conf, setting) != conf_int(conf, setting)) {
+        conf_report(conf, setting, findings, FINDING_WARNING,
+                    "is not from 0 to %d, so it counts as 0", SPLIT_COUNT - 1);
+    }
 }
 
 void zookeeper_store_check(const Conf *conf, Findings *findings)
@@ -33,10 +41,8 @@ void zookeeper_store_check(const Conf *conf, Findings *findings)
     zk_path_check(conf, SETTING_ZK_STORE_PATH, findings);
     g_autoptr(GArray) root_acl G_GNUC_UNUSED =
         has_own_root_acl(conf) ? zk_acl_read(conf, SETTING_ZK_STORE_ROOT_ACL, findings) : NULL;
-    if (split_index(conf) != conf_int(conf, SETTING_ZK_SPLIT_INDEX)) {
-        conf_report(conf, SETTING_ZK_SPLIT_INDEX, findings, FINDING_WARNING,
-                    "is not from 0 to %d, so it counts as 0", SPLIT_COUNT - 1);
-    }
+    check_split_index(conf, SETTING_ZK_SPLIT_INDEX, findings);
+    check_split_index(conf, SETTING_ZK_TOKEN_SPLIT_INDEX, findings);
 }
 
 /* How ZooKeeper's digest scheme names the owner of "USER:PASSWORD". */
@@ -228,7 +234,8 @@ Store *zookeeper_store_new(const Conf *conf)
     };
     self->arena = arena_new();
     self->root = arena_printf(self->arena, "%s/ZKRMStateRoot", parent);
-    self->split = split_index(conf);
+    self->split = split_index(conf, SETTING_ZK_SPLIT_INDEX);
+    self->token_split = split_index(conf, SETTING_ZK_TOKEN_SPLIT_INDEX);
     self->link = link_new();
     return &self->store;
 }

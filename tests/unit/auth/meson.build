@@ -1,6 +1,7 @@
 unit_tests += {'auth': files(
   'test_acl.c',
   'test_credentials.c',
+  'test_delegation.c',
   'test_digest.c',
   'test_groups.c',
   'test_hadoop_lookup.c',

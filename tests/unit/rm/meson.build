@@ -1,10 +1,12 @@
 unit_tests += {
   'rm': files(
     'maker.c',
+    'realm.c',
     'site.c',
     'test_admin.c',
     'test_clients.c',
     'test_host_files.c',
+    'test_issuer.c',
     'test_label_store.c',
     'test_log_status.c',
     'test_masters.c',
@@ -16,6 +18,7 @@ unit_tests += {
     'test_policy.c',
     'test_proxy_users.c',
     'test_records.c',
+    'test_renewer.c',
     'test_restart.c',
     'test_walk.c',
   ),

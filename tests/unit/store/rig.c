@@ -127,6 +127,36 @@ void put_note(Rig *rig, const char *name, const char *record)
     add(rig, (Change){.kind = CHANGE_NOTE, .name = g_strdup(name)}, record);
 }
 
+void put_numbered(Rig *rig, ChangeKind kind, int number, const char *record)
+{
+    add(rig, (Change){.kind = kind, .number = number}, record);
+}
+
+static int by_number(gconstpointer a, gconstpointer b)
+{
+    return ((const StoredRecord *)a)->number - ((const StoredRecord *)b)->number;
+}
+
+static const char *records_text(Rig *rig, GArray *records)
+{
+    const char *text = "";
+    g_array_sort(records, by_number);
+    for (guint i = 0; i < records->len; i++) {
+        const StoredRecord *each = &g_array_index(records, StoredRecord, i);
+        text =
+            arena_printf(rig->arena, "%s %d=%s", text, each->number, rig_text(rig, each->record));
+    }
+    return text;
+}
+
+const char *rig_tokens(Rig *rig)
+{
+    const StoredTokens *stored = &rig->inheritance->delegation;
+    return arena_printf(rig->arena, "keys%s tokens%s counter %s", records_text(rig, stored->keys),
+                        records_text(rig, stored->tokens),
+                        stored->counter != NULL ? rig_text(rig, stored->counter) : "none");
+}
+
 void rig_commit(Rig *rig)
 {
     g_autoptr(GError) error = NULL;

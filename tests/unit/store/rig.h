@@ -41,6 +41,7 @@ void put_ended_app(Rig *rig, int number, const char *record);
 void put_attempt(Rig *rig, int app, int number, const char *record);
 void put_keys(Rig *rig, const char *record);
 void put_note(Rig *rig, const char *name, const char *record);
+void put_numbered(Rig *rig, ChangeKind kind, int number, const char *record);
 
 void rig_commit(Rig *rig);
 
@@ -54,6 +55,9 @@ const char *rig_apps_text(Rig *rig, const GPtrArray *apps);
 
 /* The inherited notes, as "name=record name=record" in order, or NULL. */
 const char *rig_notes(Rig *rig);
+
+/* The inherited delegation tokens, as "keys 1=a tokens 1=b 2=c counter d". */
+const char *rig_tokens(Rig *rig);
 
 /* NULL for NULL. */
 const char *rig_text(Rig *rig, GBytes *bytes);

@@ -13,6 +13,7 @@ static Rig *rig_on_split_znodes(void)
 {
     Rig *rig = rig_on_zookeeper();
     rig_set(rig, "yarn.resourcemanager.zk-appid-node.split-index", "2");
+    rig_set(rig, "yarn.resourcemanager.zk-delegation-token-node.split-index", "2");
     return rig;
 }
 #define ON_ZOOKEEPER(name) \
@@ -237,6 +238,27 @@ CONTRACT(a_commit_may_be_repeated)
     put_app(rig, 1, "again");
     rig_commit(rig);
     assert_text(rig_restart(rig), "1=again 2=b(1=y)");
+}
+
+CONTRACT(delegation_tokens_are_put_replaced_and_removed)
+{
+    rig_restart(rig);
+    assert_text(rig_tokens(rig), "keys tokens counter none");
+    put_numbered(rig, CHANGE_TOKEN_KEY, 1, "old");
+    put_numbered(rig, CHANGE_TOKEN_KEY, 2, "new");
+    put_numbered(rig, CHANGE_TOKEN, 1, "a");
+    put_numbered(rig, CHANGE_TOKEN, 2, "b");
+    put_numbered(rig, CHANGE_TOKEN, 123456, "c");
+    put_numbered(rig, CHANGE_TOKEN_COUNTER, 0, "last");
+    rig_commit(rig);
+    put_numbered(rig, CHANGE_TOKEN_KEY, 1, NULL);
+    put_numbered(rig, CHANGE_TOKEN, 1, NULL);
+    put_numbered(rig, CHANGE_TOKEN, 2, "renewed");
+    put_numbered(rig, CHANGE_TOKEN, 9, NULL);
+    g_assert_true(store_commit(rig->store, rig->changes, NULL));
+    rig_commit(rig);
+    rig_restart(rig);
+    assert_text(rig_tokens(rig), "keys 2=new tokens 2=renewed 123456=c counter last");
 }
 
 CONTRACT(after_an_interruption_every_call_fails)

@@ -66,12 +66,25 @@ TEST(sqlite, a_file_in_place_of_the_directory_is_named)
 TEST(sqlite, a_later_version_is_refused_untouched_even_with_a_log_to_replay)
 {
     g_autoptr(Rig) rig = rig_with_a_closed_store();
-    sqlite3 *database = open_database(rig, "PRAGMA user_version = 2; DROP TABLE notes");
+    sqlite3 *database = open_database(rig, "PRAGMA user_version = 3; DROP TABLE notes");
     sqlite3_db_config(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_close(database);
     const char *before = checksums(rig);
-    assert_contains(rig_refusal(rig, ERROR_UNSUPPORTED), "has version 2, from a later Weft");
+    assert_contains(rig_refusal(rig, ERROR_UNSUPPORTED), "has version 3, from a later Weft");
     assert_text(checksums(rig), before);
+}
+
+TEST(sqlite, format_1_gains_the_tables_of_tokens)
+{
+    g_autoptr(Rig) rig = rig_with_a_closed_store();
+    sqlite3_close(open_database(rig, "DROP TABLE tokens; DROP TABLE token_keys;"
+                                     "ALTER TABLE cluster DROP COLUMN token_counter;"
+                                     "PRAGMA user_version = 1"));
+    assert_text(rig_restart(rig), "1=a");
+    put_numbered(rig, CHANGE_TOKEN, 1, "b");
+    rig_commit(rig);
+    assert_text(rig_restart(rig), "1=a");
+    assert_text(rig_tokens(rig), "keys tokens 1=b counter none");
 }
 
 TEST(sqlite, another_programs_database_is_refused_untouched)

@@ -69,6 +69,30 @@ TEST(zookeeper, the_layout_is_hadoops)
     assert_text(children_of(rig, "WeftRoot/Live"), APP "0012");
 }
 
+#define DELEGATION "RMDTSecretManagerRoot/"
+#define TOKENS DELEGATION "RMDelegationTokensRoot"
+
+TEST(zookeeper, tokens_lie_where_hadoops_do_and_stay_under_their_split_index)
+{
+    g_autoptr(Rig) rig = rig_on_zookeeper();
+    write_znode(rig, TOKENS "/RMDelegationToken_4", "a");
+    write_znode(rig, TOKENS "/1/RMDelegationToken_000/5", "b");
+    write_znode(rig, TOKENS "/4/RMDelegationToken_/0006", "c");
+    write_znode(rig, TOKENS "/RMDelegationToken_07", "not as Hadoop names them");
+    write_znode(rig, DELEGATION "RMDTMasterKeysRoot/DelegationKey_3", "key");
+    write_znode(rig, DELEGATION "RMDTSequentialNumber", "last");
+    rig_set(rig, "yarn.resourcemanager.zk-delegation-token-node.split-index", "2");
+    rig_restart(rig);
+    assert_text(rig_tokens(rig), "keys 3=key tokens 4=a 5=b 6=c counter last");
+    put_numbered(rig, CHANGE_TOKEN, 4, "renewed");
+    put_numbered(rig, CHANGE_TOKEN, 5, NULL);
+    put_numbered(rig, CHANGE_TOKEN, 12345, "new");
+    rig_commit(rig);
+    assert_text(data_of(rig, TOKENS "/RMDelegationToken_4"), "renewed");
+    assert_text(children_of(rig, TOKENS "/1"), "");
+    assert_text(data_of(rig, TOKENS "/2/RMDelegationToken_123/45"), "new");
+}
+
 TEST(zookeeper, hadoops_store_is_taken_up_and_the_rest_left_alone)
 {
     g_autoptr(Rig) rig = rig_on_zookeeper();
