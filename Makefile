@@ -7,7 +7,7 @@ SEEDS ?= 100000
 FIRST_SEED ?= 1
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Dc_args=-fno-sanitize-recover=all
 
-.PHONY: all install demo test test-browser sanitize test-sanitize fuzz fuzz-long chaos seeds lint format docs interop bench bench-node bench-engine clean
+.PHONY: all zookeeper-sasl install demo test test-browser sanitize test-sanitize fuzz fuzz-long chaos seeds lint format docs interop bench bench-node bench-engine clean
 
 all: build/build.ninja
 	ninja -C build
@@ -15,6 +15,12 @@ all: build/build.ninja
 build/build.ninja:
 	scripts/install-packages build
 	meson setup build
+
+# The build keeps that client from then on: see docs/stores.md.
+zookeeper-sasl: build/build.ninja
+	scripts/install-packages zookeeper-sasl
+	library=$$(scripts/build-zookeeper-client) && meson setup --reconfigure build -Dzookeeper_library="$$library"
+	ninja -C build
 
 install: all
 	meson install -C build
@@ -64,7 +70,7 @@ format:
 docs: all
 	build/settings-page >docs/settings.md
 
-interop: all
+interop: zookeeper-sasl
 	scripts/install-packages test interop
 	tests/interop/run build/weft
 

@@ -70,7 +70,14 @@ endif
 if zookeeper.found()
   add_project_arguments('-DHAVE_ZOOKEEPER', language: 'c')
 endif
+cyrus_sasl = dependency('libsasl2', include_type: 'system', required: get_option('zookeeper_library') != '')
+if zookeeper.found() and get_option('zookeeper_library') != ''
+  zookeeper = declare_dependency(link_args: get_option('zookeeper_library'))
+endif
+zookeeper_has_sasl = (zookeeper.found() and cyrus_sasl.found() and
+  cc.has_function('zookeeper_init_sasl', dependencies: [zookeeper, cyrus_sasl]))
 summary('ZooKeeper', zookeeper.found(), bool_yn: true)
+summary('ZooKeeper with SASL', zookeeper_has_sasl, bool_yn: true)
 
 libraries = [
   dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
@@ -89,6 +96,7 @@ libraries = [
   dependency('zlib', include_type: 'system'),
   cc.find_library('m'),
   zookeeper,
+  zookeeper_has_sasl ? cyrus_sasl : [],
 ]
 
 subdir('shim')

@@ -51,3 +51,6 @@ weft_dep = declare_dependency(
 
 # Compiled all the same, so that a change of interface cannot break a build without ZooKeeper.
 static_library('no-lock', 'ha/no_lock.c', dependencies: weft_dep)
+if zookeeper.found() and cyrus_sasl.found()
+  static_library('other-sasl', zookeeper_has_sasl ? 'zk/no_sasl.c' : 'zk/sasl.c', dependencies: weft_dep)
+endif

@@ -4,14 +4,13 @@
 #include "os/log.h"
 #include "proto/build.h"
 #include "proto/ha.pb-c.h"
-#include "zk/session.h"
+#include "zk/caller.h"
 
 #include <string.h>
 
 enum {
     ANY_VERSION = -1,
-    MAX_CANDIDATE_BYTES = 4096, /* that are read of another's */
-    MAX_TRIES = 3,              /* in one call, at a lock that comes and goes */
+    MAX_TRIES = 3, /* in one call, at a lock that comes and goes */
 };
 
 struct ElectionLock {
@@ -25,6 +24,7 @@ struct ElectionLock {
     LockChangedFunc on_change;
     void *data;
 
+    ZkCaller *caller;
     zhandle_t *session;  /* may be NULL */
     int64_t answered_us; /* when it was opened, or last got through */
     int64_t term;        /* as last seen */
@@ -51,6 +51,7 @@ ElectionLock *lock_new(const Conf *conf, size_t self, const ZkSettings *settings
         .candidate = proto_encode(arena, candidate),
         .on_change = on_change,
         .data = data,
+        .caller = zk_caller_new(),
     };
     return lock;
 }
@@ -58,6 +59,7 @@ ElectionLock *lock_new(const Conf *conf, size_t self, const ZkSettings *settings
 void lock_free(ElectionLock *lock)
 {
     lock_release(lock);
+    zk_caller_free(lock->caller);
     arena_free(lock->arena);
 }
 
@@ -108,14 +110,13 @@ static bool open_session(ElectionLock *lock, GError **error)
 
 static int create(const ElectionLock *lock, const char *path, Blob data, int mode)
 {
-    return zoo_create(lock->session, path, (const char *)data.data, (int)data.len, lock->acl, mode,
-                      NULL, 0);
+    return zk_create(lock->caller, lock->session, path, data, lock->acl, mode);
 }
 
 /* As in Hadoop, one that exists is given the configured access. */
 static bool make_folder(const ElectionLock *lock, const char *path, GError **error)
 {
-    int result = zoo_set_acl(lock->session, path, ANY_VERSION, lock->acl);
+    int result = zk_set_acl(lock->caller, lock->session, path, lock->acl);
     if (result == ZNONODE) {
         result = create(lock, path, blob_of("", 0), ZOO_PERSISTENT);
     } else if (result == ZNOAUTH) {
@@ -148,20 +149,15 @@ static bool try_to_take(const ElectionLock *lock, GError **error)
 /* In one step, or a third candidate could slip in between. */
 static bool take_by_force(const ElectionLock *lock, GError **error)
 {
-    zoo_op_t steps[2];
-    zoo_op_result_t results[G_N_ELEMENTS(steps)];
-    zoo_delete_op_init(&steps[0], lock->path, ANY_VERSION);
-    zoo_create_op_init(&steps[1], lock->path, (const char *)lock->candidate.data,
-                       (int)lock->candidate.len, lock->acl, ZOO_EPHEMERAL, NULL, 0);
-    int result = zoo_multi(lock->session, G_N_ELEMENTS(steps), steps, results);
+    int result = zk_replace(lock->caller, lock->session, lock->path, lock->candidate, lock->acl,
+                            ZOO_EPHEMERAL);
     return result == ZOK || result == ZNONODE || zk_fail(error, result, "replace", lock->path);
 }
 
 /* It also proves the session: a server that is cut off from its leader answers only reads. */
 static bool leave_breadcrumb(const ElectionLock *lock, GError **error)
 {
-    int result = zoo_set(lock->session, lock->breadcrumb, (const char *)lock->candidate.data,
-                         (int)lock->candidate.len, ANY_VERSION);
+    int result = zk_set(lock->caller, lock->session, lock->breadcrumb, lock->candidate);
     if (result == ZNONODE) {
         result = create(lock, lock->breadcrumb, lock->candidate, ZOO_PERSISTENT);
     }
@@ -194,10 +190,9 @@ static bool note_win(ElectionLock *lock, const struct Stat *status, GError **err
 static bool settle(ElectionLock *lock, bool by_force, GError **error)
 {
     for (int tries = 0; tries < MAX_TRIES; tries++) {
-        char data[MAX_CANDIDATE_BYTES];
-        int size = sizeof data;
+        Blob data;
         struct Stat status;
-        int result = zoo_get(lock->session, lock->path, true, data, &size, &status);
+        int result = zk_get(lock->caller, lock->session, lock->path, &data, &status);
         if (result != ZOK && result != ZNONODE) {
             return zk_fail(error, result, "read", lock->path);
         }
@@ -205,7 +200,7 @@ static bool settle(ElectionLock *lock, bool by_force, GError **error)
             return note_win(lock, &status, error);
         }
         if (result == ZOK && !by_force) {
-            note_rival(lock, &status, blob_of(data, (size_t)MAX(size, 0)));
+            note_rival(lock, &status, data);
             return true;
         }
         if (result == ZOK ? !take_by_force(lock, error) : !try_to_take(lock, error)) {

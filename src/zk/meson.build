@@ -1,4 +1,4 @@
-sources += files('settings.c')
+sources += files('settings.c', zookeeper_has_sasl ? 'sasl.c' : 'no_sasl.c')
 if zookeeper.found()
-  sources += files('session.c')
+  sources += files('caller.c', 'session.c')
 endif

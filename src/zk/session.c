@@ -2,6 +2,7 @@
 
 #include "os/clock.h"
 #include "os/log.h"
+#include "zk/sasl.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -54,6 +55,16 @@ static void add_addresses(GString *list, const HostPort *server)
     freeaddrinfo(found);
 }
 
+static zhandle_t *init_client(const ZkSettings *settings, const char *servers, watcher_fn watcher,
+                              void *data)
+{
+    ZkOpening opening = {servers,       watcher, settings->timeout_ms, data, ZOO_NO_LOG_CLIENTENV,
+                         log_for_client};
+    return settings->sasl != NULL ? zk_sasl_open(settings->sasl, &opening)
+                                  : zookeeper_init2(servers, watcher, opening.timeout_ms, NULL,
+                                                    data, opening.flags, opening.log);
+}
+
 /* The client is given numbers. With names, one that is unknown would keep it from all servers. */
 static zhandle_t *start_client(const ZkSettings *settings, watcher_fn watcher, void *data,
                                GError **error)
@@ -63,10 +74,7 @@ static zhandle_t *start_client(const ZkSettings *settings, watcher_fn watcher, v
         add_addresses(list, &g_array_index(settings->servers, HostPort, i));
     }
     g_string_append(list, list->len > 0 ? settings->chroot : "");
-    zhandle_t *handle = list->len == 0
-                            ? NULL
-                            : zookeeper_init2(list->str, watcher, settings->timeout_ms, NULL, data,
-                                              ZOO_NO_LOG_CLIENTENV, log_for_client);
+    zhandle_t *handle = list->len == 0 ? NULL : init_client(settings, list->str, watcher, data);
     if (handle == NULL) {
         g_set_error(error, WEFT_ERROR, ERROR_UNREACHABLE, "ZooKeeper: cannot connect to %s: %s",
                     settings->address, list->len == 0 ? "no such host" : g_strerror(errno));
@@ -132,10 +140,17 @@ bool zk_is_unanswered(int result)
 
 bool zk_fail(GError **error, int result, const char *action, const char *path)
 {
+    g_autoptr(GError) login = result == ZAUTHFAILED ? zk_sasl_recent_failure() : NULL;
+    if (login != NULL) {
+        return fail(error,
+                    error_code(login) == ERROR_UNREACHABLE ? ERROR_UNREACHABLE : ERROR_CONFIG,
+                    "ZooKeeper: cannot %s %s: %s", action, path, login->message);
+    }
     if (result == ZNOAUTH || result == ZAUTHFAILED || result == ZINVALIDACL ||
         result == ZSESSIONCLOSEDREQUIRESASLAUTH) {
-        return fail(error, ERROR_CONFIG, "ZooKeeper: cannot %s %s: %s; see %s and %s", action, path,
-                    zerror(result), setting_name(SETTING_ZK_AUTH), setting_name(SETTING_ZK_ACL));
+        return fail(error, ERROR_CONFIG, "ZooKeeper: cannot %s %s: %s; see %s, %s and %s", action,
+                    path, zerror(result), setting_name(SETTING_ZK_AUTH),
+                    setting_name(SETTING_ZK_PRINCIPAL), setting_name(SETTING_ZK_ACL));
     }
     return fail(error, zk_is_unanswered(result) ? ERROR_UNREACHABLE : ERROR_FAILED,
                 "ZooKeeper: cannot %s %s: %s", action, path, zerror(result));

@@ -14,7 +14,8 @@
  * Names are looked up only here, and only a server can say that a session has expired. So a caller
  * that has had no connection for a whole timeout should open another.
  *
- * zookeeper_close() ends it. That may block for 1.5 s, and nothing is called after it returns.
+ * zookeeper_close() ends it. That may block for 1.5 s, or with Kerberos as long as the KDC is
+ * silent, and nothing is called after it returns. With Kerberos, `settings` must last until then.
  */
 zhandle_t *zk_session_open(const ZkSettings *settings, watcher_fn watcher, void *data,
                            GError **error);

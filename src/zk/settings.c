@@ -1,6 +1,8 @@
 #include "zk/settings.h"
 
+#include "auth/password.h"
 #include "conf/file.h"
+#include "zk/sasl.h"
 
 #include <string.h>
 
@@ -131,8 +133,12 @@ bool zk_credentials_parse(const char *text, GArray *credentials, GError **error)
                         "entry %u is not SCHEME:CREDENTIAL, such as digest:USER:PASSWORD",
                         credentials->len + 1);
         }
-        if (g_str_equal(parts[0], "sasl") || g_str_equal(parts[0], "x509")) {
-            return fail(error, ERROR_UNSUPPORTED, "Weft has neither SASL nor TLS for ZooKeeper");
+        if (g_str_equal(parts[0], "sasl")) {
+            return fail(error, ERROR_INVALID, "a SASL login is not given here, but by %s",
+                        setting_name(SETTING_ZK_PRINCIPAL));
+        }
+        if (g_str_equal(parts[0], "x509")) {
+            return fail(error, ERROR_UNSUPPORTED, "Weft has no TLS for ZooKeeper");
         }
         zk_identities_add(credentials, parts[0], parts[1], 0);
     }
@@ -143,12 +149,12 @@ bool zk_credentials_parse(const char *text, GArray *credentials, GError **error)
 
 typedef bool (*ListParser)(const char *text, GArray *identities, GError **error);
 
-/* The setting holds the list, or "@" and the name of a file that does. */
-static GArray *read_list(const Conf *conf, Setting setting, ListParser parse, Findings *findings)
+/* The setting's `text` is the list, or "@" and the name of a file that holds it. */
+static GArray *read_list(const Conf *conf, Setting setting, const char *text, ListParser parse,
+                         Findings *findings)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GString) file = NULL;
-    const char *text = conf_text(conf, setting);
     if (*text == '@') {
         g_autofree char *path = g_strstrip(g_strdup(text + 1));
         file = file_read_whole(path, MAX_FILE_BYTES, &error);
@@ -168,7 +174,22 @@ static GArray *read_list(const Conf *conf, Setting setting, ListParser parse, Fi
 
 GArray *zk_acl_read(const Conf *conf, Setting setting, Findings *findings)
 {
-    return read_list(conf, setting, zk_acl_parse, findings);
+    return read_list(conf, setting, conf_text(conf, setting), zk_acl_parse, findings);
+}
+
+static GArray *read_credentials(const Conf *conf, Findings *findings)
+{
+    const Setting setting = SETTING_ZK_AUTH;
+    g_autoptr(GError) error = NULL;
+    char *text = NULL;
+    if (!password_find(conf, setting_name(setting), conf_text(conf, setting), &text, &error)) {
+        conf_report(conf, setting, findings, FINDING_ERROR, "%s", error->message);
+        return NULL;
+    }
+    GArray *credentials =
+        read_list(conf, setting, text != NULL ? text : "", zk_credentials_parse, findings);
+    password_free(text);
+    return credentials;
 }
 
 bool zk_path_check(const Conf *conf, Setting setting, Findings *findings)
@@ -190,28 +211,60 @@ static void refuse_what_is_missing(const Conf *conf, Findings *findings)
         conf_report(conf, conf_is_set(conf, SETTING_ZK_TLS) ? SETTING_ZK_TLS : SETTING_ZK_RM_TLS,
                     findings, FINDING_ERROR, "Weft has no TLS for ZooKeeper");
     }
-    const Setting kerberos[] = {SETTING_ZK_PRINCIPAL, SETTING_ZK_KEYTAB,
-                                SETTING_ZK_SERVER_PRINCIPAL};
-    for (size_t i = 0; i < G_N_ELEMENTS(kerberos); i++) {
-        if (*conf_text(conf, kerberos[i]) != '\0') {
-            conf_report(conf, kerberos[i], findings, FINDING_ERROR,
-                        "Weft has no SASL for ZooKeeper");
-        }
-    }
 }
 
-/* The scheme "auth" stands for whoever the session has logged in as. */
+/* Whether a setting asks for Kerberos. If so, either `sasl` is set or there is an error. */
+static bool set_up_kerberos(const Conf *conf, ZkSettings *settings, Findings *findings)
+{
+    const char *service = conf_text(conf, SETTING_ZK_SERVER_PRINCIPAL);
+    Setting asker = *conf_text(conf, SETTING_ZK_PRINCIPAL) != '\0' ? SETTING_ZK_PRINCIPAL
+                    : *service != '\0'                             ? SETTING_ZK_SERVER_PRINCIPAL
+                                                                   : SETTING_ZK_KEYTAB;
+    if (*conf_text(conf, asker) == '\0') {
+        return false;
+    }
+    if (!zk_sasl_is_built_in()) {
+        conf_report(conf, asker, findings, FINDING_ERROR,
+                    "this weft is linked with a ZooKeeper client that has no SASL; "
+                    "`make zookeeper-sasl` builds it with one that has");
+        return true;
+    }
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KerberosLogin) login =
+        kerberos_login_from_settings(conf, SETTING_ZK_PRINCIPAL, SETTING_ZK_KEYTAB, NULL, &error);
+    if (login == NULL) {
+        conf_report(conf, asker, findings, FINDING_ERROR, "%s", error->message);
+    } else {
+        settings->sasl = zk_sasl_new(settings, login, *service != '\0' ? service : "zookeeper");
+    }
+    return true;
+}
+
+static size_t count_scheme(const GArray *acl, const char *scheme)
+{
+    size_t count = 0;
+    for (guint i = 0; i < acl->len; i++) {
+        count += g_str_equal(g_array_index(acl, ZkIdentity, i).scheme, scheme);
+    }
+    return count;
+}
+
+/* For a session without Kerberos. The scheme "auth" stands for whoever it has logged in as. */
 static void check_own_access(const Conf *conf, const ZkSettings *settings, Findings *findings)
 {
-    if (settings->acl == NULL || settings->credentials == NULL || settings->credentials->len > 0) {
+    if (settings->acl == NULL || settings->credentials == NULL) {
         return;
     }
-    for (guint i = 0; i < settings->acl->len; i++) {
-        if (g_str_equal(g_array_index(settings->acl, ZkIdentity, i).scheme, "auth")) {
-            conf_report(conf, SETTING_ZK_ACL, findings, FINDING_ERROR,
-                        "the scheme auth names nobody, since %s is empty",
-                        setting_name(SETTING_ZK_AUTH));
-        }
+    if (settings->credentials->len == 0 && count_scheme(settings->acl, "auth") > 0) {
+        conf_report(conf, SETTING_ZK_ACL, findings, FINDING_ERROR,
+                    "the scheme auth names nobody, since %s and %s are empty",
+                    setting_name(SETTING_ZK_AUTH), setting_name(SETTING_ZK_PRINCIPAL));
+    }
+    if (count_scheme(settings->acl, "sasl") == settings->acl->len) {
+        conf_report(conf, SETTING_ZK_ACL, findings, FINDING_ERROR,
+                    "lets in only SASL logins. Weft reads no JAAS file: it needs %s, %s and the "
+                    "client of `make zookeeper-sasl`",
+                    setting_name(SETTING_ZK_PRINCIPAL), setting_name(SETTING_ZK_KEYTAB));
     }
 }
 
@@ -226,13 +279,15 @@ ZkSettings *zk_settings_read(const Conf *conf, Findings *findings)
         .retries = (int)conf_int(conf, SETTING_ZK_RETRIES),
         .retry_interval_ms = (int)conf_int(conf, SETTING_ZK_RETRY_INTERVAL_MS),
         .acl = zk_acl_read(conf, SETTING_ZK_ACL, own),
-        .credentials = read_list(conf, SETTING_ZK_AUTH, zk_credentials_parse, own),
+        .credentials = read_credentials(conf, own),
     };
     g_autoptr(GError) error = NULL;
     if (!zk_address_parse(settings->address, settings->servers, &settings->chroot, &error)) {
         conf_report(conf, SETTING_ZK_ADDRESS, own, FINDING_ERROR, "%s", error->message);
     }
-    check_own_access(conf, settings, own);
+    if (!set_up_kerberos(conf, settings, own)) {
+        check_own_access(conf, settings, own);
+    }
     refuse_what_is_missing(conf, own);
     findings_merge(findings, own);
     return findings_error_count(own) == 0 ? g_steal_pointer(&settings) : NULL;
@@ -243,6 +298,7 @@ void zk_settings_free(ZkSettings *settings)
     if (settings == NULL) {
         return;
     }
+    zk_sasl_free(settings->sasl);
     g_clear_pointer(&settings->acl, g_array_unref);
     g_clear_pointer(&settings->credentials, g_array_unref);
     g_array_unref(settings->servers);

@@ -1,7 +1,7 @@
 /* How to reach ZooKeeper, from hadoop.zk.*. This much is there even in a build with no client. */
 #pragma once
 
-#include "conf/conf.h"
+#include "auth/kerberos.h"
 
 /* With the values that they have on the wire. */
 enum {
@@ -26,6 +26,8 @@ void zk_identities_add(GArray *identities, const char *scheme, const char *id, i
 /* The size of an access list on the wire. */
 size_t zk_acl_bytes(const GArray *acl);
 
+typedef struct ZkSasl ZkSasl;
+
 typedef struct {
     char *address;   /* as configured, for messages */
     GArray *servers; /* of HostPort */
@@ -35,13 +37,15 @@ typedef struct {
     int retry_interval_ms;
     GArray *acl;         /* of ZkIdentity: for the znodes that are made */
     GArray *credentials; /* of ZkIdentity */
+    ZkSasl *sasl;        /* NULL without Kerberos */
 } ZkSettings;
 
 /*
- * For a ResourceManager that needs ZooKeeper. It blocks, since a setting may name a file.
+ * For a ResourceManager that needs ZooKeeper. It blocks, since a setting may name a file or be in a
+ * credential provider.
  *
- * NULL, with errors in `findings`, if a setting is malformed or asks for TLS or SASL, or if this
- * build has no client.
+ * NULL, with errors in `findings`, if a setting is malformed or asks for TLS, or if this build has
+ * no client, or none with the SASL that is asked for.
  */
 ZkSettings *zk_settings_read(const Conf *conf, Findings *findings);
 void zk_settings_free(ZkSettings *settings);

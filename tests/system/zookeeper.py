@@ -6,6 +6,7 @@ import io
 import signal
 import socket
 import struct
+from pathlib import Path
 
 from harness import HOST, PATIENCE, ROOT, Child, Weft, wait_for
 
@@ -15,7 +16,9 @@ STORE_CLASS = "org.apache.hadoop.yarn.server.resourcemanager.recovery.ZKRMStateS
 class ZooKeeper:
     """It keeps its port and its data from one start to the next."""
 
-    def __init__(self, weft: Weft) -> None:
+    def __init__(self, weft: Weft, *keytab: Path) -> None:
+        """With a keytab it takes Kerberos logins."""
+        self.keytab, self.env = keytab, weft.env
         self.directory = weft.directory / "zookeeper"
         self.port = weft.reserve_port()
         self.address = f"{HOST}:{self.port}"
@@ -23,7 +26,8 @@ class ZooKeeper:
 
     def start(self) -> ZooKeeper:
         """Call it from a thread that outlives the server."""
-        self.process = Child([ROOT / "tests/zookeeper/serve", self.directory, str(self.port)])
+        serve = ROOT / "tests/zookeeper/serve"
+        self.process = Child([serve, self.directory, str(self.port), *self.keytab], env=self.env)
         wait_for("ZooKeeper", self.is_serving)
         return self
 

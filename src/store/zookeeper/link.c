@@ -309,6 +309,8 @@ static bool open_session(Link *link, const ZkSettings *settings, GError **error)
     if (await_state(link) == ZOO_CONNECTED_STATE) {
         expect_answer(link);
         result = await_write(link, zoo_async(link->session, "/", on_synced, link));
+    } else if (zoo_state(link->session) == ZOO_AUTH_FAILED_STATE) {
+        result = ZAUTHFAILED; /* the watcher is not told of a SASL login that fails */
     }
     if (result != ZOK) {
         close_session(link);

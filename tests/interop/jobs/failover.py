@@ -48,7 +48,7 @@ def await_active(c: Cluster, name: str, nodes: int) -> None:
     c.wait(f"{name} with {nodes} nodes", lambda: registered_nodes(c.port(name)) == nodes, 120)
 
 
-def start_pair(c: Cluster, nodes: int, settings: Settings) -> None:
+def start_pair(c: Cluster, nodes: int, settings: Settings, *zookeeper_keytab: Path) -> None:
     """Hadoop's is the active one."""
     shared = {
         f"{RM}.ha.enabled": "true",
@@ -62,7 +62,7 @@ def start_pair(c: Cluster, nodes: int, settings: Settings) -> None:
         },
     }
     c.configure(nodes, False, {**shared, **settings})
-    serve = [SERVE_ZOOKEEPER, c.work / "zookeeper", c.port("zookeeper")]
+    serve = [SERVE_ZOOKEEPER, c.work / "zookeeper", c.port("zookeeper"), *zookeeper_keytab]
     c.daemons["zookeeper"] = c.spawn("zookeeper", serve, c.work / "conf")
     c.wait("ZooKeeper", functools.partial(listening, c.port("zookeeper")))
     start_manager(c, "rm1")

@@ -1,5 +1,6 @@
 /* Which store a configuration gets, and what is said of it. */
 #include "rig.h"
+#include "zk/sasl.h"
 
 #define CLASS "yarn.resourcemanager.store.class"
 #define FILE_STORE "tmp/yarn/system/rmstore/FSRMStateRoot"
@@ -136,10 +137,13 @@ TEST(check, mistakes_about_zookeeper_are_found_with_no_server)
         {"hadoop.zk.acl", "auth::rwcda", "the scheme auth names nobody"},
         {"hadoop.zk.acl", "@/dev/null/acl", "/dev/null/acl: "},
         {"hadoop.zk.auth", "digest:a:b,secret", "entry 2 is not SCHEME:CREDENTIAL"},
-        {"hadoop.zk.auth", "sasl:yarn", "neither SASL nor TLS"},
+        {"hadoop.zk.auth", "sasl:yarn", "but by hadoop.zk.kerberos.principal"},
+        {"hadoop.zk.auth", "x509:yarn", "no TLS"},
+        {"hadoop.zk.acl", "sasl:rm:rwcda", "lets in only SASL logins"},
         {"hadoop.zk.ssl.enabled", "true", "hadoop.zk.ssl.enabled: Weft has no TLS"},
         {"yarn.resourcemanager.zk-client-ssl.enabled", "true", "client-ssl.enabled: Weft has no"},
-        {"hadoop.zk.kerberos.keytab", "/etc/rm.keytab", "Weft has no SASL"},
+        {"hadoop.zk.kerberos.keytab", "/etc/rm.keytab",
+         zk_sasl_is_built_in() ? "principal is empty" : "`make zookeeper-sasl`"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Rig) rig = rig_on_sqlite();
