@@ -3,6 +3,7 @@
 #include "cli/check/forecast.h"
 #include "cli/check/ha.h"
 #include "cli/check/labels.h"
+#include "cli/check/web.h"
 #include "cli/print.h"
 #include "cli/subcommand.h"
 #include "cli/units.h"
@@ -107,6 +108,7 @@ static QueuePlan *examine(Conf *conf, Role roles, Findings *findings)
     if (conf_bool(conf, SETTING_AUTHORIZATION)) {
         service_policy_free(service_policy_examine(conf, roles, findings));
     }
+    check_web(conf, roles, findings);
     if (roles & ROLE_NODEMANAGER) {
         check_label_provider(conf, findings);
         check_node_recovery(conf, findings);

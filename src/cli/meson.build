@@ -8,6 +8,7 @@ sources += files(
   'check/forecast.c',
   'check/ha.c',
   'check/labels.c',
+  'check/web.c',
   'completion.c',
   'completion/candidates.c',
   'daemon.c',

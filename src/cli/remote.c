@@ -59,12 +59,14 @@ Remote *remote_open_directory(const char *directory, GError **error)
     remote->loop = loop_new();
     remote->resolver = resolver_new(remote->loop);
     remote->client = client_for_command(remote->loop, remote->resolver, conf, security);
+    remote->web = http_agent_for_command(conf);
     return remote;
 }
 
 void remote_free(Remote *remote)
 {
     client_free(remote->client);
+    http_agent_free(remote->web);
     resolver_free(remote->resolver);
     loop_free(remote->loop);
     rpc_security_free(remote->security);

@@ -5,6 +5,7 @@
 #include "client/client.h"
 #include "core/ids.h"
 #include "fs/filesystem.h"
+#include "http/agent.h"
 #include "proto/client.pb-c.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     Loop *loop;
     Resolver *resolver;
     RpcSecurity *security;
+    HttpAgent *web;
     Client *client; /* of the client protocol */
 } Remote;
 

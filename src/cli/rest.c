@@ -1,6 +1,7 @@
 #include "cli/rest.h"
 
 #include "cli/units.h"
+#include "conf/web.h"
 #include "http/client.h"
 
 #include <inttypes.h>
@@ -10,7 +11,7 @@
 static GArray *web_addresses(const Conf *conf)
 {
     g_autoptr(GArray) rpc = retry_addresses(conf, SETTING_RM_ADDRESS);
-    GArray *web = retry_addresses(conf, SETTING_RM_WEBAPP_ADDRESS);
+    GArray *web = retry_addresses(conf, conf_rm_web(conf));
     for (guint i = 0; i < web->len; i++) {
         HostPort *address = &g_array_index(web, HostPort, i);
         if (host_port_is_wildcard(address)) {
@@ -36,8 +37,10 @@ static json_t *get_from_active(Remote *remote, const char *target, GError **erro
     for (int64_t pause_ms = 0; pause_ms >= 0;) {
         g_usleep((gulong)pause_ms * 1000);
         g_clear_error(error);
-        HttpGet get = {g_array_index(addresses, HostPort, client_peer(remote->client)), target,
-                       (int)retry_timeout_ms(&retry, loop_now(remote->loop))};
+        HttpGet get = {.server = g_array_index(addresses, HostPort, client_peer(remote->client)),
+                       .target = target,
+                       .idle_ms = (int)retry_timeout_ms(&retry, loop_now(remote->loop)),
+                       .agent = remote->web};
         json_t *json = http_get_json(&get, error);
         if (json != NULL || !retry_applies(*error)) {
             return json;
@@ -56,7 +59,7 @@ json_t *rest_get(Remote *remote, const char *path, GError **error)
     g_autoptr(GError) cause = NULL;
     json_t *json = get_from_active(remote, target, &cause);
     if (json == NULL && retry_applies(cause)) {
-        remote_explain_silence(remote, SETTING_RM_WEBAPP_ADDRESS, cause, error);
+        remote_explain_silence(remote, conf_rm_web(remote->conf), cause, error);
     } else if (json == NULL) {
         remote_advise(cause);
         g_propagate_error(error, g_steal_pointer(&cause));

@@ -104,8 +104,8 @@ static int run(const Arguments *arguments, GError **error)
         .attempts = proto_new(arena, attempts_reply),
         .containers = proto_new(arena, containers_reply),
         .typed_id = arguments_operands(arguments)[0],
-        .page_url = arena_printf(arena, "http://%s/cluster/app/%s", host_port_text(&web).text,
-                                 app_id_text(id).text),
+        .page_url = arena_printf(arena, "%s://%s/cluster/app/%s", http_agent_scheme(remote->web),
+                                 host_port_text(&web).text, app_id_text(id).text),
     };
     bool is_whole = add_details(remote, arena, &dossier);
     if (arguments_flag(arguments, "json")) {

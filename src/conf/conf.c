@@ -19,9 +19,10 @@ struct Conf {
     Findings *findings;
     const char *directory;
     Properties *defaults;
-    Properties *site;      /* over `defaults` */
-    Properties *scheduler; /* over `site` */
-    Properties *mapreduce; /* likewise */
+    Properties *site;                /* over `defaults` */
+    Properties *scheduler;           /* over `site` */
+    Properties *mapreduce;           /* likewise */
+    Properties *tls[TLS_CLIENT + 1]; /* likewise; apart, so that no page shows their passwords */
     const char *scheduler_file;
     const char *scheduler_stamp;
     bool loopback_only;
@@ -34,6 +35,8 @@ struct Conf {
 static void conf_clear(gpointer data)
 {
     Conf *conf = data;
+    properties_free(conf->tls[TLS_SERVER]);
+    properties_free(conf->tls[TLS_CLIENT]);
     properties_free(conf->mapreduce);
     properties_free(conf->scheduler);
     properties_free(conf->site);
@@ -78,6 +81,8 @@ static Conf *conf_new(void)
     conf->site = properties_new(conf->defaults);
     conf->scheduler = properties_new(conf->site);
     conf->mapreduce = properties_new(conf->site);
+    conf->tls[TLS_SERVER] = properties_new(conf->site);
+    conf->tls[TLS_CLIENT] = properties_new(conf->site);
     set_system_variables(conf);
     for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
         set_default(conf, setting_name(setting), setting_row(setting)->default_text);
@@ -92,13 +97,48 @@ static const char *read_file(Conf *conf, const char *directory, const char *name
     return xml_file_read(path, layer, conf->findings) ? arena_strdup(conf->arena, path) : NULL;
 }
 
-/* It decides which files and rows count, so it is needed before the table is read. */
-static bool chooses_fair(Conf *conf)
+static const Properties *layer_of(const Conf *conf, const SettingRow *row)
+{
+    if (row->in_scheduler_file) {
+        return conf->scheduler;
+    }
+    if (g_str_has_prefix(row->name, "ssl.server.") ||
+        row == setting_row(SETTING_TLS_CLIENT_CERTIFICATES)) {
+        return conf->tls[TLS_SERVER];
+    }
+    if (g_str_has_prefix(row->name, "ssl.client.")) {
+        return conf->tls[TLS_CLIENT];
+    }
+    return g_str_has_prefix(row->name, "mapreduce.") ? conf->mapreduce : conf->site;
+}
+
+/* For a setting that decides which files and rows count, and so is needed before the table. */
+static Value read_ahead(Conf *conf, Setting setting)
 {
     g_autoptr(Findings) unheard = findings_new();
-    const SettingRow *row = setting_row(SETTING_SCHEDULER_CLASS);
-    const Reader reader = {conf->site, conf->arena, unheard};
-    return strcmp(reader_read(&reader, row, row->name).value.text, FAIR_CLASS) == 0;
+    const SettingRow *row = setting_row(setting);
+    const Reader reader = {layer_of(conf, row), conf->arena, unheard};
+    return reader_read(&reader, row, row->name).value;
+}
+
+static bool chooses_fair(Conf *conf)
+{
+    return strcmp(read_ahead(conf, SETTING_SCHEDULER_CLASS).text, FAIR_CLASS) == 0;
+}
+
+/* Only where they are needed, since most users may not read the server's. */
+static void read_tls_files(Conf *conf, const char *directory, Role roles)
+{
+    bool is_https = strcmp(read_ahead(conf, SETTING_HTTP_POLICY).text, "HTTPS_ONLY") == 0;
+    bool shuffles = roles & ROLE_NODEMANAGER && read_ahead(conf, SETTING_SHUFFLE_TLS).flag;
+    if (roles & ROLE_DAEMONS && (is_https || shuffles)) {
+        read_file(conf, directory, read_ahead(conf, SETTING_TLS_SERVER_FILE).text,
+                  conf->tls[TLS_SERVER]);
+    }
+    if (is_https) {
+        read_file(conf, directory, read_ahead(conf, SETTING_TLS_CLIENT_FILE).text,
+                  conf->tls[TLS_CLIENT]);
+    }
 }
 
 static bool has_services(const Conf *conf)
@@ -129,6 +169,7 @@ static void read_files(Conf *conf, const char *directory, Role roles)
     if (roles & ROLE_NODEMANAGER && has_services(conf)) {
         read_file(conf, directory, "mapred-site.xml", conf->mapreduce);
     }
+    read_tls_files(conf, directory, roles);
     if (roles & ROLE_RESOURCEMANAGER && !chooses_fair(conf)) {
         g_autofree char *stamp = conf_stamp_scheduler_file(conf);
         conf->scheduler_stamp = stamp != NULL ? arena_strdup(conf->arena, stamp) : NULL;
@@ -138,14 +179,6 @@ static void read_files(Conf *conf, const char *directory, Role roles)
         findings_add(conf->findings, FINDING_ADVICE, (Origin){directory, 0},
                      "there is no yarn-site.xml here: is this the right directory?");
     }
-}
-
-static const Properties *layer_of(const Conf *conf, const SettingRow *row)
-{
-    if (row->in_scheduler_file) {
-        return conf->scheduler;
-    }
-    return g_str_has_prefix(row->name, "mapreduce.") ? conf->mapreduce : conf->site;
 }
 
 static void read_table(Conf *conf, Role roles)
@@ -363,10 +396,20 @@ HostPort conf_rm_listen_address(const Conf *conf, size_t index, Setting address)
     return with_bind_host(conf, address, conf_rm_address(conf, index, address));
 }
 
+static char *look_up_in(const Properties *layer, const char *name)
+{
+    const Property *property = properties_find(layer, name);
+    return property != NULL ? properties_expand(layer, property->text, NULL) : NULL;
+}
+
 char *conf_lookup(const Conf *conf, const char *name)
 {
-    const Property *property = properties_find(conf->site, name);
-    return property != NULL ? properties_expand(conf->site, property->text, NULL) : NULL;
+    return look_up_in(conf->site, name);
+}
+
+char *conf_lookup_tls(const Conf *conf, TlsSide side, const char *name)
+{
+    return look_up_in(conf->tls[side], name);
 }
 
 bool conf_is_fair(const Conf *conf)

@@ -1,5 +1,7 @@
 #include "conf/exposure.h"
 
+#include "conf/web.h"
+
 #include <arpa/inet.h>
 
 static const Setting RM_RPC_PORTS[] = {SETTING_RM_ADDRESS, SETTING_RM_ADMIN_ADDRESS,
@@ -55,13 +57,9 @@ static bool is_rpc_open(const Conf *conf, Role role, HostPort *address)
 
 static bool is_http_open(const Conf *conf, Role role, HostPort *address)
 {
-    static const Setting PORTS[2][2] = {
-        {SETTING_RM_WEBAPP_ADDRESS, SETTING_RM_WEBAPP_HTTPS_ADDRESS},
-        {SETTING_NM_WEBAPP_ADDRESS, SETTING_NM_WEBAPP_HTTPS_ADDRESS},
-    };
-    bool has_tls = g_str_equal(conf_text(conf, SETTING_HTTP_POLICY), "HTTPS_ONLY");
+    Setting port = role == ROLE_NODEMANAGER ? conf_nm_web(conf) : conf_rm_web(conf);
     return !asks_for_kerberos(conf, SETTING_HTTP_AUTHENTICATION) &&
-           is_exposed(conf, role, PORTS[role == ROLE_NODEMANAGER][has_tls], address);
+           is_exposed(conf, role, port, address);
 }
 
 static const char *consequence(const Conf *conf, Role role, bool is_rpc)

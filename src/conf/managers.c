@@ -11,7 +11,15 @@ static const struct {
     {SETTING_RM_TRACKER_ADDRESS, ROLE_DAEMONS},
     {SETTING_RM_ADMIN_ADDRESS, ROLE_RESOURCEMANAGER},
     {SETTING_RM_WEBAPP_ADDRESS, ROLE_RESOURCEMANAGER},
+    {SETTING_RM_WEBAPP_HTTPS_ADDRESS, ROLE_RESOURCEMANAGER},
 };
+
+static bool is_needed(size_t index, const Reading *table, Role roles)
+{
+    bool is_https = g_str_equal(table[SETTING_HTTP_POLICY].value.text, "HTTPS_ONLY");
+    Setting unused = is_https ? SETTING_RM_WEBAPP_ADDRESS : SETTING_RM_WEBAPP_HTTPS_ADDRESS;
+    return ADDRESSES[index].needed_by & roles && ADDRESSES[index].setting != unused;
+}
 
 static char *name_for(Setting setting, const char *id)
 {
@@ -38,7 +46,7 @@ static Manager read_manager(const Reader *reader, const Reading *table, const ch
         char *own_host = manager.addresses[i].host;
         if (host.property != NULL) {
             g_strlcpy(own_host, host.value.text, sizeof manager.addresses[i].host);
-        } else if (ADDRESSES[i].needed_by & roles) {
+        } else if (is_needed(i, table, roles)) {
             missing = missing != NULL ? missing : setting_name(ADDRESSES[i].setting);
         } else if (i > 0) { /* the default would be the same host for every id */
             g_strlcpy(own_host, manager.addresses[0].host, sizeof manager.addresses[i].host);

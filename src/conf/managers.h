@@ -6,7 +6,7 @@
 
 enum {
     MANAGERS_MAX = 16,
-    MANAGER_ADDRESS_COUNT = 5,
+    MANAGER_ADDRESS_COUNT = 6,
 };
 
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
 /* `table` has every Setting. An address that `roles` need and that is not set is an error. */
 Managers managers_read(const Reader *reader, const Reading *table, Role roles);
 
-/* `address` is one of the five SETTING_RM_*_ADDRESS. */
+/* `address` is one of the SETTING_RM_*_ADDRESS. */
 HostPort manager_address(const Manager *manager, Setting address);
 
 /* Adds a copy of each name that managers_read() looks for. */

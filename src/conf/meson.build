@@ -14,6 +14,7 @@ sources += files(
   'spelling.c',
   'unread.c',
   'value.c',
+  'web.c',
   'writer.c',
   'xml_file.c',
   'xml_tree.c',

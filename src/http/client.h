@@ -1,6 +1,7 @@
-/* GET requests over plain HTTP, each on a connection of its own, with no proxy and no redirect. */
+/* GET requests, each on a connection of its own, with no proxy and no redirect. */
 #pragma once
 
+#include "http/agent.h"
 #include "os/resolver.h"
 
 #include <jansson.h>
@@ -19,7 +20,8 @@ typedef void (*HttpPieceFunc)(const char *bytes, size_t size, void *data);
  * The call is over, and already freed. `error` is NULL after a whole reply with a status of 2xx.
  * For another status it has the server's message, and ERROR_NOT_FOUND, ERROR_DENIED, ERROR_INVALID,
  * ERROR_UNSUPPORTED or ERROR_FAILED; with no reply, or one that broke off, ERROR_UNREACHABLE.
- * A standby's answers, which are 307, 503 and a Refresh header, are ERROR_STANDBY.
+ * A certificate that either side refuses is ERROR_CONFIG. A standby's answers, which are 307, 503
+ * and a Refresh header, are ERROR_STANDBY.
  */
 typedef void (*HttpDoneFunc)(const GError *error, void *data);
 
@@ -27,6 +29,8 @@ typedef struct {
     HostPort server;
     const char *target; /* path and query, already escaped: see g_uri_escape_string() */
     int idle_ms;        /* the longest silence to bear */
+    HttpAgent *agent;   /* NULL for plain HTTP and no login */
+    bool is_anonymous;  /* a challenge to log in is not answered */
 } HttpGet;
 
 /* Asks for JSON, or else anything. Calls nothing before it returns, and keeps nothing of `get`. */

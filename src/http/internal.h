@@ -1,6 +1,7 @@
 /* What the server's files share. Nothing outside this folder includes it. */
 #pragma once
 
+#include "auth/kerberos.h"
 #include "core/arena.h"
 #include "http/relay.h"
 #include "http/server.h"
@@ -8,6 +9,8 @@
 #include "os/worker.h"
 
 #include <event2/http.h>
+
+#define NEGOTIATE "Negotiate"
 
 typedef struct {
     const char *name;
@@ -35,6 +38,7 @@ struct HttpRequest {
     const char *principal; /* NULL if it is only `user` */
     const char *real_user;
     GStrv groups;
+    bool is_encrypted;
     const char *peer;
     const char *origin;
     const char *target;
@@ -55,6 +59,7 @@ struct HttpRequest {
 
     /* While it waits at the gate. */
     const HttpService *service;
+    KerberosContext *exchange;
     GroupsLookup *lookup;
 };
 
@@ -62,8 +67,15 @@ struct HttpRequest {
 HttpRequest *request_new(Loop *loop, struct evhttp_request *wire, HttpRequest **holder);
 void request_free(HttpRequest *request);
 
-/* Decodes the path, the query and the caller. */
-bool request_decode(HttpRequest *request, const HttpService *service, GError **error);
+/* Decodes the path and the query. */
+bool request_decode(HttpRequest *request, GError **error);
+
+/* Fails with ERROR_INVALID on an escaped NUL. */
+bool request_unescape(HttpRequest *request, const char *escaped, bool plus_is_space,
+                      const char **text, GError **error);
+
+/* Whether it is an OPTIONS, with which Hadoop's clients log in before they ask for anything. */
+bool request_only_logs_in(const HttpRequest *request);
 
 /* A header of the request, or NULL. Only while the request has its connection. */
 const char *request_header(const HttpRequest *request, const char *name);
@@ -85,13 +97,20 @@ void body_prepare(HttpRequest *request, LoopFunc then);
 /* Takes the request through the gate to its handler, or replies with the reason why not. */
 void router_serve(const HttpService *service, HttpRequest *request);
 
+/* Finds out who the caller is, now or later. Then it calls router_admit(), or refuses. */
+void login_begin(HttpRequest *request);
+void router_admit(HttpRequest *request);
+
+/* Where there is Kerberos, a caller who has not logged in may only read. */
+bool login_check_may_change(const HttpRequest *request, GError **error);
+
 /* Sends the status and the headers of a reply whose body follows in chunks. */
 void reply_start(HttpRequest *request, int status);
 
 /* Both it and a HttpPieceFunc may cancel the call. */
 typedef void (*HeadFunc)(const HttpHead *head, void *data);
 
-/* A request whose reply is reported as it is, whatever its status. */
+/* A request whose reply is reported as it is. `source`, `headers` and `body` outlast the call. */
 typedef struct {
     const HttpGet *get;
     const SocketAddress *address; /* what get->server has resolved to */

@@ -1,11 +1,17 @@
 sources += files(
+  'agent.c',
   'client.c',
+  'cookie.c',
+  'guard.c',
+  'keystore.c',
   'large_body.c',
+  'login.c',
   'relay.c',
   'reply.c',
   'request.c',
   'router.c',
   'server.c',
+  'tls.c',
   'writer.c',
   'xml_body.c',
 )

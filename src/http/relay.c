@@ -22,6 +22,8 @@ typedef struct {
     HttpCall *call;
     bool has_begun; /* the head has been sent on */
     bool is_paused;
+    bool is_sending;  /* a piece that the caller has not taken whole */
+    bool is_complete; /* the other server's reply */
 } Trip;
 
 HttpRelay *http_relay_new(Loop *loop)
@@ -54,19 +56,31 @@ static void abandon(Trip *trip, const GError *error)
 {
     if (trip->has_begun) {
         evhttp_connection_free(evhttp_request_get_connection(trip->request->wire));
-    } else if (error_code(error) == ERROR_UNREACHABLE) {
+    } else if (error_code(error) == ERROR_UNREACHABLE || error_code(error) == ERROR_CONFIG) {
         http_reply_error_as(trip->request, STATUS_BAD_GATEWAY, error);
     } else {
         http_reply_error(trip->request, error);
     }
 }
 
-static void on_deadline(void *data)
+static void end_reply(Trip *trip)
+{
+    struct evhttp_request *wire = trip->request->wire;
+    request_free(trip->request);
+    evhttp_send_reply_end(wire);
+}
+
+/* The deadline for the head; or later, the turn at which to end the reply. */
+static void on_timer(void *data)
 {
     Trip *trip = data;
-    g_autoptr(GError) error =
-        g_error_new(WEFT_ERROR, ERROR_UNREACHABLE, "http://%s: no answer in time",
-                    host_port_text(&trip->detour.get.server).text);
+    if (trip->is_complete) {
+        end_reply(trip);
+        return;
+    }
+    g_autoptr(GError) error = g_error_new(
+        WEFT_ERROR, ERROR_UNREACHABLE, "%s://%s: no answer in time",
+        http_agent_scheme(trip->detour.get.agent), host_port_text(&trip->detour.get.server).text);
     abandon(trip, error);
 }
 
@@ -83,10 +97,27 @@ static void on_head(const HttpHead *head, void *data)
     reply_start(trip->request, head->status);
 }
 
+static size_t untaken_bytes(const Trip *trip)
+{
+    struct evhttp_connection *connection = evhttp_request_get_connection(trip->request->wire);
+    return evbuffer_get_length(
+        bufferevent_get_output(evhttp_connection_get_bufferevent(connection)));
+}
+
+/*
+ * With TLS this news comes late, when more may have been added. Were the reply ended by then,
+ * evhttp would take it for the news that all has gone.
+ */
 static void on_taken(struct evhttp_connection *connection G_GNUC_UNUSED, void *data)
 {
     Trip *trip = data;
-    if (trip->is_paused) {
+    if (untaken_bytes(trip) > 0) {
+        return;
+    }
+    trip->is_sending = false;
+    if (trip->is_complete) {
+        timer_soon(trip->request->slices.timer);
+    } else if (trip->is_paused) {
         trip->is_paused = false;
         call_set_reading(trip->call, true);
     }
@@ -100,9 +131,8 @@ static void on_piece(const char *bytes, size_t size, void *data)
     evbuffer_add(chunk, bytes, size);
     evhttp_send_reply_chunk_with_cb(wire, chunk, on_taken, trip);
     evbuffer_free(chunk);
-    struct bufferevent *socket =
-        evhttp_connection_get_bufferevent(evhttp_request_get_connection(wire));
-    if (evbuffer_get_length(bufferevent_get_output(socket)) > AHEAD_BYTES) {
+    trip->is_sending = true;
+    if (untaken_bytes(trip) > AHEAD_BYTES) {
         trip->is_paused = true;
         call_set_reading(trip->call, false);
     }
@@ -116,9 +146,10 @@ static void on_done(const GError *error, void *data)
         abandon(trip, error);
         return;
     }
-    struct evhttp_request *wire = trip->request->wire;
-    request_free(trip->request);
-    evhttp_send_reply_end(wire);
+    trip->is_complete = true;
+    if (!trip->is_sending) {
+        end_reply(trip);
+    }
 }
 
 static void on_resolved(const SocketAddress *address, const GError *failure, void *data)
@@ -178,7 +209,7 @@ void http_relay(HttpRelay *relay, HttpRequest *request, const HttpDetour *detour
     request->slices = (Slices){
         .state = trip,
         .free_state = trip_free,
-        .timer = timer_new(request->loop, on_deadline, trip),
+        .timer = timer_new(request->loop, on_timer, trip),
     };
     timer_start(request->slices.timer, detour->get.idle_ms);
     trip->lookup = resolver_lookup(relay->resolver, &detour->get.server, on_resolved, trip);

@@ -305,6 +305,69 @@ static void add_range(struct evbuffer *buffer, const HttpFileRange *range)
     evbuffer_file_segment_free(segment);
 }
 
+/* TLS has no sendfile(), so the range goes in slices, each once the one before has been taken. */
+typedef struct {
+    HttpFileRange range; /* what is left of it */
+    struct evbuffer *slice;
+} FileSlices;
+
+static void file_slices_free(void *data)
+{
+    FileSlices *file = data;
+    evbuffer_free(file->slice);
+    close(file->range.fd);
+}
+
+static bool read_slice(FileSlices *file)
+{
+    struct evbuffer_iovec space;
+    size_t size = (size_t)MIN(file->range.length, SLICE_BYTES);
+    evbuffer_reserve_space(file->slice, (ssize_t)size, &space, 1);
+    ssize_t got = pread(file->range.fd, space.iov_base, size, file->range.offset);
+    if (got <= 0) {
+        return false;
+    }
+    space.iov_len = (size_t)got;
+    evbuffer_commit_space(file->slice, &space, 1);
+    file->range.offset += got;
+    file->range.length -= got;
+    return true;
+}
+
+static void send_file_slice(void *data)
+{
+    HttpRequest *request = data;
+    struct evhttp_request *wire = request->wire;
+    FileSlices *file = request->slices.state;
+    if (!read_slice(file)) {
+        evhttp_connection_free(evhttp_request_get_connection(wire)); /* the file was cut short */
+    } else if (file->range.length > 0) {
+        evhttp_send_reply_chunk_with_cb(wire, file->slice, on_slice_taken, request);
+    } else {
+        add_text(file->slice, file->range.after);
+        evhttp_send_reply_chunk(wire, file->slice);
+        request_free(request);
+        evhttp_send_reply_end(wire);
+    }
+}
+
+static void send_file_in_slices(HttpRequest *request, const HttpFileRange *range)
+{
+    FileSlices *file = arena_alloc(request->arena, sizeof *file);
+    *file = (FileSlices){*range, evbuffer_new()};
+    file->range.after = arena_strdup(request->arena, range->after != NULL ? range->after : "");
+    add_text(file->slice, range->before);
+    int64_t total =
+        range->length + (int64_t)(evbuffer_get_length(file->slice) + strlen(file->range.after));
+    http_set_header(request, "Content-Length",
+                    arena_printf(request->arena, "%" G_GINT64_FORMAT, total));
+    request->slices = (Slices){.state = file,
+                               .free_state = file_slices_free,
+                               .timer = timer_new(request->loop, send_file_slice, request)};
+    reply_start(request, STATUS_OK);
+    send_file_slice(request);
+}
+
 void http_set_file_type(HttpRequest *request, const char *content_type)
 {
     request->reply_type = content_type;
@@ -315,6 +378,10 @@ void http_reply_file(HttpRequest *request, const HttpFileRange *range)
     describe_body(request,
                   request->reply_type != NULL ? request->reply_type : "text/plain;charset=utf-8");
     bool sends_file = wants_body(request) && range->length > 0;
+    if (sends_file && request->is_encrypted) {
+        send_file_in_slices(request, range);
+        return;
+    }
     if (wants_body(request)) {
         struct evbuffer *body = evhttp_request_get_output_buffer(request->wire);
         add_text(body, range->before);

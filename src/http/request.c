@@ -1,13 +1,12 @@
-#include "auth/user_name.h"
 #include "http/internal.h"
 #include "http/xml_body.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
+#include <event2/bufferevent_ssl.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define DEFAULT_STATIC_USER "dr.who"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 const char *request_header(const HttpRequest *request, const char *name)
@@ -62,6 +61,9 @@ HttpRequest *request_new(Loop *loop, struct evhttp_request *wire, HttpRequest **
         .captures = g_array_new(false, false, sizeof(Parameter)),
         .body = g_bytes_new(evbuffer_pullup(body, -1), evbuffer_get_length(body)),
     };
+    struct evhttp_connection *connection = evhttp_request_get_connection(wire);
+    request->is_encrypted =
+        bufferevent_openssl_get_ssl(evhttp_connection_get_bufferevent(connection)) != NULL;
     request->content_type = arena_strdup(request->arena, request_header(request, "Content-Type"));
     request->format = preferred_format(request_header(request, "Accept"));
     request->writer = writer_new(request->format);
@@ -78,6 +80,7 @@ void request_free(HttpRequest *request)
         request->slices.free_state(request->slices.state);
     }
     timer_free(request->slices.timer);
+    kerberos_context_free(request->exchange);
     groups_lookup_cancel(request->lookup);
     g_strfreev(request->groups);
     writer_free(request->writer);
@@ -100,19 +103,20 @@ void request_disconnect(HttpRequest *request)
     }
     request->wire = NULL;
     request->holder = NULL;
-    if (request->slices.timer != NULL || request->lookup != NULL || request->parsing != NULL) {
+    if (request->slices.timer != NULL || request->exchange != NULL || request->lookup != NULL ||
+        request->parsing != NULL) {
         request_free(request);
     }
 }
 
 /* Decoding */
 
-static bool unescape(Arena *arena, const char *escaped, bool plus_is_space, const char **text,
-                     GError **error)
+bool request_unescape(HttpRequest *request, const char *escaped, bool plus_is_space,
+                      const char **text, GError **error)
 {
     size_t size = 0;
     char *decoded = evhttp_uridecode(escaped, plus_is_space, &size);
-    *text = arena_strdup(arena, decoded);
+    *text = arena_strdup(request->arena, decoded);
     free(decoded);
     return strlen(*text) == size || fail(error, ERROR_INVALID, "the URL holds a NUL character");
 }
@@ -122,7 +126,7 @@ static bool decode_path(HttpRequest *request, const char *path, GError **error)
     g_auto(GStrv) segments = g_strsplit(path != NULL ? path : "", "/", -1);
     for (char **escaped = segments; *escaped != NULL; escaped++) {
         const char *segment = NULL;
-        if (!unescape(request->arena, *escaped, false, &segment, error)) {
+        if (!request_unescape(request, *escaped, false, &segment, error)) {
             return false;
         }
         if (*segment != '\0') {
@@ -142,8 +146,8 @@ static bool decode_query(HttpRequest *request, const char *query, GError **error
         }
         *equals = '\0';
         Parameter parameter;
-        if (!unescape(request->arena, *pair, true, &parameter.name, error) ||
-            !unescape(request->arena, equals + 1, true, &parameter.value, error)) {
+        if (!request_unescape(request, *pair, true, &parameter.name, error) ||
+            !request_unescape(request, equals + 1, true, &parameter.value, error)) {
             return false;
         }
         g_array_append_val(request->query, parameter);
@@ -151,44 +155,12 @@ static bool decode_query(HttpRequest *request, const char *query, GError **error
     return true;
 }
 
-/* Leaves *name as it is without such a cookie. */
-static bool decode_user_cookie(HttpRequest *request, const char **name, GError **error)
-{
-    const char *header = request_header(request, "Cookie");
-    g_auto(GStrv) cookies = g_strsplit(header != NULL ? header : "", ";", -1);
-    for (char **cookie = cookies; *cookie != NULL; cookie++) {
-        if (g_str_has_prefix(g_strstrip(*cookie), HTTP_USER_COOKIE "=")) {
-            return unescape(request->arena, strchr(*cookie, '=') + 1, false, name, error);
-        }
-    }
-    return true;
-}
-
-static bool decode_user(HttpRequest *request, const HttpService *service, GError **error)
-{
-    const char *name = http_query(request, "user.name");
-    if (name == NULL && service->user_cookie_below != NULL &&
-        g_str_has_prefix(request->target, service->user_cookie_below) &&
-        !decode_user_cookie(request, &name, error)) {
-        return false;
-    }
-    if (name == NULL) {
-        name = service->static_user != NULL ? service->static_user : DEFAULT_STATIC_USER;
-        request->user = arena_strdup(request->arena, name);
-        return true;
-    }
-    g_autofree char *user = user_name_shorten(name, "user.name", ERROR_INVALID, error);
-    request->user = arena_strdup(request->arena, user);
-    request->login = HTTP_LOGIN_SIMPLE;
-    return user != NULL;
-}
-
 /* From the Host header; without a usable one, the address at which the connection arrived. */
 static void decode_origin(HttpRequest *request)
 {
     const char *host = request_header(request, "Host");
     HostPort address;
-    if (host == NULL || !host_port_parse(host, 80, &address, NULL)) {
+    if (host == NULL || !host_port_parse(host, request->is_encrypted ? 443 : 80, &address, NULL)) {
         struct evhttp_connection *connection = evhttp_request_get_connection(request->wire);
         SocketAddress local = {0};
         socklen_t size = sizeof local;
@@ -196,7 +168,8 @@ static void decode_origin(HttpRequest *request)
                     &size);
         address = socket_address_numeric(&local);
     }
-    request->origin = arena_printf(request->arena, "http://%s", host_port_text(&address).text);
+    request->origin = arena_printf(request->arena, "%s://%s", http_scheme(request),
+                                   host_port_text(&address).text);
 }
 
 static void decode_peer(HttpRequest *request)
@@ -218,15 +191,19 @@ static void decode_target(HttpRequest *request, const char *path, const char *qu
     request->target = arena_strdup(request->arena, escaped);
 }
 
-bool request_decode(HttpRequest *request, const HttpService *service, GError **error)
+bool request_decode(HttpRequest *request, GError **error)
 {
     const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(request->wire);
     decode_origin(request);
     decode_peer(request);
     decode_target(request, evhttp_uri_get_path(uri), evhttp_uri_get_query(uri));
     return decode_path(request, evhttp_uri_get_path(uri), error) &&
-           decode_query(request, evhttp_uri_get_query(uri), error) &&
-           decode_user(request, service, error);
+           decode_query(request, evhttp_uri_get_query(uri), error);
+}
+
+bool request_only_logs_in(const HttpRequest *request)
+{
+    return evhttp_request_get_command(request->wire) == EVHTTP_REQ_OPTIONS;
 }
 
 /* What handlers read */
@@ -287,6 +264,11 @@ bool http_is_from_browser(const HttpRequest *request)
 Arena *http_arena(HttpRequest *request)
 {
     return request->arena;
+}
+
+const char *http_scheme(const HttpRequest *request)
+{
+    return request->is_encrypted ? "https" : "http";
 }
 
 const char *http_origin(const HttpRequest *request)

@@ -32,7 +32,7 @@ typedef enum {
     STATUS_UNAVAILABLE = 503,
 } HttpStatus;
 
-/* The caller: the parameter user.name, or else the service's static user. Never NULL. */
+/* The caller's short name, or the service's static user if it has not logged in. Never NULL. */
 const char *http_user(const HttpRequest *request);
 
 /* How the caller has shown who it is. A cookie counts as what it was given for. */
@@ -86,7 +86,10 @@ GStrv http_query_list(const HttpRequest *request, const char *name);
 bool http_query_choices(const HttpRequest *request, const char *name, const char *const *choices,
                         unsigned *chosen, GError **error);
 
-/* "http://host:port" as the caller reached this server, for links. */
+/* "http" or "https". */
+const char *http_scheme(const HttpRequest *request);
+
+/* "scheme://host:port" as the caller reached this server, for links. */
 const char *http_origin(const HttpRequest *request);
 
 /* The path and query, from "/" on and escaped, for a redirect. */
@@ -163,5 +166,5 @@ typedef struct {
  * constant. */
 void http_set_file_type(HttpRequest *request, const char *content_type);
 
-/* Sends the range as plain text, without copying it into memory, and closes the descriptor. */
+/* Sends the range as plain text, without holding it in memory, and closes the descriptor. */
 void http_reply_file(HttpRequest *request, const HttpFileRange *range);

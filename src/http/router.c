@@ -1,6 +1,9 @@
 /* The gate between a request and its handler. */
 #include "http/internal.h"
 
+#include "http/guard_parts.h"
+#include "os/refusals.h"
+
 #include <string.h>
 
 static const struct {
@@ -116,7 +119,8 @@ bool http_route(HttpRequest *request, const HttpRoute *routes, size_t count, voi
     const HttpRoute *route = find_route(request, routes, count, error);
     request->route = route;
     return route != NULL &&
-           (route->method == METHOD_GET || check_origin(request->service, request, error)) &&
+           (route->method == METHOD_GET || (check_origin(request->service, request, error) &&
+                                            login_check_may_change(request, error))) &&
            route->access(request, context, error) && route->handle(request, context, error);
 }
 
@@ -135,6 +139,28 @@ static bool has_route(const HttpService *service, HttpRequest *request)
     return false;
 }
 
+bool http_check_proxy_user(const HttpRequest *request, const ProxyUsers *proxies, GError **error)
+{
+    RpcCaller caller = {
+        .user = request->user, .real_user = request->real_user, .groups = http_groups(request)};
+    HostPort peer = {0};
+    g_strlcpy(peer.host, request->peer, sizeof peer.host);
+    return socket_address_from_numeric(&peer, &caller.address)
+               ? proxy_users_check(proxies, &caller, error)
+               : fail(error, ERROR_DENIED, "a proxy user cannot call from %s", peer.host);
+}
+
+static bool check_proxy_user(HttpRequest *request, GError **error)
+{
+    const HttpService *service = request->service;
+    if (request->real_user == NULL || service->admit_proxy(request, service->context, error)) {
+        return true;
+    }
+    log_refusal(request->peer, "Refusing an HTTP request of %s: %s", request->peer,
+                (*error)->message);
+    return false;
+}
+
 static void dispatch(void *data)
 {
     HttpRequest *request = data;
@@ -149,23 +175,30 @@ static void dispatch(void *data)
     }
 }
 
-static void admit(const char *const *groups, void *data)
+static void on_groups(const char *const *groups, void *data)
 {
     HttpRequest *request = data;
     request->lookup = NULL;
     request->groups = g_strdupv((char **)groups);
-    body_prepare(request, dispatch);
+    g_autoptr(GError) error = NULL;
+    if (!check_proxy_user(request, &error)) {
+        http_reply_error(request, error);
+    } else if (request_only_logs_in(request)) {
+        http_reply(request, STATUS_OK);
+    } else {
+        body_prepare(request, dispatch);
+    }
 }
 
-/* Admits the request now, or once the system has named the caller's groups. */
-static bool identify(Groups *groups, HttpRequest *request, GError **error)
+/* Goes on now, or once the system has named the caller's groups. */
+static bool find_groups(Groups *groups, HttpRequest *request, GError **error)
 {
     const char *const *known = groups != NULL ? groups_known(groups, request->user) : NULL;
     if (groups == NULL || known != NULL) {
-        admit(known, request);
+        on_groups(known, request);
         return true;
     }
-    request->lookup = groups_lookup(groups, request->user, admit, request, error);
+    request->lookup = groups_lookup(groups, request->user, on_groups, request, error);
     return request->lookup != NULL;
 }
 
@@ -176,24 +209,53 @@ static bool check_not_proxied(const HttpRequest *request, GError **error)
            fail(error, ERROR_DENIED, "the web proxy leads to applications' pages, not to Weft's");
 }
 
-static bool pass_gate(const HttpService *service, HttpRequest *request, GError **error)
+static const char *method_name(const HttpRequest *request)
 {
-    if (!request_decode(request, service, error)) {
-        return false;
+    unsigned command = evhttp_request_get_command(request->wire);
+    for (size_t i = 0; command != EVHTTP_REQ_HEAD && i < G_N_ELEMENTS(methods); i++) {
+        if (methods[i].commands & command) {
+            return methods[i].name;
+        }
     }
-    request->service = service;
+    return command == EVHTTP_REQ_HEAD ? "HEAD" : "OPTIONS";
+}
+
+/* The header shows that a page of this origin has sent it. So does Origin, for the web UI's. */
+static bool check_csrf_header(const HttpRequest *request, GError **error)
+{
+    const HttpGuard *guard = request->service->guard;
+    const char *agent = request_header(request, "User-Agent");
+    if (guard == NULL || guard->csrf_browsers == NULL || agent == NULL ||
+        !g_regex_match(guard->csrf_browsers, agent, 0, NULL) ||
+        g_strv_contains(guard->csrf_free_methods, method_name(request)) ||
+        request_header(request, guard->csrf_header) != NULL) {
+        return true;
+    }
+    return (request_header(request, "Origin") != NULL &&
+            check_origin(request->service, request, NULL)) ||
+           fail(error, ERROR_INVALID, "a browser's %s needs the header %s, against forgery",
+                method_name(request), guard->csrf_header);
+}
+
+void router_admit(HttpRequest *request)
+{
+    const HttpService *service = request->service;
     request->observe = service->observe;
     request->observer_context = service->context;
-    return check_not_proxied(request, error) && identify(service->groups, request, error);
+    g_autoptr(GError) error = NULL;
+    if (!check_not_proxied(request, &error) || !check_csrf_header(request, &error) ||
+        !find_groups(service->groups, request, &error)) {
+        http_reply_error(request, error);
+    }
 }
 
 void router_serve(const HttpService *service, HttpRequest *request)
 {
     g_autoptr(GError) error = NULL;
-    if (evhttp_request_get_command(request->wire) == EVHTTP_REQ_OPTIONS) {
-        /* Hadoop's clients send this first, to learn that the server asks for no credentials. */
-        http_reply(request, STATUS_OK);
-    } else if (!pass_gate(service, request, &error)) {
+    request->service = service;
+    if (request_decode(request, &error)) {
+        login_begin(request);
+    } else {
         http_reply_error(request, error);
     }
 }

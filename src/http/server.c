@@ -3,9 +3,12 @@
  * request or reply takes, and on what a peer sends ahead.
  */
 #include "core/list.h"
+#include "http/guard_parts.h"
 #include "http/internal.h"
+#include "http/tls_socket.h"
 #include "os/crowd.h"
 #include "os/log.h"
+#include "os/refusals.h"
 
 #include <errno.h>
 #include <event2/buffer.h>
@@ -112,8 +115,25 @@ static void connection_free(Connection *connection)
     g_free(connection);
 }
 
+static void end_tls(const Connection *connection, SSL *session)
+{
+    const char *fault = socket_tls_fault(connection->socket);
+    if (fault == NULL) {
+        tls_say_goodbye(session);
+        return;
+    }
+    char *peer = NULL;
+    evhttp_connection_get_peer(connection->wire, &peer, &(uint16_t){0});
+    log_refusal(peer, "TLS with %s has failed: %s", peer, fault);
+}
+
 static void on_closed(struct evhttp_connection *wire G_GNUC_UNUSED, void *data)
 {
+    const Connection *connection = data;
+    SSL *session = bufferevent_openssl_get_ssl(connection->socket);
+    if (session != NULL) {
+        end_tls(connection, session);
+    }
     connection_free(data);
 }
 
@@ -179,11 +199,18 @@ static void on_timer(void *data)
     }
 }
 
+static struct bufferevent *socket_new(struct event_base *base, const HttpGuard *guard)
+{
+    return guard != NULL && guard->tls != NULL
+               ? socket_new_tls(base, tls_accept(guard->tls), BUFFEREVENT_SSL_ACCEPTING)
+               : bufferevent_socket_new(base, -1, 0);
+}
+
 static struct bufferevent *on_accept(struct event_base *base, void *data)
 {
     Connection *connection = g_new0(Connection, 1);
     connection->server = data;
-    connection->socket = bufferevent_socket_new(base, -1, 0);
+    connection->socket = socket_new(base, connection->server->service.guard);
     bufferevent_incref(connection->socket);
     connection->timer = timer_new(connection->server->loop, on_timer, connection);
     list_append(&connection->server->arriving, &connection->link);

@@ -1,23 +1,25 @@
 /*
  * An HTTP/1.1 server that is driven by a table of routes.
  *
- * Every request passes one gate: the caller's groups are looked up, a route is found, a browser's
- * request from another site is refused unless it only reads, the route's access rule is asked, and
- * only then does the handler run.
+ * Every request passes one gate: the caller logs in as the guard demands, its groups are looked up,
+ * a route is found, a browser's request from another site is refused unless it only reads, the
+ * route's access rule is asked, and only then does the handler run.
  */
 #pragma once
 
 #include "auth/groups.h"
+#include "http/guard.h"
 #include "http/request.h"
 #include "os/loop.h"
 #include "os/net.h"
+#include "rpc/proxy_users.h"
 
 enum {
     HTTP_MAX_HEADER_BYTES = 64 * 1024, /* with the request line */
     HTTP_MAX_BODY_BYTES = 2 * 1024 * 1024,
     HTTP_LARGE_BODY_BYTES = 32 * 1024,  /* a larger one is parsed on a worker */
     HTTP_MAX_CONNECTIONS = 1024,        /* os/crowd.h says who makes room */
-    HTTP_PATIENCE_MS = 60 * 1000,       /* for a whole request, and for a reader that has stalled */
+    HTTP_PATIENCE_MS = 60 * 1000,       /* for a handshake and a request; for a stalled reader */
     HTTP_MAX_REPLY_MS = 60 * 60 * 1000, /* for a whole reply */
 };
 
@@ -58,6 +60,9 @@ bool http_unsupported(HttpRequest *request, void *context, GError **error);
 bool http_route(HttpRequest *request, const HttpRoute *routes, size_t count, void *context,
                 GError **error);
 
+/* For a service's `admit_proxy`. */
+bool http_check_proxy_user(const HttpRequest *request, const ProxyUsers *proxies, GError **error);
+
 /* The route that a request has matched, or NULL. */
 const HttpRoute *http_matched_route(const HttpRequest *request);
 
@@ -67,7 +72,7 @@ const HttpRoute *http_matched_route(const HttpRequest *request);
  */
 typedef void (*HttpObserver)(HttpRequest *request, const GError *error, void *context);
 
-/* What a server serves. It is copied, but the routes, the context and the groups must outlive the
+/* What a server serves. It is copied, but the routes, context, groups and guard must outlive the
  * server. */
 typedef struct {
     const HttpRoute *routes; /* the first that matches is taken */
@@ -81,6 +86,19 @@ typedef struct {
     const char *public_host;       /* the name that links give for this server, or NULL */
     int max_connections;           /* 0 for HTTP_MAX_CONNECTIONS */
     int patience_ms;               /* 0 for HTTP_PATIENCE_MS */
+
+    const HttpGuard *guard; /* NULL for plain HTTP, on which callers name themselves */
+
+    /* Where the guard takes doAs: whether http_real_user() may act for http_user(). */
+    HttpStep admit_proxy;
+
+    /*
+     * Where it takes delegation tokens: the principal that one in Hadoop's URL form stands for, in
+     * the request's arena. After ERROR_STANDBY, `send_on` has to reply.
+     */
+    const char *(*find_token_owner)(HttpRequest *request, const char *token, void *context,
+                                    GError **error);
+    void (*send_on)(HttpRequest *request, void *context);
 } HttpService;
 
 typedef struct HttpServer HttpServer;

@@ -196,6 +196,7 @@ AuditEvent audit_event_of_request(const HttpRequest *request, const GError *erro
     const char *target = http_target(request);
     return (AuditEvent){
         .user = http_user(request),
+        .real_user = http_real_user(request),
         .address = http_peer(request),
         .operation = route != NULL && route->method != METHOD_GET ? "HTTP Change" : "HTTP Request",
         .failure = error != NULL ? error->message : NULL,

@@ -282,7 +282,7 @@ static const RpcMethod methods[] = {
 RpcServer *container_service_new(NodeManager *nm, HostPort *address, GError **error)
 {
     RpcServerOptions options = {
-        .groups = nm->groups,
+        .groups = nm->policy != NULL ? nm->groups : NULL,
         .security = nm->security,
         .policy = nm->policy,
         .token_keys = nm->node_keys,

@@ -41,7 +41,7 @@ struct NodeManager {
     SiteEnvironment *site;
     struct RpcSecurity *security;
     struct ServicePolicy *policy; /* NULL without hadoop.security.authorization */
-    struct Groups *groups;        /* for the policy; may be NULL */
+    struct Groups *groups;
 
     KeyRing *container_keys;
     KeyRing *node_keys;

@@ -1,5 +1,6 @@
 #include "nm/nm.h"
 
+#include "conf/web.h"
 #include "core/exit_status.h"
 #include "monitoring/audit.h"
 #include "nm/aggregation/aggregation.h"
@@ -61,12 +62,10 @@ static bool secure(NodeManager *nm, GError **error)
 {
     const Conf *conf = nm->conf;
     nm->security = rpc_security_log_in(conf, ROLE_NODEMANAGER, NULL, error);
-    if (nm->security == NULL || !conf_bool(conf, SETTING_AUTHORIZATION)) {
-        return nm->security != NULL;
-    }
-    nm->groups = groups_from_conf(nm->loop, conf, error);
+    nm->groups = nm->security != NULL ? groups_from_conf(nm->loop, conf, error) : NULL;
     return nm->groups != NULL &&
-           (nm->policy = service_policy_load(conf, ROLE_NODEMANAGER, error)) != NULL;
+           (!conf_bool(conf, SETTING_AUTHORIZATION) ||
+            (nm->policy = service_policy_load(conf, ROLE_NODEMANAGER, error)) != NULL);
 }
 
 static bool open_state(NodeManager *nm, GError **error)
@@ -106,9 +105,9 @@ static bool listen_on_ports(NodeManager *nm, GError **error)
     nm->address = advertised(nm->conf, SETTING_NM_ADDRESS, rpc.port);
     nm->id = g_strdup_printf("%s:%d", nm->address.host, nm->address.port);
 
-    HostPort web = conf_listen_address(nm->conf, SETTING_NM_WEBAPP_ADDRESS);
+    HostPort web = conf_listen_address(nm->conf, conf_nm_web(nm->conf));
     nm->rest = nm_rest_new(nm, &web, error);
-    nm->web_address = advertised(nm->conf, SETTING_NM_WEBAPP_ADDRESS, web.port);
+    nm->web_address = advertised(nm->conf, conf_nm_web(nm->conf), web.port);
     return nm->rest != NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "nm/rest.h"
 
+#include "conf/web.h"
 #include "core/version.h"
 #include "nm/audit.h"
 #include "nm/metrics.h"
@@ -352,24 +353,34 @@ static void audit_request(HttpRequest *request, const GError *error, void *conte
     nm_audit_request(((const NmRest *)context)->nm, request, error);
 }
 
+static bool admit_proxy(HttpRequest *request, void *rest, GError **error)
+{
+    return http_check_proxy_user(request, ((const NmRest *)rest)->proxy_users, error);
+}
+
 static bool start_server(NmRest *rest, HostPort *address, GError **error)
 {
     const Conf *conf = rest->nm->conf;
-    rest->groups = groups_from_conf(rest->nm->loop, conf, error);
-    if (rest->groups == NULL) {
+    HostPort web = conf_address(conf, conf_nm_web(conf));
+    rest->guard = http_guard_new(rest->nm->conf, ROLE_NODEMANAGER, web.host, error);
+    if (rest->guard == NULL) {
         return false;
     }
+    bool takes_do_as = http_guard_takes_do_as(rest->guard);
+    rest->proxy_users = takes_do_as ? proxy_users_load(conf, ROLE_NODEMANAGER) : NULL;
     HttpService service = {
         .routes = routes,
         .route_count = G_N_ELEMENTS(routes),
         .observe = audit_request,
         .context = rest,
-        .groups = conf_bool(conf, SETTING_ACL_ENABLE) ? rest->groups : NULL,
+        .groups = conf_bool(conf, SETTING_ACL_ENABLE) || takes_do_as ? rest->nm->groups : NULL,
         .static_user = conf_text(conf, SETTING_HTTP_STATIC_USER),
+        .guard = rest->guard,
+        .admit_proxy = admit_proxy,
     };
     rest->server = http_server_new(rest->nm->loop, address, &service, error);
     if (rest->server == NULL) {
-        g_prefix_error(error, "%s: ", setting_name(SETTING_NM_WEBAPP_ADDRESS));
+        g_prefix_error(error, "%s: ", setting_name(conf_nm_web(conf)));
     }
     return rest->server != NULL;
 }
@@ -388,8 +399,9 @@ NmRest *nm_rest_new(NodeManager *nm, HostPort *address, GError **error)
 void nm_rest_free(NmRest *rest)
 {
     http_server_free(rest->server);
+    http_guard_free(rest->guard);
+    proxy_users_free(rest->proxy_users);
     worker_pool_free(rest->readers);
     errands_cancel(rest);
-    g_clear_pointer(&rest->groups, groups_free);
     g_free(rest);
 }

@@ -1,14 +1,14 @@
 /* The NodeManager's REST API, in the shapes of Hadoop's. It only reads. */
 #pragma once
 
-#include "auth/groups.h"
 #include "http/server.h"
 #include "nm/container.h"
 
 struct NmRest {
     NodeManager *nm;
+    HttpGuard *guard;
+    ProxyUsers *proxy_users; /* NULL unless doAs counts */
     HttpServer *server;
-    Groups *groups;
     WorkerPool *readers;
     List errands;
 };

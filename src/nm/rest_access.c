@@ -1,22 +1,26 @@
 #include "nm/rest_access.h"
 
 #include "auth/acl.h"
-#include "auth/kerberos.h"
 #include "nm/registry.h"
 #include "nm/rest_errand.h"
+#include "rpc/security.h"
+
+/* As in Hadoop. It is also how a ResourceManager of the same user comes by logs to pass on. */
+static bool is_own_user(const NodeManager *nm, const HttpRequest *request)
+{
+    return http_login(request) == HTTP_LOGIN_KERBEROS &&
+           g_strcmp0(nm->security->user, http_user(request)) == 0;
+}
 
 bool nm_rest_may_view_all(const NodeManager *nm, const HttpRequest *request)
 {
-    return !conf_bool(nm->conf, SETTING_ACL_ENABLE) ||
-           (!kerberos_is_enabled(nm->conf) && acl_allows(conf_text(nm->conf, SETTING_ADMIN_ACL),
-                                                         http_user(request), http_groups(request)));
+    return !conf_bool(nm->conf, SETTING_ACL_ENABLE) || is_own_user(nm, request) ||
+           acl_allows(conf_text(nm->conf, SETTING_ADMIN_ACL), http_user(request),
+                      http_groups(request));
 }
 
 bool nm_rest_may_view(const NodeManager *nm, const HttpRequest *request, AppId app)
 {
-    if (kerberos_is_enabled(nm->conf)) {
-        return nm_rest_may_view_all(nm, request);
-    }
     const char *user = http_user(request);
     const NmApp *known = registry_app(nm->registry, app);
     return nm_rest_may_view_all(nm, request) ||

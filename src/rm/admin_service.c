@@ -9,10 +9,10 @@
 #include "rm/membership.h"
 #include "rm/node_sizes.h"
 #include "rm/pending.h"
-#include "rm/proxy_users.h"
 #include "rm/queues.h"
 #include "rm/refresh.h"
 #include "rpc/policy.h"
+#include "rpc/proxy_users.h"
 
 bool admin_service_is_admin(const RpcCaller *caller, void *daemon)
 {
@@ -186,7 +186,7 @@ static bool refresh_admin_acl(RpcCall *call, GError **error)
 
 static void *load_proxy_users(Conf *conf, G_GNUC_UNUSED GError **error)
 {
-    return proxy_users_load(conf);
+    return proxy_users_load(conf, ROLE_RESOURCEMANAGER);
 }
 
 static void free_proxy_users(void *proxies)

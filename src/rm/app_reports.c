@@ -208,8 +208,9 @@ Pb__ContainerReport *report_container(const ResourceManager *rm, const Container
     report->resource = resource_to_proto(arena, rm->types, container->size);
     report->node = node_id_to_proto(arena, node->host, node->port);
     report->priority = priority_to_proto(arena, container->priority);
-    report->log_url = describe_log_url(node, container->id, container->app->user, arena);
-    report->node_http_address = arena_printf(arena, "http://%s", node_record(node)->http_address);
+    report->log_url = describe_log_url(rm, node, container->id, container->app->user, arena);
+    report->node_http_address =
+        arena_printf(arena, "%s://%s", describe_scheme(rm), node_record(node)->http_address);
     proto_set(report, creation_time, container->created);
     proto_set(report, finish_time, 0);
     proto_set(report, exit_status, 0);

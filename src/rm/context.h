@@ -28,6 +28,8 @@ struct RmDaemon {
     struct ServicePolicy *policy; /* NULL without hadoop.security.authorization */
     char *admin_acl;
     struct ProxyUsers *proxy_users;
+    struct HttpGuard *web_guard;
+    struct HttpAgent *web_agent;
     struct Redirector *redirector;
     struct HttpRelay *log_relay;
     struct WebProxy *web_proxy;

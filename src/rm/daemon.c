@@ -1,5 +1,6 @@
 #include "rm/context.h"
 
+#include "conf/web.h"
 #include "ha/identity.h"
 #include "http/relay.h"
 #include "monitoring/audit.h"
@@ -7,11 +8,11 @@
 #include "rm/audit.h"
 #include "rm/ports.h"
 #include "rm/proxy/proxy.h"
-#include "rm/proxy_users.h"
 #include "rm/rest/redirect.h"
 #include "rm/role.h"
 #include "rm/tokens/errand.h"
 #include "rpc/policy.h"
+#include "rpc/proxy_users.h"
 
 static bool secure(RmDaemon *daemon, GError **error)
 {
@@ -27,6 +28,15 @@ static bool secure(RmDaemon *daemon, GError **error)
     return daemon->policy != NULL;
 }
 
+static bool secure_web(RmDaemon *daemon, GError **error)
+{
+    HostPort web = conf_rm_address(daemon->conf, daemon->self, conf_rm_web(daemon->conf));
+    daemon->web_guard = http_guard_new(daemon->conf, ROLE_RESOURCEMANAGER, web.host, error);
+    KerberosLogin *login = daemon->security->login;
+    return daemon->web_guard != NULL &&
+           (daemon->web_agent = http_agent_for_daemon(daemon->web_guard, login, error)) != NULL;
+}
+
 static bool start(RmDaemon *daemon, GError **error)
 {
     const Conf *conf = daemon->conf;
@@ -38,7 +48,7 @@ static bool start(RmDaemon *daemon, GError **error)
     daemon->errands = token_errands_new(daemon);
     daemon->redirector = redirector_new(daemon);
     daemon->audit = audit_log_new(daemon->loop, conf, RM_AUDIT_LOGGER, error);
-    if (daemon->audit == NULL || !ports_prepare(daemon, error)) {
+    if (daemon->audit == NULL || !secure_web(daemon, error) || !ports_prepare(daemon, error)) {
         return false;
     }
     daemon->web_proxy = web_proxy_new(daemon, error);
@@ -55,7 +65,7 @@ RmDaemon *rm_daemon_new(Loop *loop, Conf *conf, GError **error)
         .resolver = resolver_new(loop),
         .log_relay = http_relay_new(loop),
         .admin_acl = g_strdup(conf_text(conf, SETTING_ADMIN_ACL)),
-        .proxy_users = proxy_users_load(conf),
+        .proxy_users = proxy_users_load(conf, ROLE_RESOURCEMANAGER),
     };
     return start(daemon, error) ? g_steal_pointer(&daemon) : NULL;
 }
@@ -71,6 +81,8 @@ void rm_daemon_free(RmDaemon *daemon)
     web_proxy_free(daemon->web_proxy);
     http_relay_free(daemon->log_relay);
     token_errands_free(daemon->errands);
+    http_agent_free(daemon->web_agent);
+    http_guard_free(daemon->web_guard);
     audit_log_free(daemon->audit);
     proxy_users_free(daemon->proxy_users);
     service_policy_free(daemon->policy);

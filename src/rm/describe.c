@@ -1,5 +1,6 @@
 #include "rm/describe.h"
 
+#include "conf/web.h"
 #include "rm/proxy/page.h"
 #include "rm/proxy/proxy.h"
 #include "rm/records.h"
@@ -17,9 +18,14 @@ static bool is_gone(const Attempt *attempt)
            (attempt->state == ATTEMPT_FAILED || attempt->state == ATTEMPT_KILLED);
 }
 
+const char *describe_scheme(const ResourceManager *rm)
+{
+    return conf_web_scheme(rm->daemon->conf);
+}
+
 static const char *app_page(const ResourceManager *rm, const App *app, Arena *arena)
 {
-    return arena_printf(arena, "http://%s/cluster/app/%s",
+    return arena_printf(arena, "%s://%s/cluster/app/%s", describe_scheme(rm),
                         host_port_text(&rm->daemon->addresses[PORT_WEB]).text,
                         app_id_text(app->id).text);
 }
@@ -32,12 +38,13 @@ const char *describe_tracking_url(const ResourceManager *rm, const Attempt *atte
     }
     if (attempt != NULL && app->unmanaged) {
         Page page;
-        return page_parse(attempt->tracking_url, arena, &page) ? page_url(&page, arena)
-                                                               : app_page(rm, app, arena);
+        return page_parse(attempt->tracking_url, describe_scheme(rm), arena, &page)
+                   ? page_url(&page, arena)
+                   : app_page(rm, app, arena);
     }
     HostPort proxy = web_proxy_address(rm->daemon);
-    return arena_printf(arena, "http://%s" PROXY_PATH "%s/", host_port_text(&proxy).text,
-                        app_id_text(app->id).text);
+    return arena_printf(arena, "%s://%s" PROXY_PATH "%s/", describe_scheme(rm),
+                        host_port_text(&proxy).text, app_id_text(app->id).text);
 }
 
 const char *describe_original_url(const ResourceManager *rm, const Attempt *attempt, Arena *arena)
@@ -73,12 +80,13 @@ double describe_capacity(const Cluster *cluster, const Share *share)
     return is_weighted && cluster_plan(cluster)->legacy_mode ? 0 : share->capacity;
 }
 
-const char *describe_log_url(const Node *node, ContainerId container, const char *user,
-                             Arena *arena)
+const char *describe_log_url(const ResourceManager *rm, const Node *node, ContainerId container,
+                             const char *user, Arena *arena)
 {
     g_autofree char *escaped_user = g_uri_escape_string(user, NULL, FALSE);
-    return arena_printf(arena, "http://%s:%d/node/containerlogs/%s/%s", node->host, node->http_port,
-                        container_id_text(container).text, escaped_user);
+    return arena_printf(arena, "%s://%s:%d/node/containerlogs/%s/%s", describe_scheme(rm),
+                        node->host, node->http_port, container_id_text(container).text,
+                        escaped_user);
 }
 
 const char *describe_expiry(const App *app, Arena *arena)

@@ -3,6 +3,9 @@
 
 #include "rm/context.h"
 
+/* Of every daemon's URLs: "http" or "https". */
+const char *describe_scheme(const ResourceManager *rm);
+
 /*
  * Where to follow an application: the web proxy, or an unmanaged master's own page. After a failure
  * or a kill, and for such a master without a page, it is the application's in the web UI.
@@ -20,8 +23,8 @@ float describe_progress(const App *app);
 double describe_capacity(const Cluster *cluster, const Share *share);
 
 /* Where a node serves a container's logs. */
-const char *describe_log_url(const Node *node, ContainerId container, const char *user,
-                             Arena *arena);
+const char *describe_log_url(const ResourceManager *rm, const Node *node, ContainerId container,
+                             const char *user, Arena *arena);
 
 /* The end of its lifetime in ISO 8601, or "UNLIMITED"; and the seconds until then, or -1. */
 const char *describe_expiry(const App *app, Arena *arena);

@@ -33,7 +33,6 @@ sources += files(
   'membership.c',
   'node_sizes.c',
   'ports.c',
-  'proxy_users.c',
   'queue_walk.c',
   'queues.c',
   'rack_table.c',

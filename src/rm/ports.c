@@ -1,23 +1,23 @@
 #include "rm/ports.h"
 
+#include "conf/web.h"
 #include "rm/audit.h"
 #include "rm/journal.h"
-#include "rm/proxy_users.h"
 #include "rm/rest/rest.h"
 #include "rm/role.h"
 #include "rm/services.h"
 #include "rm/tokens/service.h"
+#include "rpc/proxy_users.h"
 
 static const struct {
     Setting address;
     const RpcProtocol *protocol;
     const RpcMethod *methods;
-} PORTS[PORT_COUNT] = {
+} PORTS[PORT_WEB] = {
     [PORT_CLIENT] = {SETTING_RM_ADDRESS, &RPC_CLIENT_PROTOCOL, CLIENT_METHODS},
     [PORT_MASTER] = {SETTING_RM_SCHEDULER_ADDRESS, &RPC_MASTER_PROTOCOL, MASTER_METHODS},
     [PORT_TRACKER] = {SETTING_RM_TRACKER_ADDRESS, &RPC_TRACKER_PROTOCOL, TRACKER_METHODS},
     [PORT_ADMIN] = {SETTING_RM_ADMIN_ADDRESS, &RPC_ADMIN_PROTOCOL, ADMIN_METHODS},
-    [PORT_WEB] = {SETTING_RM_WEBAPP_ADDRESS, NULL, NULL},
 };
 
 static bool admit_proxy(const RpcCaller *caller, void *data, GError **error)
@@ -88,16 +88,21 @@ static bool serve_http(RmDaemon *daemon, HostPort *address, GError **error)
     return daemon->web_server != NULL;
 }
 
+static Setting address_setting(const RmDaemon *daemon, Port port)
+{
+    return port == PORT_WEB ? conf_rm_web(daemon->conf) : PORTS[port].address;
+}
+
 static HostPort listen_address(const RmDaemon *daemon, Port port)
 {
-    return conf_rm_listen_address(daemon->conf, daemon->self, PORTS[port].address);
+    return conf_rm_listen_address(daemon->conf, daemon->self, address_setting(daemon, port));
 }
 
 static bool blame_setting(const RmDaemon *daemon, Port port, GError **error)
 {
     const char *id = conf_rm_id(daemon->conf, daemon->self);
-    g_prefix_error(error, "%s%s%s: ", setting_name(PORTS[port].address), *id != '\0' ? "." : "",
-                   id);
+    g_prefix_error(error, "%s%s%s: ", setting_name(address_setting(daemon, port)),
+                   *id != '\0' ? "." : "", id);
     return false;
 }
 
@@ -110,7 +115,7 @@ bool ports_prepare(RmDaemon *daemon, GError **error)
             return blame_setting(daemon, port, error);
         }
         HostPort *told = &daemon->addresses[port];
-        *told = conf_rm_address(daemon->conf, daemon->self, PORTS[port].address);
+        *told = conf_rm_address(daemon->conf, daemon->self, address_setting(daemon, port));
         if (host_port_is_wildcard(told)) {
             own_name = own_name != NULL ? own_name : net_local_hostname();
             g_strlcpy(told->host, own_name, sizeof told->host);

@@ -8,9 +8,9 @@
 #include "rm/membership.h"
 #include "rm/node_sizes.h"
 #include "rm/ports.h"
-#include "rm/proxy_users.h"
 #include "rm/queues.h"
 #include "rpc/policy.h"
+#include "rpc/proxy_users.h"
 
 enum {
     FIRST_PAUSE_MS = 1000,
@@ -162,7 +162,7 @@ static Conf *reread(RmDaemon *daemon, GError **error)
         g_free(daemon->admin_acl);
         daemon->admin_acl = g_strdup(conf_text(conf, SETTING_ADMIN_ACL));
         proxy_users_free(daemon->proxy_users);
-        daemon->proxy_users = proxy_users_load(conf);
+        daemon->proxy_users = proxy_users_load(conf, ROLE_RESOURCEMANAGER);
         groups_forget(daemon->groups);
     }
     return conf;

@@ -7,6 +7,7 @@ sources += files(
   'policy.c',
   'principals.c',
   'protocols.c',
+  'proxy_users.c',
   'security.c',
   'server.c',
   'server_call.c',

@@ -29,7 +29,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_uri_escape_string(lines[1], G_URI_RESERVED_CHARS_ALLOWED_IN_PATH "?%", false);
     Page home;
     Page asked;
-    if (!page_parse(lines[0], arena, &home) || !page_below(&home, rest, arena, &asked, NULL)) {
+    if (!page_parse(lines[0], "http", arena, &home) ||
+        !page_below(&home, rest, arena, &asked, NULL)) {
         return 0;
     }
     check_target(page_target(&asked, arena));

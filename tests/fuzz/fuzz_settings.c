@@ -9,7 +9,7 @@
 #include "nm/services/catalog.h"
 #include "os/log.h"
 #include "rm/node_sizes.h"
-#include "rm/proxy_users.h"
+#include "rpc/proxy_users.h"
 #include "scratch.h"
 
 #include <string.h>
@@ -52,7 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     exposure_check(conf, ROLE_DAEMONS, findings);
     catalog_check(conf, findings);
     node_sizes_free(node_sizes_examine(conf, findings));
-    proxy_users_free(proxy_users_load(conf));
+    proxy_users_free(proxy_users_load(conf, ROLE_RESOURCEMANAGER));
     disclose(conf);
     return 0;
 }

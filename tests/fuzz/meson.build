@@ -5,6 +5,7 @@ fuzz_targets = [
   'allocations',
   'arguments',
   'bean_pattern',
+  'cookie',
   'credentials',
   'decode',
   'delegation',

@@ -162,7 +162,7 @@ def test_nothing_leads_the_proxy_elsewhere(cluster: Cluster, site: Site) -> None
         assert "not to Weft's" in refusal(ask(web, f"{base}/ws/v1/cluster"), 403)
         assert "DESCRIPTION=the web proxy leads" in cluster.daemons[daemon].err
     master.register(f"https://{site.address}")
-    assert "no TLS" in refusal(ask(web, base), 501)
+    assert "without TLS" in refusal(ask(web, base), 501)
     for url in ("", "N/A", "javascript:alert(1)", "file:///etc", f"http://a:b@{site.address}"):
         master.register(url)
         assert location(ask(web, base)) == f"/cluster/app/{master.app}"

@@ -58,11 +58,11 @@ def test_the_shuffle_knows_a_job_across_restarts_until_it_ends(new_cluster: Clus
     assert fetch(port, app, SECRET).status == 401
 
 
-def test_an_encrypted_shuffle_is_refused(new_cluster: Cluster) -> None:
+def test_an_encrypted_shuffle_needs_a_key(new_cluster: Cluster) -> None:
     new_cluster.configure({SERVICES: "mapreduce_shuffle", "mapreduce.shuffle.ssl.enabled": "true"})
-    assert "mapreduce_shuffle has no TLS" in new_cluster.weft("check", status=1).out
+    assert "ssl.server.keystore.location" in new_cluster.weft("check", status=1).out
     new_cluster.launch_node("nm1")
-    assert "mapreduce_shuffle has no TLS" in new_cluster.daemons.pop("nm1").finish(1).err
+    assert "ssl.server.keystore.location" in new_cluster.daemons.pop("nm1").finish(1).err
 
 
 def test_a_java_service_without_java_stops_the_start(new_cluster: Cluster) -> None:

@@ -49,7 +49,10 @@ static bool request(Fetch *fetch, int64_t size, GError **error)
     Remote *remote = fetch->remote;
     g_autofree char *target =
         log_cursor_target(fetch->log->container, fetch->log->name, size, client_user());
-    HttpGet get = {fetch->node->http, target, NODE_SILENCE_MS};
+    HttpGet get = {.server = fetch->node->http,
+                   .target = target,
+                   .idle_ms = NODE_SILENCE_MS,
+                   .agent = remote->web};
     fetch->call = http_get(remote->loop, remote->resolver, &get, on_piece, on_end, fetch);
     while (fetch->call != NULL) {
         loop_step(remote->loop);

@@ -165,8 +165,11 @@ static void add_question(Questions *questions, Resident subject, const char *bef
             arena_printf(questions->arena, "/ws/v1/%s/%s%s?user.name=%s%s%s", before, id.text,
                          after, questions->survey->user, *next != '\0' ? "&from=" : "", next);
         g_array_append_val(questions->subjects, subject);
-        g_array_append_vals(questions->gets,
-                            &(HttpGet){subject.site->base.http, target, NODE_SILENCE_MS}, 1);
+        HttpGet get = {.server = subject.site->base.http,
+                       .target = target,
+                       .idle_ms = NODE_SILENCE_MS,
+                       .agent = questions->survey->remote->web};
+        g_array_append_val(questions->gets, get);
     }
 }
 

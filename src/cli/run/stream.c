@@ -24,6 +24,7 @@ enum {
 struct Streams {
     Loop *loop;
     Resolver *resolver;
+    HttpAgent *agent;
     Console *console;
     List due;        /* streams that wait for their turn */
     Timer *dispatch; /* gives them their turns */
@@ -174,7 +175,10 @@ static void request(Stream *stream)
     g_autofree char *target = log_cursor_target(
         stream->source.container, stream->source.fd == STDOUT_FILENO ? "stdout" : "stderr",
         log_cursor_begin(&stream->cursor), client_user());
-    HttpGet get = {.server = stream->source.server, .target = target, .idle_ms = REPLY_IDLE_MS};
+    HttpGet get = {.server = stream->source.server,
+                   .target = target,
+                   .idle_ms = REPLY_IDLE_MS,
+                   .agent = streams->agent};
     stream->call = http_get(streams->loop, streams->resolver, &get, on_piece, on_reply_end, stream);
     stream->asked_after_end = stream->ended;
     streams->requests++;
@@ -201,10 +205,10 @@ static void on_due(void *data)
     dispatch(stream->streams);
 }
 
-Streams *streams_new(Loop *loop, Resolver *resolver, Console *console)
+Streams *streams_new(Loop *loop, Resolver *resolver, HttpAgent *agent, Console *console)
 {
     Streams *streams = g_new(Streams, 1);
-    *streams = (Streams){.loop = loop, .resolver = resolver, .console = console};
+    *streams = (Streams){.loop = loop, .resolver = resolver, .agent = agent, .console = console};
     list_init(&streams->due);
     streams->dispatch = timer_new(loop, dispatch, streams);
     return streams;

@@ -6,6 +6,7 @@
 
 #include "cli/run/console.h"
 #include "core/ids.h"
+#include "http/agent.h"
 #include "os/resolver.h"
 
 enum {
@@ -16,7 +17,7 @@ enum {
 typedef struct Streams Streams;
 
 /* Freed after its streams. */
-Streams *streams_new(Loop *loop, Resolver *resolver, Console *console);
+Streams *streams_new(Loop *loop, Resolver *resolver, HttpAgent *agent, Console *console);
 void streams_free(Streams *streams);
 
 typedef struct {

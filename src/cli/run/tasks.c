@@ -80,7 +80,7 @@ Tasks *tasks_new(Remote *remote, Console *console, const Plan *plan)
         .remote = remote,
         .console = console,
         .plan = plan,
-        .streams = streams_new(remote->loop, remote->resolver, console),
+        .streams = streams_new(remote->loop, remote->resolver, remote->web, console),
         .nodes = string_table_new(g_free, (GDestroyNotify)client_free),
         .running = g_hash_table_new_full(container_id_hash, container_id_equal, NULL, task_free),
         .releases = g_hash_table_new_full(container_id_hash, container_id_equal, g_free, NULL),

@@ -27,15 +27,6 @@ static bool add(GStrv *names, const char *name)
     return true;
 }
 
-static bool add_native(Catalog *catalog, const Conf *conf, const char *name, GError **error)
-{
-    if (conf_bool(conf, SETTING_SHUFFLE_TLS)) {
-        return fail(error, ERROR_CONFIG, "%s has no TLS, for which %s asks", name,
-                    setting_name(SETTING_SHUFFLE_TLS));
-    }
-    return add(&catalog->native, name);
-}
-
 static bool place(Catalog *catalog, const Conf *conf, const char *name, GError **error)
 {
     if (name[variable_name_length(name)] != '\0') {
@@ -59,7 +50,7 @@ static bool place(Catalog *catalog, const Conf *conf, const char *name, GError *
     bool is_shuffle =
         class[0] != '\0' ? strcmp(class, SHUFFLE_CLASS) == 0 : strcmp(name, SHUFFLE_NAME) == 0;
     if (is_shuffle && class_path[0] == '\0') {
-        return add_native(catalog, conf, name, error);
+        return add(&catalog->native, name);
     }
     if (!is_shuffle && class[0] == '\0') {
         return fail(error, ERROR_CONFIG, "%s needs its class in " SERVICE_PREFIX "%s.class", name,

@@ -1,1 +1,9 @@
-sources += files('index.c', 'outputs.c', 'reply.c', 'request.c', 'server.c', 'transfer.c')
+sources += files(
+  'index.c',
+  'outlet.c',
+  'outputs.c',
+  'reply.c',
+  'request.c',
+  'server.c',
+  'transfer.c',
+)

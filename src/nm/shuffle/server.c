@@ -30,6 +30,7 @@ typedef struct {
 struct Shuffle {
     Loop *loop;
     const Conf *conf;
+    Tls *tls; /* NULL unless the shuffle is encrypted */
     uint16_t port;
     struct event *listener;
     Timer *accept_retry;
@@ -51,7 +52,7 @@ typedef struct {
     bool is_client;
     bool is_with_worker;
     bool is_evicted;
-    int socket;
+    Outlet outlet;
     SocketAddress peer;
     struct event *watch;
     Timer *deadline;
@@ -88,7 +89,7 @@ static void connection_free(void *data)
     g_byte_array_unref(connection->input);
     timer_free(connection->deadline);
     event_free(connection->watch);
-    close(connection->socket);
+    outlet_close(&connection->outlet);
     g_free(connection);
 }
 
@@ -106,9 +107,12 @@ static void on_evicted(void *data)
 /* For one event. No other is being watched for. */
 static void watch(Connection *connection, short event)
 {
-    event_assign(connection->watch, loop_base(connection->shuffle->loop), connection->socket, event,
-                 event == EV_READ ? on_readable : on_writable, connection);
+    event_assign(connection->watch, loop_base(connection->shuffle->loop), connection->outlet.socket,
+                 event, event == EV_READ ? on_readable : on_writable, connection);
     event_add(connection->watch, NULL);
+    if (event == EV_READ && outlet_holds_input(&connection->outlet)) {
+        event_active(connection->watch, EV_READ, 0);
+    }
 }
 
 static void await(Connection *connection, short event, int64_t timeout_ms)
@@ -120,8 +124,8 @@ static void await(Connection *connection, short event, int64_t timeout_ms)
 /* It reads on for a while, since closing over unread bytes would destroy the reply on its way. */
 static void refuse(Connection *connection, const char *reply)
 {
-    send(connection->socket, reply, strlen(reply), MSG_NOSIGNAL);
-    shutdown(connection->socket, SHUT_WR);
+    outlet_send(&connection->outlet, reply, strlen(reply));
+    outlet_stop_sending(&connection->outlet);
     connection->refused = true;
     seat_reset(&connection->seat);
     connection->shuffle->figures.failed++;
@@ -211,7 +215,7 @@ static bool begin_transfer(Connection *connection, Blob bytes, GError **error)
         .user = arena_strdup(arena, job->user),
         .reply_hash = reply_hash,
         .keep_alive_seconds = keep_alive ? keep_alive_seconds(shuffle) : 0,
-        .socket = connection->socket,
+        .outlet = &connection->outlet,
     });
     return true;
 }
@@ -242,12 +246,22 @@ static void take_request(Connection *connection)
                            : shuffle_reply_refusal(connection->arena, error));
 }
 
-static void on_readable(int socket, short events G_GNUC_UNUSED, void *data)
+static void log_tls_fault(const Connection *connection)
+{
+    if (connection->outlet.fault != NULL) {
+        HostPort peer = socket_address_numeric(&connection->peer);
+        log_refusal(peer.host, "TLS with %s has failed: %s", peer.host, connection->outlet.fault);
+    }
+}
+
+static void on_readable(int socket G_GNUC_UNUSED, short events G_GNUC_UNUSED, void *data)
 {
     Connection *connection = data;
     uint8_t bytes[SHUFFLE_MAX_REQUEST_BYTES];
-    ssize_t size = recv(socket, bytes, sizeof bytes - connection->input->len, 0);
+    ssize_t size =
+        outlet_receive(&connection->outlet, bytes, sizeof bytes - connection->input->len);
     if (size == 0 || (size < 0 && errno != EAGAIN)) {
+        log_tls_fault(connection);
         connection_free(connection);
     } else if (size < 0 || connection->refused) {
         watch(connection, EV_READ);
@@ -263,7 +277,7 @@ static void connection_open(Shuffle *shuffle, int socket, const SocketAddress *p
     Connection *connection = g_new(Connection, 1);
     *connection = (Connection){
         .shuffle = shuffle,
-        .socket = socket,
+        .outlet = outlet_open(socket, shuffle->tls),
         .peer = *peer,
         .watch = event_new(loop_base(shuffle->loop), socket, EV_READ, on_readable, connection),
         .deadline = timer_new(shuffle->loop, connection_free, connection),
@@ -317,6 +331,11 @@ static size_t most_connections(void)
 
 Shuffle *shuffle_new(Loop *loop, const Conf *conf, const char *const *roots, GError **error)
 {
+    g_autoptr(Tls) tls = NULL;
+    if (conf_bool(conf, SETTING_SHUFFLE_TLS) &&
+        (tls = tls_for_server(conf, SETTING_TLS_CLIENT_CERTIFICATES, error)) == NULL) {
+        return NULL;
+    }
     /* Reducers call the host by which they know the node. */
     HostPort address = conf_listen_address(conf, SETTING_NM_ADDRESS);
     address.port = (uint16_t)conf_int(conf, SETTING_SHUFFLE_PORT);
@@ -335,6 +354,7 @@ Shuffle *shuffle_new(Loop *loop, const Conf *conf, const char *const *roots, GEr
     *shuffle = (Shuffle){
         .loop = loop,
         .conf = conf,
+        .tls = g_steal_pointer(&tls),
         .port = address.port,
         .crowd = crowd_new(loop, &(CrowdOptions){.connections = most, .evict = on_evicted}),
         .max_served = limit > 0 ? MIN((size_t)limit, most_served) : most_served,
@@ -358,6 +378,7 @@ void shuffle_free(Shuffle *shuffle)
         connection_free(connection);
     }
     crowd_free(shuffle->crowd);
+    tls_free(shuffle->tls);
     map_outputs_free(shuffle->outputs);
     g_hash_table_unref(shuffle->jobs);
     timer_free(shuffle->accept_retry);

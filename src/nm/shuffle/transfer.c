@@ -8,7 +8,6 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -126,7 +125,7 @@ static void plan(Transfer *transfer)
 /* These two give the bytes sent; or 0 if the socket is full, or -1 if the reply must break off. */
 static ssize_t send_text(const Transfer *transfer, Piece *piece)
 {
-    ssize_t sent = send(transfer->spec.socket, piece->text.data, piece->text.len, MSG_NOSIGNAL);
+    ssize_t sent = outlet_send(transfer->spec.outlet, piece->text.data, piece->text.len);
     if (sent < 0) {
         return errno == EAGAIN ? 0 : -1;
     }
@@ -141,8 +140,8 @@ static ssize_t send_file(const Transfer *transfer, Piece *piece)
         (piece->fd = open_map(&transfer->spec, piece->map, &unchanged, NULL)) < 0) {
         return -1;
     }
-    ssize_t sent =
-        sendfile(transfer->spec.socket, piece->fd, &piece->offset, MIN(piece->length, TURN_BYTES));
+    ssize_t sent = outlet_send_file(transfer->spec.outlet, piece->fd, &piece->offset,
+                                    MIN(piece->length, TURN_BYTES));
     if (sent > 0) {
         piece->length -= sent;
         return sent;
@@ -190,9 +189,9 @@ TransferState transfer_advance(Transfer *transfer)
     if (transfer->pieces == NULL) {
         plan(transfer);
     }
-    cork(transfer->spec.socket, true); /* so that small partitions share packets */
+    cork(transfer->spec.outlet->socket, true); /* so that small partitions share packets */
     TransferState state = send_pieces(transfer);
-    cork(transfer->spec.socket, false);
+    cork(transfer->spec.outlet->socket, false);
     close_pieces_from(transfer, transfer->next + 1); /* a reducer that stalls holds one file */
     return state;
 }

@@ -1,15 +1,16 @@
 /*
  * The reply to one request that has proved its secret: for each map a ShuffleHeader, and then its
- * partition, by sendfile(). A file that cannot be served makes the reply a 500 with the cause.
+ * partition. A file that cannot be served makes the reply a 500 with the cause.
  */
 #pragma once
 
+#include "nm/shuffle/outlet.h"
 #include "nm/shuffle/outputs.h"
 #include "nm/shuffle/request.h"
 
 typedef struct Transfer Transfer;
 
-/* All but the socket and `outputs` lies in `arena`, and all of it outlives the Transfer. */
+/* All but the outlet and `outputs` lies in `arena`, and all of it outlives the Transfer. */
 typedef struct {
     Arena *arena;
     MapOutputs *outputs;
@@ -17,7 +18,7 @@ typedef struct {
     const char *user;
     const char *reply_hash;
     int keep_alive_seconds; /* 0 if the connection closes afterwards */
-    int socket;
+    Outlet *outlet;
 } TransferSpec;
 
 typedef enum {

@@ -38,6 +38,13 @@ static bool on_head(HttpRequest *request, const HttpHead *head, void *data G_GNU
         return fail(error, ERROR_NOT_FOUND,
                     "%s has no such log; if it has been uploaded, `weft logs` reads it", node);
     }
+    if ((http_login(request) == HTTP_LOGIN_KERBEROS || http_login(request) == HTTP_LOGIN_TOKEN) &&
+        (head->status == STATUS_UNAUTHORIZED || head->status == STATUS_FORBIDDEN)) {
+        return fail(
+            error, ERROR_UNREACHABLE,
+            "%s refuses the ResourceManager, whose user must be the node's own or in its %s", node,
+            setting_name(SETTING_ADMIN_ACL));
+    }
     const char *type = g_hash_table_lookup(head->headers, "content-type");
     bool is_json = type != NULL && g_str_has_prefix(type, "application/json");
     if (!is_json && (type == NULL || !g_str_has_prefix(type, "text/plain"))) {
@@ -65,12 +72,15 @@ typedef struct {
 static const Question LIST = {{"from"}, on_list_head};
 static const Question READ = {{"start", "end"}, on_head};
 
-/* Asks the node for `path`, as the caller. */
+/* Asks the node for `path`: as the caller, or under SPNEGO as this daemon, which has judged it. */
 static bool ask_node(HttpRequest *request, const ResourceManager *rm, const char *path,
                      const Question *question, GError **error)
 {
     HttpDetour detour = {
-        .get.idle_ms = NODE_PATIENCE_MS, .headers = HEADERS, .on_head = question->on_head};
+        .get = {.idle_ms = NODE_PATIENCE_MS, .agent = rm->daemon->web_agent},
+        .headers = HEADERS,
+        .on_head = question->on_head,
+    };
     if (!find_node(rm, http_segment(request, "node"), &detour.get.server, error)) {
         return false;
     }

@@ -38,13 +38,13 @@ static bool page_from_uri(GUri *uri, Arena *arena, Page *page)
            host_port_set(&page->server, g_uri_get_host(uri), port, NULL);
 }
 
-bool page_parse(const char *url, Arena *arena, Page *page)
+bool page_parse(const char *url, const char *scheme, Arena *arena, Page *page)
 {
     if (url == NULL || g_str_equal(url, "N/A")) {
         return false;
     }
     bool has_scheme = g_str_has_prefix(url + strcspn(url, ":/"), "://");
-    const char *whole = has_scheme ? url : arena_printf(arena, "http://%s", url);
+    const char *whole = has_scheme ? url : arena_printf(arena, "%s://%s", scheme, url);
     g_autoptr(GUri) uri = g_uri_parse(whole, G_URI_FLAGS_ENCODED, NULL);
     return page_from_uri(uri, arena, page);
 }
@@ -59,9 +59,9 @@ static bool climbs(const char *path)
 
 static bool names_the_caller(const char *parameter)
 {
-    static const char *const NAMES[] = {"user.name", "doAs", "delegation", NULL};
     g_autofree char *name = g_uri_unescape_segment(parameter, strchr(parameter, '='), NULL);
-    return name != NULL && g_strv_contains(NAMES, name);
+    return name != NULL && (g_str_equal(name, "user.name") || g_str_equal(name, "delegation") ||
+                            g_ascii_strcasecmp(name, "doAs") == 0);
 }
 
 const char *page_join_queries(const char *own, const char *asked, Arena *arena)

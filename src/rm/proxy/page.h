@@ -16,10 +16,10 @@ typedef struct {
 } Page;
 
 /*
- * Reads a tracking URL, which may be NULL, and may leave out "http://". False if it names no page:
- * it is empty, "N/A" or malformed, or has a password or another scheme than http and https.
+ * Reads a tracking URL, which may be NULL, and has `scheme` if it names none. False if it names no
+ * page: it is empty, "N/A" or malformed, or has a password or another scheme than http and https.
  */
-bool page_parse(const char *url, Arena *arena, Page *page);
+bool page_parse(const char *url, const char *scheme, Arena *arena, Page *page);
 
 /*
  * The page that `rest` names below `home`. `rest` is what follows /proxy/APP in a request's target.

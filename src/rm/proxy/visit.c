@@ -108,7 +108,9 @@ static bool on_head(HttpRequest *request, const HttpHead *head, void *data, GErr
             http_set_header(request, REPLY_HEADERS[i], value);
         }
     }
-    if (visit->doorway->shares_origin) {
+    if (visit->is_inert) {
+        http_set_header(request, "Content-Security-Policy", "default-src 'none'; sandbox");
+    } else if (visit->doorway->confines) {
         confine(request, visit->base);
     }
     return true;
@@ -117,20 +119,24 @@ static bool on_head(HttpRequest *request, const HttpHead *head, void *data, GErr
 bool visit_start(const Doorway *doorway, HttpRequest *request, const Visit *visit, GError **error)
 {
     Arena *arena = http_arena(request);
-    if (visit->home.is_https) {
-        return fail(error, ERROR_UNSUPPORTED, "the master's page is at %s, and Weft has no TLS",
-                    page_url(&visit->home, arena));
+    if (visit->home.is_https && doorway->agent == NULL) {
+        return fail(error, ERROR_UNSUPPORTED,
+                    "the master's page is at %s, and is not passed on without TLS: see %s",
+                    page_url(&visit->home, arena), setting_name(SETTING_HTTP_POLICY));
     }
     Visit *kept = arena_memdup(arena, visit, sizeof *visit);
     kept->doorway = doorway;
-    http_relay(
-        doorway->relay, request,
-        &(HttpDetour){
-            .get = {visit->home.server, page_target(&visit->asked, arena), doorway->patience_ms},
-            .headers = headers_for_master(request),
-            .on_address = on_address,
-            .on_head = on_head,
-            .data = kept,
-        });
+    http_relay(doorway->relay, request,
+               &(HttpDetour){
+                   .get = {.server = visit->home.server,
+                           .target = page_target(&visit->asked, arena),
+                           .idle_ms = doorway->patience_ms,
+                           .agent = visit->home.is_https ? doorway->agent : NULL,
+                           .is_anonymous = true /* a master must never get this daemon's ticket */},
+                   .headers = headers_for_master(request),
+                   .on_address = on_address,
+                   .on_head = on_head,
+                   .data = kept,
+               });
     return true;
 }

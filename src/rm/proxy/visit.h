@@ -8,9 +8,10 @@
 typedef struct {
     HttpRelay *relay;
     int patience_ms;
-    bool shares_origin; /* with the API, from which a page then has to be kept */
-    SocketAddress own;  /* by which masters know this daemon */
-    bool has_source;    /* that is an address of this machine */
+    HttpAgent *agent;  /* for a master that has TLS; NULL if this daemon has none */
+    bool confines;     /* each page to its own path, away from the API or from other pages */
+    SocketAddress own; /* by which masters know this daemon */
+    bool has_source;   /* that is an address of this machine */
     HostPort source;
 } Doorway;
 
@@ -19,6 +20,7 @@ typedef struct {
     const char *base; /* "/proxy/APP" */
     Page home;        /* what the master has registered */
     Page asked;
+    bool is_inert; /* it is on the origin that has the caller's login, so nothing in it may run */
     const Doorway *doorway; /* visit_start() sets it */
 } Visit;
 

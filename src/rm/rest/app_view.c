@@ -53,13 +53,14 @@ static void write_times(Writer *writer, const App *app, int64_t now)
     writer_int(writer, "elapsedTime", (app->finished != 0 ? app->finished : now) - app->submitted);
 }
 
-static void write_master(Writer *writer, const App *app, Arena *arena)
+static void write_master(Writer *writer, const AppView *view, const App *app)
 {
+    Arena *arena = view->arena;
     const Attempt *attempt = app_attempt(app);
     const Node *node = attempt != NULL ? attempt->master_node : NULL;
     if (node != NULL) {
         writer_string(writer, "amContainerLogs",
-                      describe_log_url(node, attempt->master_id, app->user, arena));
+                      describe_log_url(view->rm, node, attempt->master_id, app->user, arena));
         writer_string(writer, "amHostHttpAddress", http_address_of(node).text);
     }
     if (attempt != NULL && attempt->host != NULL && attempt->rpc_port != -1) {
@@ -228,7 +229,7 @@ void write_app_details(Writer *writer, const AppView *view, const App *app)
     const AppRecord *record = app_record(app);
     int64_t now = loop_now(view->rm->loop);
     write_times(writer, app, now);
-    write_master(writer, app, view->arena);
+    write_master(writer, view, app);
     Holdings held = holdings_of(view->rm->cluster, app);
     writer_recurring_members(writer, write_holdings, NULL, &held, sizeof held);
     write_seconds(writer, view->rm->types, app, now);

@@ -19,8 +19,8 @@ static void write_avoided(Writer *writer, const char *name, const Attempt *attem
 }
 
 /* As in Hadoop, those who may not view it are not told where it runs. */
-static void write_listed_attempt(Writer *writer, const Attempt *attempt, bool may_view,
-                                 Arena *arena)
+static void write_listed_attempt(Writer *writer, const ResourceManager *rm, const Attempt *attempt,
+                                 bool may_view, Arena *arena)
 {
     const Node *node = may_view ? attempt->master_node : NULL;
     const char *user = attempt->app->user;
@@ -32,7 +32,7 @@ static void write_listed_attempt(Writer *writer, const Attempt *attempt, bool ma
     writer_string(writer, "nodeHttpAddress", node != NULL ? http_address_of(node).text : "");
     writer_string(writer, "nodeId", node != NULL ? node->name : "");
     writer_string(writer, "logsLink",
-                  node != NULL ? describe_log_url(node, attempt->master_id, user, arena) : "");
+                  node != NULL ? describe_log_url(rm, node, attempt->master_id, user, arena) : "");
     if (may_view) {
         write_avoided(writer, "blacklistedNodes", attempt, AVOIDED_BY_MASTER);
         write_avoided(writer, "nodesBlacklistedBySystem", attempt, AVOIDED_FOR_MASTER);
@@ -56,7 +56,7 @@ bool rest_get_attempts(HttpRequest *request, void *context, GError **error G_GNU
     writer_list(writer, "appAttempt");
     for (guint i = 0; i < app->attempts->len; i++) {
         writer_object(writer, NULL);
-        write_listed_attempt(writer, app->attempts->pdata[i], may_view, arena);
+        write_listed_attempt(writer, context, app->attempts->pdata[i], may_view, arena);
         writer_end(writer);
     }
     http_reply(request, STATUS_OK);
@@ -136,10 +136,11 @@ static void write_container(Writer *writer, const ResourceManager *rm, const Con
     writer_int(writer, "finishedTime", 0);
     writer_int(writer, "elapsedTime", loop_now(rm->loop) - MAX(container->created, 0));
     writer_string(writer, "logUrl",
-                  describe_log_url(node, container->id, container->app->user, arena));
+                  describe_log_url(rm, node, container->id, container->app->user, arena));
     writer_int(writer, "containerExitStatus", 0);
     writer_string(writer, "containerState", "RUNNING");
-    writer_printf(writer, "nodeHttpAddress", "http://%s", http_address_of(node).text);
+    writer_printf(writer, "nodeHttpAddress", "%s://%s", describe_scheme(rm),
+                  http_address_of(node).text);
     writer_string(writer, "nodeId", node->name);
     write_size_entries(writer, rm->types, container->size);
     writer_string(writer, "exposedPorts", "");

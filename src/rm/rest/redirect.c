@@ -1,6 +1,7 @@
 #include "rm/rest/redirect.h"
 
 #include "conf/managers.h"
+#include "conf/web.h"
 #include "http/client.h"
 
 enum {
@@ -25,8 +26,8 @@ struct Redirector {
 
 static void redirect(HttpRequest *request, const HostPort *active)
 {
-    g_autofree char *url =
-        g_strconcat("http://", host_port_text(active).text, http_target(request), NULL);
+    g_autofree char *url = g_strconcat(http_scheme(request), "://", host_port_text(active).text,
+                                       http_target(request), NULL);
     g_autofree char *text = g_strdup_printf("This is a standby. The active one has %s\n", url);
     http_set_header(request, "Location", url);
     http_reply_text(request, STATUS_TEMPORARY_REDIRECT, text);
@@ -85,11 +86,17 @@ void redirector_serve(Redirector *redirector, HttpRequest *request)
         return;
     }
     const RmDaemon *daemon = redirector->daemon;
+    const char *target = conf_bool(daemon->conf, SETTING_HTTP_ANONYMOUS)
+                             ? "/isActive"
+                             : "/isActive?user.name=standby";
     redirector->unanswered = redirector->peer_count;
     timer_start(redirector->deadline, redirector->peer_count > 0 ? SEARCH_MS : 0);
     for (size_t i = 0; i < redirector->peer_count; i++) {
         Peer *peer = &redirector->peers[i];
-        const HttpGet get = {peer->address, "/isActive", SEARCH_MS};
+        const HttpGet get = {.server = peer->address,
+                             .target = target,
+                             .idle_ms = SEARCH_MS,
+                             .agent = daemon->web_agent};
         peer->call = http_get(daemon->loop, daemon->resolver, &get, ignore_piece, on_answer, peer);
     }
 }
@@ -104,7 +111,7 @@ Redirector *redirector_new(RmDaemon *daemon)
         if (i != daemon->self) {
             redirector->peers[redirector->peer_count++] = (Peer){
                 .redirector = redirector,
-                .address = conf_rm_address(daemon->conf, i, SETTING_RM_WEBAPP_ADDRESS),
+                .address = conf_rm_address(daemon->conf, i, conf_rm_web(daemon->conf)),
             };
         }
     }

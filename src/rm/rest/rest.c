@@ -1,5 +1,6 @@
 #include "rm/rest/rest.h"
 
+#include "conf/web.h"
 #include "rm/audit.h"
 #include "rm/metrics/history.h"
 #include "rm/metrics/metrics.h"
@@ -10,6 +11,7 @@
 #include "rm/rest/redirect.h"
 #include "rm/rest/ui/routes.h"
 #include "rm/role.h"
+#include "rm/tokens/issuer.h"
 
 Caller rest_caller(const HttpRequest *request)
 {
@@ -235,9 +237,6 @@ static const HttpRoute PROXY_ROUTES[] = {
 static bool route_if_active(HttpRequest *request, RmDaemon *daemon, const HttpRoute *routes,
                             size_t count, GError **error)
 {
-    if (kerberos_is_enabled(daemon->conf)) {
-        return fail(error, ERROR_DENIED, "with Kerberos this needs SPNEGO, which Weft lacks");
-    }
     ResourceManager *rm = role_active(daemon, NULL);
     if (rm == NULL) {
         redirector_serve(daemon->redirector, request);
@@ -256,10 +255,30 @@ static bool pass_to_proxy(HttpRequest *request, void *daemon, GError **error)
     return route_if_active(request, daemon, PROXY_ROUTES, G_N_ELEMENTS(PROXY_ROUTES), error);
 }
 
+static bool admit_proxy(HttpRequest *request, void *daemon, GError **error)
+{
+    return http_check_proxy_user(request, ((const RmDaemon *)daemon)->proxy_users, error);
+}
+
+static const char *find_token_owner(HttpRequest *request, const char *token, void *daemon,
+                                    GError **error)
+{
+    const ResourceManager *rm = role_active(daemon, error);
+    DelegationClaims claims;
+    return rm != NULL && issuer_verify_text(rm->issuer, http_arena(request), token, &claims, error)
+               ? claims.owner
+               : NULL;
+}
+
+static void send_to_active(HttpRequest *request, void *daemon)
+{
+    redirector_serve(((const RmDaemon *)daemon)->redirector, request);
+}
+
 static HttpServer *open_server(RmDaemon *daemon, HostPort *address, bool is_only_proxy,
                                GError **error)
 {
-    HostPort configured = conf_rm_address(daemon->conf, daemon->self, SETTING_RM_WEBAPP_ADDRESS);
+    HostPort configured = conf_rm_address(daemon->conf, daemon->self, conf_rm_web(daemon->conf));
     HttpService service = {
         .routes = OWN_ROUTES,
         .route_count = is_only_proxy ? 0 : G_N_ELEMENTS(OWN_ROUTES),
@@ -270,6 +289,10 @@ static HttpServer *open_server(RmDaemon *daemon, HostPort *address, bool is_only
         .static_user = conf_text(daemon->conf, SETTING_HTTP_STATIC_USER),
         .user_cookie_below = PROXY_PATH,
         .public_host = configured.host,
+        .guard = daemon->web_guard,
+        .admit_proxy = admit_proxy,
+        .find_token_owner = find_token_owner,
+        .send_on = send_to_active,
     };
     return http_server_new(daemon->loop, address, &service, error);
 }

@@ -291,7 +291,7 @@ def mapreduce(c: Cluster) -> None:
     count_with_mapreduce(c)
 
 
-def count_with_mapreduce(c: Cluster) -> None:
+def count_with_mapreduce(c: Cluster, more: Settings | None = None) -> None:
     write_xml(
         c.work / "conf/mapred-site.xml",
         {
@@ -307,6 +307,7 @@ def count_with_mapreduce(c: Cluster) -> None:
             **{
                 f"mapreduce.{task}.maxattempts": 1 for task in ("map", "reduce")
             },  # a retry would hide a fault
+            **(more or {}),
         },
     )
     source, counts = write_words(c)

@@ -36,7 +36,7 @@ static void on_done(const GError *error, void *data)
 static void fetch(Site *site, const char *target, int idle_ms, Outcome *outcome)
 {
     g_autoptr(Resolver) resolver = resolver_new(site->loop);
-    HttpGet get = {site->address, target, idle_ms};
+    HttpGet get = {.server = site->address, .target = target, .idle_ms = idle_ms};
     outcome->body = g_string_new(NULL);
     outcome->call = http_get(site->loop, resolver, &get, on_piece, on_done, outcome);
     while (outcome->call != NULL) {
@@ -98,7 +98,8 @@ TEST(client, names_a_server_that_is_not_there)
     g_autoptr(Site) site = site_new(0, 0);
     g_clear_pointer(&site->server, http_server_free);
     g_autoptr(GError) error = NULL;
-    g_assert_null(http_get_json(&(HttpGet){site->address, "/", INT32_MAX}, &error));
+    g_assert_null(http_get_json(
+        &(HttpGet){.server = site->address, .target = "/", .idle_ms = INT32_MAX}, &error));
     g_assert_error(error, WEFT_ERROR, ERROR_UNREACHABLE);
     assert_contains(error->message, host_port_text(&site->address).text);
 }

@@ -89,7 +89,7 @@ TEST(services, the_class_decides_who_runs_each)
                             "/jars/*", "mapreduce.shuffle.ssl.enabled", "true"),
                    "|mapreduce_shuffle|");
     assert_catalog(SETTINGS(SERVICES, "mapreduce_shuffle", "mapreduce.shuffle.ssl.enabled", "TRUE"),
-                   "has no TLS");
+                   "mapreduce_shuffle||");
     assert_catalog(SETTINGS(SERVICES, "mapreduce.shuffle"), "is not a service's name");
     assert_catalog(SETTINGS(SERVICES, "spark"), "needs its class in " SERVICES ".spark.class");
     assert_catalog(SETTINGS(SERVICES, "a", SERVICES ".a.remote-classpath", "/a.jar"), "download");

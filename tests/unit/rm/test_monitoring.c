@@ -46,8 +46,9 @@ static void keep_reply(size_t index G_GNUC_UNUSED, json_t *json, const GError *e
 /* The times of the samples, but for the last, which is the present. */
 static const char *sample_times(Site *site, const char *query)
 {
-    HttpGet get = {site->daemon->addresses[PORT_WEB],
-                   arena_printf(site->arena, "/ws/v1/weft/history?%s", query), 60000};
+    HttpGet get = {.server = site->daemon->addresses[PORT_WEB],
+                   .target = arena_printf(site->arena, "/ws/v1/weft/history?%s", query),
+                   .idle_ms = 60000};
     json_t *reply = NULL;
     http_get_each_json(site->loop, site->resolver, &get, 1, keep_reply, &reply);
     const json_t *samples = json_object_get(reply, "samples");

@@ -1,4 +1,4 @@
-#include "rm/proxy_users.h"
+#include "rpc/proxy_users.h"
 
 #include "auth/machine_list.h"
 #include "core/hash.h"
@@ -39,12 +39,14 @@ static void load_under(ProxyUsers *proxies, const Conf *conf, const char *prefix
     }
 }
 
-ProxyUsers *proxy_users_load(const Conf *conf)
+ProxyUsers *proxy_users_load(const Conf *conf, Role role)
 {
     ProxyUsers *proxies = g_new(ProxyUsers, 1);
     *proxies = (ProxyUsers){arena_new(), string_table_new(g_free, NULL)};
     load_under(proxies, conf, PROXY_USER_PREFIX);
-    load_under(proxies, conf, RM_PROXY_USER_PREFIX);
+    if (role == ROLE_RESOURCEMANAGER) {
+        load_under(proxies, conf, RM_PROXY_USER_PREFIX);
+    }
     return proxies;
 }
 

@@ -7,7 +7,7 @@
 typedef struct ProxyUsers ProxyUsers;
 
 /* It blocks, to resolve hosts' names. A host that it cannot make out is logged, and left out. */
-ProxyUsers *proxy_users_load(const Conf *conf);
+ProxyUsers *proxy_users_load(const Conf *conf, Role role);
 
 /* NULL is allowed. */
 void proxy_users_free(ProxyUsers *proxies);

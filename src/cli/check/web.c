@@ -1,0 +1,38 @@
+#include "cli/check/web.h"
+
+#include "conf/web.h"
+#include "http/guard.h"
+#include "http/tls.h"
+
+static bool check_port(Conf *conf, Role role, GError **error)
+{
+    bool is_manager = role == ROLE_RESOURCEMANAGER;
+    HostPort web = conf_address(conf, is_manager ? conf_rm_web(conf) : conf_nm_web(conf));
+    g_autoptr(HttpGuard) guard = http_guard_new(conf, role, web.host, error);
+    if (guard == NULL || !is_manager || !conf_is_https(conf)) {
+        return guard != NULL;
+    }
+    g_autoptr(Tls) client = tls_for_client(conf, error);
+    return client != NULL;
+}
+
+static bool check_shuffle(const Conf *conf, GError **error)
+{
+    if (!conf_bool(conf, SETTING_SHUFFLE_TLS)) {
+        return true;
+    }
+    g_autoptr(Tls) tls = tls_for_server(conf, SETTING_TLS_CLIENT_CERTIFICATES, error);
+    return tls != NULL;
+}
+
+void check_web(Conf *conf, Role roles, Findings *findings)
+{
+    g_autoptr(GError) error = NULL;
+    bool is_sound =
+        (!(roles & ROLE_RESOURCEMANAGER) || check_port(conf, ROLE_RESOURCEMANAGER, &error)) &&
+        (!(roles & ROLE_NODEMANAGER) ||
+         (check_port(conf, ROLE_NODEMANAGER, &error) && check_shuffle(conf, &error)));
+    if (!is_sound) {
+        findings_add(findings, FINDING_ERROR, (Origin){0}, "%s", error->message);
+    }
+}
