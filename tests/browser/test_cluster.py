@@ -99,3 +99,16 @@ def test_it_says_when_the_server_is_a_standby_or_away(weft: Weft, visit: Visit) 
     pair.stop("rm2")
     expect(page.get_by_role("status")).to_contain_text("does not answer")
     expect(page.get_by_role("row", name="default")).to_be_visible()
+
+
+def test_an_open_cluster_is_called_so_on_every_page(local: Local, visit: Visit) -> None:
+    page = visit.open(f"{local.ui}#/nodes")
+    expect(page.get_by_role("region", name="Default partition")).to_be_visible()
+    expect(page.locator(".exposure")).to_have_count(0)
+    warning = {"exposure": "Anyone who reaches it can run commands."}
+    page.route(
+        "**/weft/ui/summary", lambda route: route.fulfill(json=route.fetch().json() | warning)
+    )
+    page.get_by_role("link", name="Queues").click()
+    expect(page.locator(".exposure")).to_have_text(warning["exposure"])
+    page.unroute_all(behavior="wait")

@@ -4,5 +4,6 @@ unit_tests += {'http': files(
   'test_cookie.c',
   'test_server.c',
   'test_tls.c',
+  'test_turns.c',
   'test_writer.c',
 )}

@@ -8,4 +8,5 @@ unit_tests += {'rpc': files(
   'test_logins.c',
   'test_principals.c',
   'test_secure.c',
+  'test_turns.c',
 )}
