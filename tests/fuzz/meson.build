@@ -46,7 +46,10 @@ fuzz_targets = [
 
 # These run a whole daemon, on the unit tests' rigs and behind fence.c.
 rm_rig = files('../unit/rm/site.c', 'converse.c', 'draw.c', 'fence.c')
-nm_rig = files('../unit/nm/rig.c', '../unit/scratch.c', 'converse.c', 'draw.c', 'fence.c', 'node.c')
+nm_rig = files(
+  '../unit/contains.c', '../unit/nm/rig.c', '../unit/scratch.c',
+  'converse.c', 'draw.c', 'fence.c', 'node.c',
+)
 rigged_targets = {
   'nm_calls': nm_rig,
   'nm_rest': nm_rig,

@@ -1,8 +1,6 @@
 /* The entry point of every unit test program. */
 #include "test.h"
 
-#include <string.h>
-
 typedef struct {
     const char *path;
     GTestFunc body;
@@ -16,13 +14,6 @@ void test_register(const char *path, GTestFunc body)
         tests = g_array_new(FALSE, FALSE, sizeof(Test));
     }
     g_array_append_vals(tests, &(Test){path, body}, 1);
-}
-
-void test_assert_contains(const char *where, const char *text, const char *part)
-{
-    if (text == NULL || strstr(text, part) == NULL) {
-        g_error("%s: \"%s\" is not in \"%s\"", where, part, text != NULL ? text : "(null)");
-    }
 }
 
 int main(int argc, char **argv)

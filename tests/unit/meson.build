@@ -24,7 +24,7 @@ subdir('cli')
 # Without always-malloc, GLib's slice allocator hides leaks from LeakSanitizer.
 test_env = {'G_SLICE': 'always-malloc', 'G_DEBUG': 'gc-friendly'}
 foreach name, test_sources : unit_tests
-  program = executable('test-' + name, test_sources, 'kdc.c', 'main.c', 'scratch.c',
+  program = executable('test-' + name, test_sources, 'kdc.c', 'contains.c', 'main.c', 'scratch.c',
     include_directories: '.',
     c_args: '-DDOCS_DIRECTORY="@0@/docs"'.format(meson.project_source_root()),
     dependencies: weft_dep,
