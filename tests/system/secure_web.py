@@ -29,7 +29,7 @@ QUEUES = {
 
 
 class Authority:
-    """It has made NAME.key, NAME.crt, NAME.pem (both) and NAME.p12 for each name given to issue()."""
+    """For each name, issue() makes NAME.key, NAME.crt, NAME.pem (both) and NAME.p12."""
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory
@@ -105,7 +105,9 @@ class WebCluster(Cluster):
             return HTTPConnection(HOST, self.port(port), timeout=PATIENCE)
         return HTTPSConnection(HOST, self.port(port), timeout=PATIENCE, context=self.context)
 
-    def ask(self, port: str, target: str, method: str = "GET", body: object = None, **headers: str) -> Reply:
+    def ask(
+        self, port: str, target: str, method: str = "GET", body: object = None, **headers: str
+    ) -> Reply:
         """It follows no redirect. In a header's name, "_" stands for "-"."""
         sent = dict.fromkeys(("Accept", "Content-Type"), "application/json")
         sent.update({name.replace("_", "-"): value for name, value in headers.items()})

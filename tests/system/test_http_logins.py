@@ -1,6 +1,7 @@
 """Who an HTTP caller is: SPNEGO, the cookie, delegation tokens, doAs, and a name alone."""
 
 import base64
+import contextlib
 import hmac
 import re
 import time
@@ -75,6 +76,11 @@ def test_spnego_and_what_is_refused(https: WebCluster, web_realm: Realm, tmp_pat
     for text in (offer.split()[1][-40:], cookie.split("&s=")[1][:20]):
         assert text not in https.daemons["rm"].err
 
+    for _ in range(10):  # callers who leave while their login is under way
+        with contextlib.closing(https.connect("rm.webapp")) as connection:
+            connection.request("GET", WHO, headers={"Authorization": offer})
+    assert user_in(https.ask("rm.webapp", WHO, Cookie=cookie)) == "alice"
+
 
 def test_commands_and_the_log_relay_log_in(https: WebCluster, web_realm: Realm) -> None:
     web_realm.start(https)
@@ -94,7 +100,9 @@ def test_spnego_alone_needs_a_ticket_only_for_http(plain: WebCluster, web_realm:
     plain.weft("labels", env={**plain.weft.env, **web_realm.tickets["alice"]})
 
 
-def test_a_standby_logs_in_to_find_the_active(weft: Weft, plain: WebCluster, web_realm: Realm) -> None:
+def test_a_standby_logs_in_to_find_the_active(
+    weft: Weft, plain: WebCluster, web_realm: Realm
+) -> None:
     weft.env.update(web_realm.kdc.environment)
     pair = Pair(weft, None)
     plain.ports = pair.ports
@@ -200,7 +208,11 @@ def test_a_name_alone(plain: WebCluster) -> None:
     new = "/ws/v1/cluster/apps/new-application?user.name=ann"
     browser = {"User_Agent": "Mozilla/5.0"}
     assert "X-XSRF-Header" in refusal(plain.ask("rm.webapp", new, "POST", **browser), 400)
-    for headers in ({}, {**browser, "X_XSRF_Header": "1"}, {**browser, "Origin": plain.url("rm.webapp")}):
+    for headers in (
+        {},
+        {**browser, "X_XSRF_Header": "1"},
+        {**browser, "Origin": plain.url("rm.webapp")},
+    ):
         assert plain.ask("rm.webapp", new, "POST", **headers).status == 200
 
 
@@ -213,7 +225,11 @@ def test_a_mistake_stops_the_start(plain: WebCluster, web_realm: Realm) -> None:
         ({f"{AUTH}.signer.secret.provider": "zookeeper"}, "use file or random"),
         ({f"{AUTH}.kerberos.name.rules": "RULE:[1:$1]"}, "hadoop.security.auth_to_local"),
         (
-            {**web_realm.rpc(), f"{AUTH}.type": "simple", f"{AUTH}.simple.anonymous.allowed": "false"},
+            {
+                **web_realm.rpc(),
+                f"{AUTH}.type": "simple",
+                f"{AUTH}.simple.anonymous.allowed": "false",
+            },
             "nobody could call",
         ),
     ):

@@ -60,6 +60,13 @@ def test_every_address_and_call_follows_the_policy(https: WebCluster, authority:
     relayed = f"weft/nodes/{https.address('nm1')}/containers/{container}/logs/big?start=0"
     assert https.rest("rm", relayed).body == LARGE
 
+    direct = f"/ws/v1/node/containers/{container}/logs/big"
+    for port, target in (("nm1.webapp", direct), ("rm.webapp", f"/ws/v1/{relayed}")):
+        with contextlib.closing(https.connect(port)) as connection:
+            for size in (None, 1):  # whole; and then again, by a reader that leaves
+                connection.request("GET", target)
+                assert connection.getresponse().read(size)
+
     with Site() as site:
         serve_tls(site, authority.directory / "server.pem")
         master.register(site.address)
