@@ -20,6 +20,7 @@ TEST(tls, a_handshake_that_trickles_is_closed)
     HostPort address = {.host = "127.0.0.1"};
     HttpService service = {.guard = guard, .patience_ms = 50};
     g_autoptr(HttpServer) server = http_server_new(loop, &address, &service, NULL);
+    g_assert_nonnull(server);
 
     SocketAddress resolved;
     socket_address_from_numeric(&address, &resolved);
