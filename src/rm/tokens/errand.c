@@ -111,7 +111,8 @@ TokenErrand *token_errand_start(const ResourceManager *rm, const ErrandOrder *or
         .login = kerberos_login_ref(rm->daemon->security->login),
     };
     errand->order.user = arena_strdup(errand->arena, order->user);
-    errand->order.token = order->token != NULL ? token_copy(errand->arena, order->token) : NULL;
+    errand->order.token =
+        order->kind != ERRAND_GET ? token_copy(errand->arena, order->token) : NULL;
     errand->job = worker_submit(is_for_namenode(order) ? errands->namenodes : errands->children,
                                 &(JobSteps){work, conclude, release}, errand);
     return errand;

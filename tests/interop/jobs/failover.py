@@ -24,6 +24,7 @@ from jobs import (
 RM = "yarn.resourcemanager"
 IDS = ("rm1", "rm2")
 STORE_CLASS = "org.apache.hadoop.yarn.server.resourcemanager.recovery.ZKRMStateStore"
+DTUTIL = "org.apache.hadoop.security.token.DtUtilShell"
 SERVE_ZOOKEEPER = Path(__file__).resolve().parents[2] / "zookeeper/serve"
 
 
@@ -158,7 +159,41 @@ def spark_failover(c: Cluster) -> None:
         expect_outcome(c, ended, "FINISHED", "SUCCEEDED")
 
 
+def token_failover(c: Cluster) -> None:
+    """Each renews what the other has issued, which takes the same key and the same identifier."""
+    settings = {
+        f"{RM}.recovery.enabled": "true",
+        f"{RM}.store.class": STORE_CLASS,
+        f"{RM}.zk-delegation-token-node.split-index": 1,
+    }
+    start_pair(c, 0, settings)
+    java = ["java", "-cp", c.run("yarn", "classpath").splitlines()[-1]]
+    service = ",".join(c.address(name) for name in IDS)
+    hadoops, ours, cancelled = (c.work / f"out/{name}" for name in ("hadoops", "ours", "cancelled"))
+
+    def issue(*files: Path) -> None:
+        c.run("/usr/bin/env", *java, Path(__file__).with_name("Tokens.java"), *files)
+
+    def dtutil(verb: str, *files: Path, succeeds: bool = True) -> str:
+        return c.run("hadoop", DTUTIL, verb, "-alias", service, *files, succeeds=succeeds)
+
+    issue(hadoops, cancelled)
+    copy = shutil.copy(cancelled, c.work / "out/copy")
+    stop_manager(c, "rm1")
+    await_active(c, "rm2", 0)
+    issue(ours)
+    find("the form of its time", r" until \d+/\d+/\d\d,? \d+:\d\d.[AP]M$", dtutil("renew", hadoops))
+    dtutil("cancel", copy)
+
+    c.crash("rm2")
+    start_manager(c, "rm1")
+    await_active(c, "rm1", 0)
+    said = dtutil("renew", hadoops, ours, cancelled, succeeds=False)
+    find("the third renewal", "unknown token .*sequenceNumber=2,", said)
+
+
 FAILOVER_JOBS: dict[str, Callable[[Cluster], None]] = {
     "ha-admin": ha_admin,
     "spark-failover": spark_failover,
+    "token-failover": token_failover,
 }
