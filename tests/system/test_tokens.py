@@ -69,7 +69,8 @@ def test_an_applications_token_goes_through_dtutil_across_a_crash(
 ) -> None:
     calls, hadoop = tmp_path / "calls", tmp_path / "hadoop"
     hadoop.write_text(
-        '#!/bin/sh\ngrep -q genuine "$9" || { echo "SecretManager\\$InvalidToken: no" >&2; exit 1; }\n'
+        "#!/bin/sh\n"
+        'grep -q genuine "$9" || { echo "SecretManager\\$InvalidToken: no" >&2; exit 1; }\n'
         f'echo "$6" >>{calls}\n'
     )
     hadoop.chmod(0o700)

@@ -178,7 +178,7 @@ def token_failover(c: Cluster) -> None:
         return c.run("hadoop", DTUTIL, verb, "-alias", service, *files, succeeds=succeeds)
 
     issue(hadoops, cancelled)
-    copy = shutil.copy(cancelled, c.work / "out/copy")
+    copy = Path(shutil.copy(cancelled, c.work / "out/copy"))  # dtutil empties what it cancels
     stop_manager(c, "rm1")
     await_active(c, "rm2", 0)
     issue(ours)
