@@ -52,15 +52,15 @@ static bool is_own_listener(const struct sockaddr_in *wanted)
 }
 
 /* Not wrapped like the two above, as libevent's calls must come here too. */
-int connect(int fd, __CONST_SOCKADDR_ARG address, socklen_t size)
+int connect(int fd, __CONST_SOCKADDR_ARG addr, socklen_t len)
 {
-    if (size != sizeof(struct sockaddr_in) || !is_own_listener(address.__sockaddr_in__)) {
+    if (len != sizeof(struct sockaddr_in) || !is_own_listener(addr.__sockaddr_in__)) {
         errno = ECONNREFUSED;
         return -1;
     }
     /* Or closed connections would soon hold every port. */
     setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
-    return (int)syscall(SYS_connect, fd, address.__sockaddr__, size);
+    return (int)syscall(SYS_connect, fd, addr.__sockaddr__, len);
 }
 
 int fsync(int fd)
@@ -68,7 +68,7 @@ int fsync(int fd)
     return fd >= 0 ? 0 : -1;
 }
 
-int fdatasync(int fd)
+int fdatasync(int fildes)
 {
-    return fsync(fd);
+    return fsync(fildes);
 }

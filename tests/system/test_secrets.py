@@ -98,8 +98,8 @@ def test_no_secret_comes_out(new_cluster: Cluster) -> None:
     weft("check", status=None)
     weft("status", app)
     cluster.stop("nm1")
-    for path in [*out.glob("output/*"), *out.glob("nm1/logs/*/*/*")]:
-        seen[str(path)] = path.read_bytes()
+    for file in [*out.glob("output/*"), *out.glob("nm1/logs/*/*/*")]:
+        seen[str(file)] = file.read_bytes()
 
     forms = set().union(*map(forms_of, secrets))
     assert [place for place, text in seen.items() if any(form in text for form in forms)] == []
