@@ -1,5 +1,7 @@
 """What the compiler and the linker protect, and what the daemons say and hide of themselves."""
 
+import ctypes
+import functools
 import json
 import os
 import re
@@ -11,6 +13,8 @@ import pytest
 from harness import PROGRAM, Cluster, Settings, Weft, write_xml
 
 RM, NM = "yarn.resourcemanager", "yarn.nodemanager"
+PR_CAPBSET_DROP = 24
+CAPABILITIES = {"SYS_PTRACE": 19, "SYS_ADMIN": 21, "PERFMON": 38}
 RUNS_COMMANDS = "without authentication: anyone who reaches it can run commands"
 
 
@@ -49,16 +53,23 @@ def test_a_large_stack_frame_is_probed_page_by_page() -> None:
     assert re.search(r"sub +\$0x1000,%rsp", code)
 
 
-@pytest.mark.parametrize("daemon", ["rm", "nm1"])
 def test_a_container_cannot_look_into_a_daemon_of_its_own_user(
-    cluster: Cluster, daemon: str
+    new_cluster: Cluster, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    """Even a container of root's, once it has given up root's capabilities."""
-    drop = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
-    pid = cluster.daemons[daemon].pid
-    script = f"for part in mem environ; do : </proc/$$/$part && (: </proc/{pid}/$part); done; :"
-    run = cluster.weft("run", *drop, "bash", "-c", script)
-    assert (run.out + run.err).count("Permission denied") == 2
+    """Root may look into anything, so the daemons and their containers lose those rights."""
+    cluster, prctl, start = new_cluster, ctypes.CDLL(None).prctl, new_cluster.weft.start
+
+    def drop() -> None:
+        for number in CAPABILITIES.values():
+            prctl(PR_CAPBSET_DROP, number, 0, 0, 0)
+
+    monkeypatch.setattr(cluster.weft, "start", functools.partial(start, preexec_fn=drop))
+    cluster.start()
+    for daemon in cluster.daemons.values():
+        script = f"for f in mem environ; do : </proc/$$/$f && (: </proc/{daemon.pid}/$f); done; :"
+        run = cluster.weft("run", "bash", "-c", script)
+        for part in ("mem", "environ"):
+            assert f"/proc/{daemon.pid}/{part}: Permission denied" in run.out + run.err
 
 
 def warnings(weft: Weft, settings: Settings) -> list[str]:
