@@ -91,10 +91,16 @@ static bool restore_keys(Recovery *recovery, const char *name, const void *messa
     return kept != NULL;
 }
 
+/* A stored time may be damaged, and is added to and subtracted from. */
+static int64_t sound_time(int64_t time)
+{
+    return CLAMP(time, 0, LONG_CEILING);
+}
+
 static int64_t remembered_until(const Recovery *recovery, const Pb__KeptMemory *kept)
 {
     return kept != NULL
-               ? kept->until
+               ? sound_time(kept->until)
                : clock_wall_ms() + conf_int(recovery->nm->conf, SETTING_NM_STOPPED_CONTAINER_MS);
 }
 
@@ -128,7 +134,7 @@ static bool restore_app(Recovery *recovery, const char *name, const void *messag
         return false;
     }
     NmApp *app = registry_add_app(registry, id, kept->user, kept->view_acl);
-    app->finish_time = kept->finish_time;
+    app->finish_time = sound_time(kept->finish_time);
     for (size_t i = 0; i < kept->n_pins; i++) {
         registry_pin_key(app, (Pin){kept->pins[i]->attempt, kept->pins[i]->key_id});
     }
@@ -206,8 +212,8 @@ static bool read_claims(const Recovery *recovery, const Pb__KeptContainer *kept,
     claims->is_master = kept->is_master;
     claims->request_id = kept->request_id;
     claims->version = kept->version;
-    claims->creation_time = kept->creation_time;
-    claims->expiry_time = kept->token_expiry_time;
+    claims->creation_time = sound_time(kept->creation_time);
+    claims->expiry_time = sound_time(kept->token_expiry_time);
     return layout_check_user(kept->user, NULL) &&
            (kept->phase != PB__KEPT_CONTAINER__PHASE__LAUNCHED || kept->root != NULL) &&
            resource_from_proto(conf_resource_types(recovery->nm->conf), kept->resource,

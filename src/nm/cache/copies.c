@@ -237,7 +237,7 @@ bool cache_restore(Cache *cache, int64_t number, const Pb__KeptCopy *kept, List 
     app_id_from_proto(kept->app, &copy->app, NULL);
     list_init(&copy->holds);
     list_append(copy->home, &copy->link);
-    count_ready(copy, kept->bytes);
+    count_ready(copy, CLAMP(kept->bytes, 0, LONG_CEILING));
     g_hash_table_insert(cache->copies, copy->key, copy);
     cache_note_restored(cache, number, copy);
     cache->next_number = MAX(cache->next_number, number + 1);
