@@ -7,8 +7,8 @@
 /* Hadoop shows these, though they hold passwords and their digests. */
 #define ZOOKEEPER_SECRETS "(zk|zookeeper).*[.-](auth|acl)$"
 
-/* These stay hidden though the site's own list leaves them out, as do variables with tokens. */
-#define OTHER_SECRETS "password$|^env\\.HADOOP_TOKEN"
+/* The daemon's own, which stay hidden though the site's list leaves them out. */
+#define OTHER_SECRETS "^(ssl\\.|env\\.HADOOP_).*password$|^env\\.HADOOP_TOKEN"
 
 struct Disclosure {
     Conf *conf;

@@ -1,7 +1,7 @@
 /*
  * A configuration as strangers may see it. A value is a secret if its name matches
- * hadoop.security.sensitive-config-keys in any letter case, ends in "password", or is that of
- * ZooKeeper's credentials or ACLs; if a secret is made of it; or if it is made of a secret.
+ * hadoop.security.sensitive-config-keys in any letter case, or is that of a key store's password or
+ * of ZooKeeper's credentials or ACLs; if a secret is made of it; or if it is made of a secret.
  */
 #pragma once
 

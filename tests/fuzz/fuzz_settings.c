@@ -1,6 +1,6 @@
 /*
  * Lines of NAME=VALUE go through all that reads settings by their names' patterns, and /conf shows
- * no password. They are the nodes' sizes too.
+ * no key store's password. They are the nodes' sizes too.
  */
 #include "conf/disclosure.h"
 #include "conf/exposure.h"
@@ -36,7 +36,8 @@ static void disclose(Conf *conf)
     g_autoptr(Disclosure) disclosure = disclosure_new(conf, ROLE_DAEMONS, NULL);
     for (size_t i = 0; disclosure != NULL && i < disclosure_count(disclosure); i++) {
         Disclosed property = disclosure_at(disclosure, i);
-        g_assert_true(property.text == NULL || !g_str_has_suffix(property.name, "password"));
+        g_assert_true(property.text == NULL ||
+                      !g_str_equal(property.name, "ssl.server.keystore.password"));
     }
 }
 

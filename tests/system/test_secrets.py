@@ -11,6 +11,7 @@ MARK = "pLaNtEd"
 NM = "yarn.nodemanager"
 VARIABLES = ["KRB5CCNAME", "KRB5_KTNAME", "HADOOP_TOKEN_FILE_LOCATION", "HADOOP_CREDSTORE_PASSWORD"]
 SETTINGS = {
+    "hadoop.security.sensitive-config-keys": "secret,misspelt",
     "hadoop.zk.auth": f"digest:rm:{MARK}",
     "hadoop.zk.acl": f"digest:rm:{MARK}:rwcda",
     "ssl.server.keystore.password": MARK,
