@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import shutil
 import subprocess
@@ -53,13 +54,21 @@ def https_logs(c: Cluster) -> None:
     s.configure(1)
     write_stores(c)
     s.start_yarn()
-    run = c.launch(WEFT, "run", "sh", "-c", "echo over-$((1+1))-ports; sleep 600")
-    c.wait("the output", lambda: "over-2-ports" in c.outputs[run.pid].read_text())
-    app = re.findall(r"application_\d+_\d+", c.run(WEFT, "apps", "--json"))[0]
+    curl = (shutil.which("curl") or "curl", "-qsik", "--noproxy", "*")
+    apps = f"https://{c.address('rm.https')}/ws/v1/cluster/apps"
+    post = (*curl, "--negotiate", "-u:", "-H", "Content-Type: application/json", "-d")
+    app = find("an id", r"application_\d+_\d+", c.run(*post, "{}", f"{apps}/new-application"))[0]
+    command = f"echo over-$((1+1))-ports ><LOG_DIR>/stdout; touch {c.work}/out/begun; sleep 600"
+    submission = {
+        "application-id": app,
+        "resource": {"memory": 256, "vCores": 1},
+        "am-container-spec": {"commands": {"command": command}},
+    }
+    find("the submission", "^HTTP/1.1 202", c.run(*post, json.dumps(submission), apps))
+    c.wait("the master", (c.work / "out/begun").exists)
     find("the log", "over-2-ports", c.run(WEFT, "logs", app))
     find("the log", "over-2-ports", c.run("yarn", "logs", "-applicationId", app))
 
-    curl = (shutil.which("curl") or "curl", "-qsik", "--noproxy", "*")
     manager = f"https://{c.address('rm.https')}/ws/v1/cluster/userinfo"
     node = f"https://{c.address('nm1.https')}/ws/v1/node/info"
     for url in (manager, node):
