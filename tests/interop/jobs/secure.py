@@ -6,7 +6,10 @@ uploads logs in secure mode. So those are tried only on Weft's.
 
 from __future__ import annotations
 
+import os
+import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -25,6 +28,9 @@ from jobs import (
     write_words,
 )
 from secure_cluster import ALICE, LEVELS, NM, RM, Secure
+from users import ALICE as TENANT
+from users import DAEMON
+from users import SETTINGS as USERS_SETTINGS
 
 SUITE = "dfs.encrypt.data.transfer.cipher.suites"
 TOKENS = "dfs.namenode.delegation.token"
@@ -209,6 +215,43 @@ def secure_mapreduce(c: Cluster) -> None:
     count_with_mapreduce(c)
 
 
+def prepare_users(s: Secure) -> None:
+    c = s.c
+    aggregate(s)
+    s.core["hadoop.user.group.static.mapping.overrides"] = "yarn=supergroup"  # to delete logs
+    s.yarn |= {
+        f"{NM}.container-executor.class": USERS_SETTINGS[f"{NM}.container-executor.class"],
+        "weft.nodemanager.user": DAEMON,
+        "weft.nodemanager.log-retention.enabled": "true",
+        "yarn.log-aggregation.retain-seconds": 5,
+    }
+    (c.work / "conf/container-executor.cfg").write_text(f"allowed.system.users={TENANT}\n")
+    for name in ("local", "logs"):
+        (c.work / "nm1" / name).mkdir(parents=True)
+    for name in ("nm1/local", "nm1/logs", "kdc/nm.keytab", "kdc/web.keytab"):
+        shutil.chown(c.work / name, DAEMON)
+
+
+def secure_users(c: Cluster) -> None:
+    """LinuxContainerExecutor, with `limit-users` at its default, and the deletion of old logs."""
+    if os.geteuid() != 0:
+        print("note: `secure-users` is skipped: only root can act as other users", file=sys.stderr)
+        return
+    s = Secure(c)
+    prepare_users(s)
+    s.start()
+    find("a user without an account", "not found", c.run(WEFT, "run", "true", succeeds=False))
+    s.tickets[TENANT] = s.kdc.kinit(TENANT)
+    c.env |= s.tickets[TENANT]
+    probe(s, "put", "/own", who=TENANT, data=b"its own\n")
+    probe(s, "chmod", "/own", "600", who=TENANT)
+    script = f"id -un; cat own {s.yarn[f'{NM}.keytab']} 2>&1; true"
+    text = c.run(WEFT, "run", "--file", f"{c.filesystem}/own", "sh", "-c", script)
+    find("who it ran as", f"^{TENANT}\nits own\ncat: .*Permission denied", text)
+    c.wait("the upload", lambda: s.said("nm1", f"Uploaded .*/app-logs/{TENANT}/"), 60)
+    c.wait("the logs' deletion", lambda: s.said("nm1", "Deleted the aggregated logs"), 60)
+
+
 def pass_time(c: Cluster, seconds: float) -> None:
     end = time.monotonic() + seconds
     c.wait("time to pass", lambda: time.monotonic() > end)
@@ -261,6 +304,7 @@ SECURE_JOBS: dict[str, Callable[[Cluster], None]] = {
     "secure-hdfs": secure_hdfs,
     "spark-secure": secure_spark,
     "secure-mapreduce": secure_mapreduce,
+    "secure-users": secure_users,
     "secure-renewal": secure_renewal,
     "secure-lifetime": secure_lifetime,
 }

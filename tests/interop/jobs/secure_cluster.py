@@ -90,7 +90,7 @@ class Secure:
         self.start_yarn()
 
     def start_hdfs(self) -> None:
-        """The first time it makes /tmp, for everyone, and alice's home."""
+        """The first time it opens the root directory to everyone."""
         c = self.c
         is_new = not (c.work / "tmp/dfs/name").exists()
         if is_new:
@@ -102,13 +102,9 @@ class Secure:
             "the DataNode", lambda: self.said("namenode", "processReport .* from storage") > reports
         )
         if is_new:
-            self.as_superuser("-mkdir", "-p", f"/user/{ALICE}", "/tmp")
-            self.as_superuser("-chmod", "1777", "/", "/tmp", f"/user/{ALICE}")
-
-    def as_superuser(self, *args: str) -> None:
-        self.c.env |= self.tickets["nn/localhost"]
-        self.c.run("hdfs", "dfs", *args)
-        self.c.env |= self.tickets[ALICE]
+            c.env |= self.tickets["nn/localhost"]
+            c.run("hdfs", "dfs", "-chmod", "1777", "/")
+            c.env |= self.tickets[ALICE]
 
     def start_yarn(self) -> None:
         c = self.c
