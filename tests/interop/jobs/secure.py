@@ -27,7 +27,7 @@ from jobs import (
     status,
     write_words,
 )
-from secure_cluster import ALICE, LEVELS, NM, RM, Secure
+from secure_cluster import ALICE, LEVELS, NM, RM, Secure, is_weft
 from users import ALICE as TENANT
 from users import DAEMON
 from users import SETTINGS as USERS_SETTINGS
@@ -160,10 +160,6 @@ def secure_hdfs(c: Cluster) -> None:
     s.start_hdfs()
     for suite in ("AES/CTR/NoPadding", ""):
         round_trip(s, ALICE, {SUITE: suite, "dfs.data.transfer.protection": ""})
-
-
-def is_weft(program: str) -> bool:
-    return Path(program).name != "yarn"
 
 
 def aggregate(s: Secure) -> None:

@@ -21,6 +21,10 @@ NAME_RULES = "RULE:[2:$1](rm|nm)s/.*/yarn/ RULE:[2:$1](nn|dn)s/.*/hdfs/ DEFAULT"
 RM, NM = "yarn.resourcemanager", "yarn.nodemanager"
 
 
+def is_weft(program: str) -> bool:
+    return Path(program).name != "yarn"
+
+
 class Secure:
     """Change `core`, `hdfs` and `yarn`, which are the settings of each file, and then start()."""
 
@@ -114,6 +118,8 @@ class Secure:
         for node, earlier in zip(c.nodes, counts, strict=True):
             self.await_registration(node, earlier)
         c.wait("the ResourceManager", functools.partial(listening, c.port("rm")))
+        if not is_weft(c.rm):  # which takes nodes before it takes an administrator's calls
+            c.wait("its activation", lambda: self.said("rm", "Transitioned to active state"))
 
     def start_daemon(self, name: str) -> None:
         c = self.c
