@@ -1,7 +1,7 @@
 """Jobs under Kerberos.
 
 Maven does not carry Hadoop's native library, without which its NodeManager neither shuffles nor
-uploads logs in secure mode. So those are tried only on Weft's.
+serves or uploads logs in secure mode. So those are tried only on Weft's.
 """
 
 from __future__ import annotations
@@ -181,12 +181,11 @@ def check_weft_run(s: Secure) -> None:
     probe(s, "chmod", "/private", "600")
     script = f"cat private; {WEFT.with_name('fs-probe')} cat /private"
     text = c.run(WEFT, "run", "--file", f"{c.filesystem}/private", "sh", "-c", script)
-    if is_weft(c.nm):
-        expect("what it read", text.count("alice's own"), 2)
-        application = find("the application id", APPLICATION_ID, text)[0]
-        await_upload(s, application)
-        expect("`weft logs`", c.run(WEFT, "logs", application).count("alice's own"), 2)
-        find("`yarn logs`", "alice's own", c.run("yarn", "logs", "-applicationId", application))
+    expect("what it read", text.count("alice's own"), 2)
+    application = find("the application id", APPLICATION_ID, text)[0]
+    await_upload(s, application)
+    expect("`weft logs`", c.run(WEFT, "logs", application).count("alice's own"), 2)
+    find("`yarn logs`", "alice's own", c.run("yarn", "logs", "-applicationId", application))
 
 
 def secure_spark(c: Cluster) -> None:
@@ -197,7 +196,8 @@ def secure_spark(c: Cluster) -> None:
     s.start()
     c.run(WEFT, "labels", "add", "gpu")
     expect("whose the label store is", owner(s, "/labels"), "yarn")
-    check_weft_run(s)
+    if is_weft(c.nm):
+        check_weft_run(s)
     application = spark_count(c, "cluster", *write_words(c), {})
     if is_weft(c.nm):
         await_upload(s, application)
