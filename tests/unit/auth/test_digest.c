@@ -125,8 +125,8 @@ TEST(digest, a_response_cannot_be_replayed)
     g_autoptr(GError) error = NULL;
     Blob challenge;
     Blob response;
-    g_autoptr(DigestMd5) first = new_server(arena, ALL, &challenge);
-    g_autoptr(DigestMd5) client = new_client(arena, ALL, challenge, &response);
+    digest_md5_free(new_server(arena, ALL, &challenge));
+    digest_md5_free(new_client(arena, ALL, challenge, &response));
     g_autoptr(DigestMd5) second = digest_md5_new("", "default", ALL);
     digest_md5_challenge(second, arena);
     g_assert_false(accepts(second, arena, response, "password", &(Blob){0}, &error));
@@ -137,8 +137,8 @@ TEST(digest, a_challenge_may_have_spaces_escapes_and_choices)
 {
     g_autoptr(Arena) arena = arena_new();
     Blob response;
-    g_autoptr(DigestMd5) client = new_client(
-        arena, ALL, text(" NONCE = \"a\\\"b,c\" ,, qop=\"auth-conf, auth\",x=y"), &response);
+    digest_md5_free(new_client(
+        arena, ALL, text(" NONCE = \"a\\\"b,c\" ,, qop=\"auth-conf, auth\",x=y"), &response));
     assert_contains(arena_strndup(arena, response.data, response.len), ",nonce=\"a\\\"b,c\",");
     assert_contains(arena_strndup(arena, response.data, response.len), ",qop=auth,");
 }
