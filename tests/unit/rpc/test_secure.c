@@ -4,6 +4,7 @@
 #include "proto/build.h"
 #include "proto/client.pb-c.h"
 #include "raw_peer.h"
+#include "scratch.h"
 #include "test.h"
 
 #include <sys/mman.h>
@@ -333,6 +334,47 @@ TEST(secure, a_ticket_is_refused_if_replayed_altered_or_for_another)
     raw_peer_await_reply(stray);
     send_blob(stray, fresh);
     assert_raw_refused(stray, RM);
+}
+
+/* NULL if the ticket has expired even before the client could use it. */
+static RawPeer *prepare_brief_ticket(Rig *rig, const RpcSecurity *security, GByteArray *step)
+{
+    g_autoptr(RawPeer) peer = begin_raw(rig, security, NULL);
+    peer->login.server_principal = "brief/localhost";
+    raw_peer_await_reply(peer);
+    g_autoptr(GError) error = NULL;
+    if (!client_login_continue(&peer->login, rig->arena, peer->body, step, &error)) {
+        assert_contains(error->message, "expired");
+        return NULL;
+    }
+    return g_steal_pointer(&peer);
+}
+
+TEST(secure, a_ticket_is_refused_once_it_has_expired)
+{
+    g_autoptr(RpcSecurity) alice = security_of("alice", ALL_LEVELS);
+    kdc_admin("addprinc -randkey -maxlife 1s brief/localhost\nktadd -k %s brief/localhost",
+              kdc_keytab());
+    g_autoptr(RpcSecurity) server = security_of("brief/localhost", ALL_LEVELS);
+    g_autoptr(Rig) rig = rig_new();
+    rig_serve(rig, (RpcServerOptions){.security = server});
+    g_autoptr(GByteArray) step = g_byte_array_new();
+    g_autoptr(RawPeer) peer = NULL;
+    while (peer == NULL) {
+        peer = prepare_brief_ticket(rig, alice, step);
+    }
+    for (time_t expired = time(NULL) + 2; time(NULL) < expired;) {
+        g_usleep(20 * 1000);
+    }
+    /* Otherwise Kerberos allows for clocks that differ by five minutes. */
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_write(scratch, "strict", "[libdefaults]\nclockskew = 0\n");
+    const char *usual = arena_strdup(rig->arena, g_getenv("KRB5_CONFIG"));
+    g_setenv("KRB5_CONFIG",
+             arena_printf(rig->arena, "%s:%s", scratch_path(scratch, "strict"), usual), TRUE);
+    raw_peer_send(peer, step->data, step->len);
+    assert_raw_refused(peer, "expired");
+    g_setenv("KRB5_CONFIG", usual, TRUE);
 }
 
 typedef enum {
