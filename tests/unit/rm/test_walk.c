@@ -323,11 +323,14 @@ TEST(walk, each_method_admits_whom_its_rule_says)
     };
     Walk walk = walk_begin();
     start_app(&walk);
+    size_t count = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(SERVICES); i++) {
         for (const RpcMethod *method = SERVICES[i].methods; method->name != NULL; method++) {
             try_method(&walk, SERVICES[i].port, SERVICES[i].protocol, method->name);
+            count++;
         }
     }
+    g_assert_cmpuint(count, ==, G_N_ELEMENTS(RULES));
     walk_end(&walk);
 }
 
