@@ -136,6 +136,13 @@ static const Pb__AppReport *report_of_submission(Run *run, Arena *arena, GError 
     }
 }
 
+/* Hadoop's compares the caller's whole principal with the owner's short name. */
+static bool withholds_token(const Run *run, const Pb__AppReport *report)
+{
+    return run->remote->security->is_secure &&
+           g_str_has_prefix(proto_text(report->diagnostics), "AM container is launched");
+}
+
 static bool become_master(Run *run, GError **error)
 {
     do {
@@ -152,6 +159,11 @@ static bool become_master(Run *run, GError **error)
             console_say(run->console, "running as %s in queue %s", app_id_text(run->app).text,
                         proto_text(report->queue));
             return true;
+        }
+        if (withholds_token(run, report)) {
+            return fail(
+                error, ERROR_UNSUPPORTED,
+                "with Kerberos, Hadoop's ResourceManager gives an unmanaged master no token");
         }
     } while (pause_before_poll(run, (Tally){.waiting = run->plan->count}, error));
     return false;

@@ -71,10 +71,15 @@ def test_those_without_the_right_login_are_told_why(
     new_cluster.launch_node("nm1")
     cause = f"this port is only for nm/localhost@{realm.realm}, and the caller is nn/localhost"
     assert cause in new_cluster.daemons.pop("nm1").finish(1).err
-    assert any("127.0.0.1:" in line and cause in line for line in new_cluster.daemons["rm"].err.split("\n"))
+    assert any(
+        "127.0.0.1:" in line and cause in line for line in new_cluster.daemons["rm"].err.split("\n")
+    )
 
     time.sleep(max(expiry + 1 - time.time(), 0))
-    assert "expired" in weft("apps", status=1, env={**brief, "HADOOP_CONF_DIR": str(new_cluster.conf)}).err
+    assert (
+        "expired"
+        in weft("apps", status=1, env={**brief, "HADOOP_CONF_DIR": str(new_cluster.conf)}).err
+    )
 
 
 @pytest.mark.parametrize(

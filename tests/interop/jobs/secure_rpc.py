@@ -68,11 +68,12 @@ def secure_rpc_signed(c: Cluster) -> None:
 
 
 def secure_rpc_commands(c: Cluster) -> None:
-    """`weft run` logs in with a ticket, a master's token and a node's token."""
+    """For Hadoop's ResourceManager, which under Kerberos cannot have an unmanaged master."""
     s = start(c, LEVELS)
     for level in LEVELS.split(","):
-        c.run(WEFT, "run", "--config", at_level(s, level), "touch", c.work / "out" / level)
-        expect(f"a run at the level {level}", (c.work / "out" / level).exists(), True)
+        text = c.run(WEFT, "nodes", "--config", at_level(s, level))
+        find(f"the node at the level {level}", "RUNNING", text)
+    find("why it cannot run", "master no token", c.run(WEFT, "run", "true", succeeds=False))
 
 
 SECURE_RPC_JOBS: dict[str, Callable[[Cluster], None]] = {
