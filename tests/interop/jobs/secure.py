@@ -196,7 +196,7 @@ def secure_spark(c: Cluster) -> None:
     s.start()
     c.run(WEFT, "labels", "add", "gpu")
     expect("whose the label store is", owner(s, "/labels"), "yarn")
-    if is_weft(c.nm):
+    if is_weft(c.nm) and is_weft(c.rm):  # Hadoop's gives an unmanaged master no token
         check_weft_run(s)
     application = spark_count(c, "cluster", *write_words(c), {})
     if is_weft(c.nm):
