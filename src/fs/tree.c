@@ -168,7 +168,8 @@ static bool empty_directory(Removal *removal, int parent, const char *name, int 
     struct stat status;
     if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
         (status.st_mode & S_IRWXU) != S_IRWXU) {
-        fchmodat(parent, name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+        // If this fails, so does what needs the rights, and that is what is reported.
+        G_GNUC_UNUSED int result = fchmodat(parent, name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
     }
     if (depth == MAX_OPEN_DEPTH) {
         return hoist(removal, parent, name);
