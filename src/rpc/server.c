@@ -91,7 +91,7 @@ void server_account(Connection *connection, bool finished_request)
     RpcServer *server = connection->server;
     connection->buffered =
         channel_unread(&connection->channel) + channel_unsent(&connection->channel);
-    seat_hold(&connection->seat, connection->buffered);
+    seat_hold(&connection->seat, connection->buffered + connection->waiting_bytes);
     if (finished_request) {
         seat_note_progress(&connection->seat);
     }
@@ -130,6 +130,7 @@ RpcServer *rpc_server_new(Loop *loop, HostPort *address, const RpcServerOptions 
     server->crowd = crowd_new(loop, &(CrowdOptions){server->options.limits.connections,
                                                     server->options.limits.buffered, on_evicted,
                                                     connection_resume});
+    list_init(&server->orphans);
     list_init(&server->busy);
     list_init(&server->idle);
     server->listener = event_new(loop_base(loop), fd, EV_READ | EV_PERSIST, on_acceptable, server);
@@ -156,6 +157,7 @@ void rpc_server_free(RpcServer *server)
     }
     close_all(&server->busy);
     close_all(&server->idle);
+    calls_disown(server);
     resolver_free(server->resolver);
     crowd_free(server->crowd);
     batcher_free(server->batcher);

@@ -7,6 +7,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* Closing a connection frees none of its waiting calls, so past the first no large one may join. */
+enum {
+    MAX_ORPHAN_BYTES = 64 * 1024 * 1024,
+    LARGE_CALL_BYTES = 256 * 1024,
+};
+
 /* It lies in its own arena. */
 typedef struct {
     RpcCall visible;        /* first, so that a handler's pointer is also one to the whole */
@@ -18,13 +24,28 @@ typedef struct {
     RpcObserver observe; /* the server's, which may be gone by the time of the answer */
     void *observer_data;
 
-    bool is_waiting; /* it has outlived its frame, and owns its arena */
-    Link link;       /* in Connection.waiting_calls */
+    bool is_waiting;    /* it has outlived its frame, and owns its arena */
+    Link link;          /* in Connection.waiting_calls, or RpcServer.orphans */
+    size_t held;        /* by its arena, when it last began to wait */
+    size_t *counted_in; /* the sum that goes with that list, or NULL */
     GroupsLookup *lookup;
     bool is_deferred;
 } Call;
 
 static const char *const NO_GROUPS[] = {NULL};
+
+/* Makes the call count in `sum` with what it now holds, and no longer where it did. */
+static void count_in(Call *call, size_t *sum)
+{
+    if (call->counted_in != NULL) {
+        *call->counted_in -= call->held;
+    }
+    call->counted_in = sum;
+    call->held = arena_used(call->visible.arena);
+    if (sum != NULL) {
+        *sum += call->held;
+    }
+}
 
 static void answer(Call *call, const GError *error)
 {
@@ -38,8 +59,9 @@ static void answer(Call *call, const GError *error)
         connection_reply(connection, call->id, call->visible.reply, call->encoded_reply);
     }
     if (call->is_waiting) {
+        link_remove(&call->link);
+        count_in(call, NULL);
         if (connection != NULL) {
-            link_remove(&call->link);
             connection->waiting_count--;
         }
         arena_free(call->visible.arena);
@@ -54,6 +76,9 @@ static void start_waiting(Call *call)
         connection->server->arena = arena_new();
         list_append(&connection->waiting_calls, &call->link);
         connection->waiting_count++;
+    }
+    if (connection != NULL) {
+        count_in(call, &connection->waiting_bytes);
     }
 }
 
@@ -251,6 +276,14 @@ static bool needs_groups(const Call *call)
             service_policy_names_groups(options->policy, call->service.protocol));
 }
 
+static bool check_room(const Call *call, GError **error)
+{
+    return call->connection->server->orphan_bytes < MAX_ORPHAN_BYTES ||
+           arena_used(call->visible.arena) < LARGE_CALL_BYTES ||
+           fail(error, ERROR_UNREACHABLE,
+                "the call is large, and those of closed connections still hold too much memory");
+}
+
 void call_start(Connection *connection, int32_t call_id, Blob body)
 {
     Arena *arena = connection->server->arena;
@@ -263,7 +296,7 @@ void call_start(Connection *connection, int32_t call_id, Blob body)
         .observer_data = connection->server->options.admit_data,
     };
     g_autoptr(GError) error = NULL;
-    if (!read_request(call, body, &error)) {
+    if (!read_request(call, body, &error) || !check_room(call, &error)) {
         answer(call, error);
     } else if (needs_groups(call)) {
         find_groups_and_run(call);
@@ -280,7 +313,18 @@ void calls_abandon(Connection *connection)
         if (call->lookup != NULL) { /* no handler has seen it, so no one else will free it */
             groups_lookup_cancel(call->lookup);
             arena_free(call->visible.arena);
+        } else {
+            list_append(&connection->server->orphans, &call->link);
+            count_in(call, &connection->server->orphan_bytes);
         }
+    }
+}
+
+void calls_disown(RpcServer *server)
+{
+    list_for_each (&server->orphans, Call, link, call) {
+        link_remove(&call->link);
+        count_in(call, NULL);
     }
 }
 

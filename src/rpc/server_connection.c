@@ -9,9 +9,10 @@
 
 enum {
     MAX_LOGIN_FRAME = 16 * 1024,
-    /* At either of these a connection's further requests wait, unread. */
+    /* At any of these a connection's further requests wait, unread. */
     MAX_UNSENT = 64 * 1024,
     MAX_WAITING_CALLS = 64,
+    MAX_WAITING_BYTES = 16 * 1024 * 1024,
 };
 
 static void send_frame(Connection *connection, const void *const *messages, const Blob *encoded)
@@ -149,7 +150,8 @@ static bool has_room(const Connection *connection)
 {
     return connection->phase != PHASE_WAITING && !connection->awaits_turn &&
            channel_unsent(&connection->channel) < MAX_UNSENT &&
-           connection->waiting_count < MAX_WAITING_CALLS;
+           connection->waiting_count < MAX_WAITING_CALLS &&
+           connection->waiting_bytes < MAX_WAITING_BYTES;
 }
 
 /* Whether any request was finished. */

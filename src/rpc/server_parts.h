@@ -25,6 +25,8 @@ struct RpcServer {
     List idle;
     size_t connection_count;
     Crowd *crowd;
+    List orphans; /* calls that still wait, though their connection has closed */
+    size_t orphan_bytes;
     RpcFigures figures;
 };
 
@@ -76,6 +78,7 @@ typedef struct {
 
     List waiting_calls;
     int waiting_count;
+    size_t waiting_bytes;
 } Connection;
 
 /* server.c */
@@ -133,3 +136,6 @@ void call_start(Connection *connection, int32_t call_id, Blob body);
 
 /* The connection is closing, and its waiting calls will get no answer. */
 void calls_abandon(Connection *connection);
+
+/* The server is going, and those calls may outlive it too. */
+void calls_disown(RpcServer *server);

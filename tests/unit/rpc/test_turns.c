@@ -1,4 +1,4 @@
-/* Calls whose peer has had its slice of the loop wait for later turns, unless they are a node's. */
+/* What one peer's calls may take of the loop's time, and of memory while they wait. */
 #include "os/crowd.h"
 #include "rig.h"
 #include "test.h"
@@ -48,4 +48,57 @@ TEST(turns, slow_calls_of_a_client_take_one_each)
 TEST(turns, a_node_does_not_wait)
 {
     g_assert_cmpint(most_in_a_turn(true), ==, CALLS);
+}
+
+enum {
+    HOARD_BYTES = 65 << 20
+};
+
+static bool hoard(RpcCall *call, GError **error G_GNUC_UNUSED)
+{
+    arena_alloc(call->arena, HOARD_BYTES);
+    g_ptr_array_add(((Rig *)call->data)->deferred, call);
+    rpc_call_defer(call);
+    return true;
+}
+
+static RpcClient *hoarder_new(Rig *rig)
+{
+    static const RpcMethod METHODS[] = {{"nodeHeartbeat", RPC_ANYONE, hoard}, {0}};
+    rpc_server_add(
+        rig->server,
+        &(RpcService){.protocol = &RPC_TRACKER_PROTOCOL, .methods = METHODS, .data = rig});
+    return rig_client(rig, &RPC_TRACKER_PROTOCOL, "alice", NULL);
+}
+
+TEST(turns, a_large_call_that_waits_holds_back_the_next)
+{
+    g_autoptr(Rig) rig = rig_new_serving((RpcLimits){0});
+    g_autoptr(RpcClient) client = hoarder_new(rig);
+    for (int i = 0; i < 2; i++) {
+        rpc_client_call(client, "nodeHeartbeat", NULL, NULL, NULL);
+    }
+    for (int i = 0; i < 2; i++) {
+        rig_await_deferred(rig, 1);
+        rig_assert_serves(rig);
+        g_assert_cmpuint(rig->deferred->len, ==, 1);
+        rpc_call_finish(g_ptr_array_steal_index(rig->deferred, 0), NULL);
+    }
+}
+
+TEST(turns, a_call_that_waits_counts_even_after_its_connection)
+{
+    g_autoptr(Rig) rig = rig_new_serving((RpcLimits){.buffered = HOARD_BYTES / 2});
+    RpcClient *hoarder = hoarder_new(rig);
+    rpc_client_call(hoarder, "nodeHeartbeat", NULL, NULL, NULL);
+    rig_await_deferred(rig, 1);
+    g_assert_cmpint(rpc_server_figures(rig->server).connections, ==, 0);
+    rpc_client_free(hoarder);
+
+    g_autoptr(RpcClient) client = rig_client(rig, &RPC_CLIENT_PROTOCOL, "bob", NULL);
+    g_autofree char *large = g_strnfill(1 << 20, 'x');
+    outcome_assert_error(rig_echo(rig, client, large), ERROR_UNREACHABLE, "too much memory");
+    rig_assert_serves(rig);
+    rpc_call_finish(g_ptr_array_steal_index(rig->deferred, 0), NULL);
+    g_assert_nonnull(rig_echo(rig, client, large).reply);
 }
