@@ -106,7 +106,8 @@ def test_a_standby_logs_in_to_find_the_active(
     weft.env.update(web_realm.kdc.environment)
     pair = Pair(weft, None)
     plain.ports = pair.ports
-    pair.configure(web_realm.spnego())
+    pair.configure({**web_realm.spnego(), f"{RM}.webapp.address": "unused.invalid:8088"})
+    weft("check", "resourcemanager", "--config", "rm1")
     for name in IDS:
         pair.start_manager(name)
     pair.transition("rm1", "Active", 0)

@@ -1,13 +1,21 @@
 #include "cli/check/web.h"
 
 #include "conf/web.h"
+#include "ha/identity.h"
 #include "http/guard.h"
 #include "http/tls.h"
+
+static HostPort manager_web(const Conf *conf)
+{
+    size_t self = 0;
+    return identity_find(conf, &self, NULL) ? conf_rm_address(conf, self, conf_rm_web(conf))
+                                            : conf_address(conf, conf_rm_web(conf));
+}
 
 static bool check_port(Conf *conf, Role role, GError **error)
 {
     bool is_manager = role == ROLE_RESOURCEMANAGER;
-    HostPort web = conf_address(conf, is_manager ? conf_rm_web(conf) : conf_nm_web(conf));
+    HostPort web = is_manager ? manager_web(conf) : conf_address(conf, conf_nm_web(conf));
     g_autoptr(HttpGuard) guard = http_guard_new(conf, role, web.host, error);
     if (guard == NULL || !is_manager || !conf_is_https(conf)) {
         return guard != NULL;
