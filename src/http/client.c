@@ -31,6 +31,7 @@ struct HttpCall {
     enum evhttp_cmd_type method;
     const char *const *headers;
     GBytes *body;
+    bool is_anonymous;
     bool may_log_in;    /* if the server asks; only once */
     bool is_challenged; /* and the connection on which it has is yet to be closed */
     KerberosContext *exchange;
@@ -306,6 +307,9 @@ static bool open_connection(HttpCall *call, GError **error)
         !http_agent_connect(call->agent, call->server.host, &session, error)) {
         return false;
     }
+    if (session != NULL && call->is_anonymous) {
+        tls_stay_anonymous(session);
+    }
     struct event_base *base = loop_base(call->loop);
     HostPort numeric = socket_address_numeric(&call->address);
     struct timeval idle = {.tv_sec = call->idle_ms / 1000, .tv_usec = call->idle_ms % 1000 * 1000};
@@ -421,6 +425,7 @@ static HttpCall *call_new(Loop *loop, const HttpGet *get, HttpPieceFunc on_piece
         .agent = get->agent,
         .method = EVHTTP_REQ_GET,
         .headers = HEADERS,
+        .is_anonymous = get->is_anonymous,
         .may_log_in = get->agent != NULL && !get->is_anonymous,
         .on_piece = on_piece,
         .on_done = on_done,

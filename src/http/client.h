@@ -30,7 +30,7 @@ typedef struct {
     const char *target; /* path and query, already escaped: see g_uri_escape_string() */
     int idle_ms;        /* the longest silence to bear */
     HttpAgent *agent;   /* NULL for plain HTTP and no login */
-    bool is_anonymous;  /* a challenge to log in is not answered */
+    bool is_anonymous;  /* it answers no challenge to log in, and shows no certificate */
 } HttpGet;
 
 /* Asks for JSON, or else anything. Calls nothing before it returns, and keeps nothing of `get`. */

@@ -91,8 +91,9 @@ void server_note_file(const HttpRequest *request, size_t size);
 /* The body as JSON, whichever of the two `content_type` says that it is. Any thread may call it. */
 json_t *body_parse(const char *content_type, GBytes *body, GError **error);
 
-/* Calls `then` with the request: at once, or when its large body has been parsed on a worker. */
-void body_prepare(HttpRequest *request, LoopFunc then);
+/* True if it has begun to parse a large body on a worker. Then it calls `again` with the request.
+ */
+bool body_prepare(HttpRequest *request, LoopFunc again);
 
 /* Takes the request through the gate to its handler, or replies with the reason why not. */
 void router_serve(const HttpService *service, HttpRequest *request);

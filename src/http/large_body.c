@@ -3,7 +3,7 @@
 
 typedef struct {
     HttpRequest *request; /* not for the worker: it may be gone */
-    LoopFunc then;
+    LoopFunc again;
     char *content_type;
     GBytes *body;
     json_t *json;
@@ -23,7 +23,7 @@ static void on_parsed(void *data)
     request->parsing = NULL;
     request->json = g_steal_pointer(&parsing->json);
     request->body_error = g_steal_pointer(&parsing->error);
-    parsing->then(request);
+    parsing->again(request);
 }
 
 static void parsing_free(void *data)
@@ -36,19 +36,20 @@ static void parsing_free(void *data)
     g_free(parsing);
 }
 
-void body_prepare(HttpRequest *request, LoopFunc then)
+bool body_prepare(HttpRequest *request, LoopFunc again)
 {
-    if (g_bytes_get_size(request->body) <= HTTP_LARGE_BODY_BYTES) {
-        then(request);
-        return;
+    if (g_bytes_get_size(request->body) <= HTTP_LARGE_BODY_BYTES || request->json != NULL ||
+        request->body_error != NULL) {
+        return false;
     }
     Parsing parsing = {
         .request = request,
-        .then = then,
+        .again = again,
         .content_type = g_strdup(request->content_type),
         .body = g_bytes_ref(request->body),
     };
     request->parsing =
         worker_submit(server_parser(request), &(JobSteps){parse, on_parsed, parsing_free},
                       g_memdup2(&parsing, sizeof parsing));
+    return true;
 }

@@ -203,6 +203,7 @@ void http_relay(HttpRelay *relay, HttpRequest *request, const HttpDetour *detour
         http_reply_error_as(request, STATUS_UNAVAILABLE, error);
         return;
     }
+    g_clear_pointer(&request->json, json_decref); /* the bytes are passed on, and may wait long */
     Trip *trip = g_new(Trip, 1);
     *trip = (Trip){.request = request, .detour = *detour};
     list_append(&relay->trips, &trip->link);

@@ -382,6 +382,10 @@ json_t *body_parse(const char *content_type, GBytes *body, GError **error)
 json_t *http_json_body(HttpRequest *request, GError **error)
 {
     if (request->json == NULL && request->body_error == NULL) {
+        if (g_bytes_get_size(request->body) > HTTP_LARGE_BODY_BYTES) {
+            g_set_error(error, WEFT_ERROR, ERROR_INVALID, "the body has not been read");
+            return NULL;
+        }
         request->json = body_parse(request->content_type, request->body, &request->body_error);
     }
     if (request->body_error != NULL) {

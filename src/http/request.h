@@ -96,7 +96,7 @@ const char *http_origin(const HttpRequest *request);
 const char *http_target(const HttpRequest *request);
 
 /* The body: a JSON object, or XML as http/xml_body.h reads it. The request owns it. Fails with
- * ERROR_INVALID. */
+ * ERROR_INVALID. A large one is there only for the handler of a change. */
 json_t *http_json_body(HttpRequest *request, GError **error);
 
 /* The writer of the reply's body, in the format that the Accept header prefers. */

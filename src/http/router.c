@@ -113,6 +113,18 @@ static bool check_origin(const HttpService *service, const HttpRequest *request,
                 origin);
 }
 
+static void dispatch(void *data);
+
+/*
+ * Parsed, a body can take a hundred times its size, so that is done only for a change that has been
+ * admitted. The request then comes through the gate again, since the context may have gone.
+ */
+static bool handle(HttpRequest *request, void *context, GError **error)
+{
+    return (request->route->method != METHOD_GET && body_prepare(request, dispatch)) ||
+           request->route->handle(request, context, error);
+}
+
 bool http_route(HttpRequest *request, const HttpRoute *routes, size_t count, void *context,
                 GError **error)
 {
@@ -121,7 +133,7 @@ bool http_route(HttpRequest *request, const HttpRoute *routes, size_t count, voi
     return route != NULL &&
            (route->method == METHOD_GET || (check_origin(request->service, request, error) &&
                                             login_check_may_change(request, error))) &&
-           route->access(request, context, error) && route->handle(request, context, error);
+           route->access(request, context, error) && handle(request, context, error);
 }
 
 const HttpRoute *http_matched_route(const HttpRequest *request)
@@ -186,7 +198,7 @@ static void on_groups(const char *const *groups, void *data)
     } else if (request_only_logs_in(request)) {
         http_reply(request, STATUS_OK);
     } else {
-        body_prepare(request, dispatch);
+        dispatch(request);
     }
 }
 

@@ -13,12 +13,16 @@
 #include <errno.h>
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
+#include <event2/event.h>
 #include <event2/listener.h>
 #include <netinet/tcp.h>
 
 enum {
     WRITE_BYTES = 256 * 1024, /* in one turn of the loop */
     ACCEPT_RETRY_MS = 1000,
+    /* evhttp takes a header from the input in two pieces, and keeps it in three allocations. */
+    PIECE_BYTES = 64,
+    MAX_PIECES = 2 * HTTP_MAX_HEADER_BYTES,
     ACCEPTS_PER_TURN = CROWD_EVICTIONS_PER_TURN, /* evhttp alone would take all that come */
 };
 
@@ -40,8 +44,11 @@ typedef struct {
     Seat seat;                     /* a client's while it is served, and otherwise a stranger's */
     struct evhttp_request *queued; /* while it waits for its turn */
     size_t received;               /* since the last reply was sent */
+    size_t pieces;                 /* in which evhttp has taken that */
     size_t file_bytes;             /* of the output, which take no memory */
     struct bufferevent *socket;
+    struct event *watch; /* of the socket, while it is not evhttp that waits for it */
+    const char *fault;   /* of which the handshake has failed */
     struct evhttp_connection *wire;
     HttpRequest *request;
     Timer *timer; /* adopts it while it is arriving, and after that closes it */
@@ -70,8 +77,10 @@ void server_note_file(const HttpRequest *request, size_t size)
 static void account(Connection *connection)
 {
     size_t unsent = evbuffer_get_length(bufferevent_get_output(connection->socket));
-    seat_hold(&connection->seat,
-              connection->received + unsent - MIN(unsent, connection->file_bytes));
+    const SSL *session = bufferevent_openssl_get_ssl(connection->socket);
+    seat_hold(&connection->seat, connection->received + connection->pieces * PIECE_BYTES + unsent -
+                                     MIN(unsent, connection->file_bytes) +
+                                     (session != NULL ? tls_session_bytes(session) : 0));
 }
 
 static void on_output(struct evbuffer *output G_GNUC_UNUSED, const struct evbuffer_cb_info *change,
@@ -87,6 +96,8 @@ static void on_output(struct evbuffer *output G_GNUC_UNUSED, const struct evbuff
 static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *data)
 {
     Connection *connection = data;
+    seat_set_idle(&connection->seat, false);
+    connection->pieces = MIN(connection->pieces + (change->n_deleted > 0), MAX_PIECES);
     /* What is read past a body that is too large is dropped. */
     connection->received =
         MIN(connection->received + change->n_added,
@@ -109,6 +120,7 @@ static void connection_free(Connection *connection)
     g_hash_table_remove(connection->server->connections, connection->wire);
     link_remove(&connection->link);
     timer_free(connection->timer);
+    g_clear_pointer(&connection->watch, event_free);
     evbuffer_remove_cb(bufferevent_get_input(connection->socket), on_input, connection);
     evbuffer_remove_cb(bufferevent_get_output(connection->socket), on_output, connection);
     bufferevent_decref(connection->socket);
@@ -117,7 +129,8 @@ static void connection_free(Connection *connection)
 
 static void end_tls(const Connection *connection, SSL *session)
 {
-    const char *fault = socket_tls_fault(connection->socket);
+    const char *fault =
+        connection->fault != NULL ? connection->fault : socket_tls_fault(connection->socket);
     if (fault == NULL) {
         tls_say_goodbye(session);
         return;
@@ -140,6 +153,7 @@ static void on_closed(struct evhttp_connection *wire G_GNUC_UNUSED, void *data)
 static void await_request(Connection *connection)
 {
     connection->received = evbuffer_get_length(bufferevent_get_input(connection->socket));
+    connection->pieces = 0;
     connection->file_bytes = 0;
     seat_reset(&connection->seat);
     account(connection);
@@ -166,6 +180,32 @@ static void take_seat(Connection *connection)
     seat_take(&connection->seat, connection->server->crowd, &peer, connection);
 }
 
+static void on_watched(evutil_socket_t fd, short events, void *data);
+
+static void watch(Connection *connection, short event)
+{
+    g_clear_pointer(&connection->watch, event_free);
+    connection->watch =
+        event_new(loop_base(connection->server->loop), bufferevent_getfd(connection->socket), event,
+                  on_watched, connection);
+    event_add(connection->watch, NULL);
+}
+
+/* Not left to libevent, which would sign for all that ask in one turn, whoever else waits. */
+static void shake_hands(Connection *connection)
+{
+    Handshake state =
+        tls_shake_hands(bufferevent_openssl_get_ssl(connection->socket), &connection->fault);
+    if (state == HANDSHAKE_FAILED) {
+        evhttp_connection_free(connection->wire);
+    } else if (state == HANDSHAKE_DONE) {
+        account(connection);
+        bufferevent_enable(connection->socket, EV_READ);
+    } else {
+        watch(connection, state == HANDSHAKE_WANTS_INPUT ? EV_READ : EV_WRITE);
+    }
+}
+
 /*
  * libevent 2.1 tells of a new connection only by asking for its bufferevent. Right after that, and
  * before anything is read, the argument of that bufferevent's callbacks is the connection.
@@ -187,6 +227,10 @@ static void adopt(Connection *connection)
     tune_socket(connection);
     take_seat(connection);
     await_request(connection);
+    if (bufferevent_openssl_get_ssl(connection->socket) != NULL) {
+        bufferevent_disable(connection->socket, EV_READ | EV_WRITE);
+        watch(connection, EV_READ);
+    }
 }
 
 static void on_timer(void *data)
@@ -223,20 +267,32 @@ static struct bufferevent *on_accept(struct event_base *base, void *data)
 
 static void on_reply_sent(struct evhttp_request *wire G_GNUC_UNUSED, void *data)
 {
-    await_request(data);
+    Connection *connection = data;
+    await_request(connection);
+    seat_set_idle(&connection->seat, connection->received == 0);
+}
+
+static void serve(Connection *connection)
+{
+    HttpServer *server = connection->server;
+    seat_set_rank(&connection->seat, RANK_CLIENT);
+    struct evhttp_request *wire = g_steal_pointer(&connection->queued);
+    router_serve(&server->service, request_new(server->loop, wire, &connection->request));
 }
 
 static void serve_in_turn(void *data)
 {
     Connection *connection = data;
-    HttpServer *server = connection->server;
     Stint stint;
     if (seat_begin_stint(&connection->seat, &stint)) {
-        seat_set_rank(&connection->seat, RANK_CLIENT);
-        struct evhttp_request *wire = g_steal_pointer(&connection->queued);
-        router_serve(&server->service, request_new(server->loop, wire, &connection->request));
+        (connection->queued != NULL ? serve : shake_hands)(connection);
         stint_end(&stint);
     }
+}
+
+static void on_watched(evutil_socket_t fd G_GNUC_UNUSED, short events G_GNUC_UNUSED, void *data)
+{
+    serve_in_turn(data);
 }
 
 static void on_request(struct evhttp_request *wire, void *data)
@@ -248,7 +304,14 @@ static void on_request(struct evhttp_request *wire, void *data)
     timer_start(connection->timer, HTTP_MAX_REPLY_MS);
     evhttp_request_set_on_complete_cb(wire, on_reply_sent, connection);
     connection->queued = wire;
-    serve_in_turn(connection);
+    if (bufferevent_openssl_get_ssl(connection->socket) != NULL &&
+        evhttp_find_header(evhttp_request_get_input_headers(wire), "Expect") != NULL) {
+        /* With TLS, the news that "100 Continue" has gone comes at the end of this turn. evhttp
+         * would take it for news of the reply, and drop that. */
+        watch(connection, EV_WRITE);
+    } else {
+        serve_in_turn(connection);
+    }
 }
 
 /* Out of descriptors, the listener stays readable, and would keep the loop spinning. */

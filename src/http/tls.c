@@ -15,6 +15,12 @@
 #define BEST_CIPHERS "ECDHE+AESGCM:ECDHE+CHACHA20"
 #define SOUND_CIPHERS "HIGH:!aNULL:!PSK:!SRP"
 
+enum {
+    MAX_HELLO_BYTES = 16 * 1024, /* a session keeps several times its hello */
+    SESSION_BYTES = 64 * 1024,
+    HANDSHAKE_BYTES = 256 * 1024, /* room is made for a hello's claimed size before it has come */
+};
+
 struct Tls {
     SSL_CTX *context;
     bool excuses_loopback; /* from the check of the host's name */
@@ -220,6 +226,19 @@ static bool choose_versions(SSL_CTX *context, const Conf *conf, GError **error)
                                           setting_name(SETTING_TLS_PROTOCOLS));
 }
 
+/*
+ * Only curves. OpenSSL would also let the peer choose a finite field of 8,192 bits, which takes a
+ * thousand times as long. A library that lacks a name refuses the whole list.
+ */
+static void choose_groups(SSL_CTX *context)
+{
+    if (!SSL_CTX_set1_groups_list(context, "X25519MLKEM768:X25519:P-256:P-384:X448:P-521") &&
+        !SSL_CTX_set1_groups_list(context, "X25519:P-256:P-384:X448:P-521")) {
+        SSL_CTX_set1_groups_list(context, "P-256:P-384:P-521");
+    }
+    ERR_clear_error();
+}
+
 static Tls *tls_new(const Conf *conf, const SSL_METHOD *method, GError **error)
 {
     g_autofree char *factory = conf_lookup(conf, FACTORY_SETTING);
@@ -241,10 +260,23 @@ static Tls *tls_new(const Conf *conf, const SSL_METHOD *method, GError **error)
                                           SSL_OP_CIPHER_SERVER_PREFERENCE);
     SSL_CTX_set_mode(tls->context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_ENABLE_PARTIAL_WRITE |
                                        SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
+    /* Or one read would go on for as long as the peer sends new keys or tickets. */
+    SSL_CTX_clear_mode(tls->context, SSL_MODE_AUTO_RETRY);
+    choose_groups(tls->context);
     SSL_CTX_set_cipher_list(tls->context, SOUND_CIPHERS);
     /* Sessions resume by tickets, which the client keeps. */
     SSL_CTX_set_session_cache_mode(tls->context, SSL_SESS_CACHE_OFF);
     return choose_versions(tls->context, conf, error) ? g_steal_pointer(&tls) : NULL;
+}
+
+static int check_hello(SSL *session, int *alert, void *data G_GNUC_UNUSED)
+{
+    if (BIO_number_read(SSL_get_rbio(session)) <= MAX_HELLO_BYTES) {
+        return SSL_CLIENT_HELLO_SUCCESS;
+    }
+    SSL_set_app_data(session, (char *)"its hello has more than 16 KiB");
+    *alert = SSL_AD_HANDSHAKE_FAILURE;
+    return SSL_CLIENT_HELLO_ERROR;
 }
 
 Tls *tls_for_server(const Conf *conf, Setting demands_certificate, GError **error)
@@ -256,6 +288,7 @@ Tls *tls_for_server(const Conf *conf, Setting demands_certificate, GError **erro
          !verify_peers(tls->context, conf, TLS_SERVER, error))) {
         return NULL;
     }
+    SSL_CTX_set_client_hello_cb(tls->context, check_hello, NULL);
     SSL_CTX_set_dh_auto(tls->context, true);
     SSL_CTX_set_session_id_context(tls->context, (const uint8_t *)"weft", strlen("weft"));
     return g_steal_pointer(&tls);
@@ -308,6 +341,40 @@ SSL *tls_connect(const Tls *tls, const char *host)
         g_assert(is_set && *host != '\0'); /* or any name would do */
     }
     return session;
+}
+
+void tls_stay_anonymous(SSL *session)
+{
+    SSL_certs_clear(session);
+}
+
+size_t tls_session_bytes(const SSL *session)
+{
+    return SSL_is_init_finished(session) ? SESSION_BYTES : HANDSHAKE_BYTES;
+}
+
+Handshake tls_shake_hands(SSL *session, const char **fault)
+{
+    ERR_clear_error();
+    switch (SSL_get_error(session, SSL_do_handshake(session))) {
+    case SSL_ERROR_NONE:
+        return HANDSHAKE_DONE;
+    case SSL_ERROR_WANT_READ:
+        return HANDSHAKE_WANTS_INPUT;
+    case SSL_ERROR_WANT_WRITE:
+        return HANDSHAKE_WANTS_ROOM;
+    default:
+        *fault = tls_last_fault(session);
+        return HANDSHAKE_FAILED;
+    }
+}
+
+const char *tls_last_fault(const SSL *session)
+{
+    const char *own = tls_certificate_fault(session);
+    const char *fault = own != NULL ? own : tls_fault(ERR_peek_last_error());
+    ERR_clear_error();
+    return fault;
 }
 
 const char *tls_certificate_fault(const SSL *session)

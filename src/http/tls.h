@@ -22,11 +22,31 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tls, tls_free)
 SSL *tls_accept(const Tls *tls);
 SSL *tls_connect(const Tls *tls, const char *host);
 
-/* Why the peer's certificate has been refused, or NULL. The text is a constant. */
+/* Before its handshake: a client's session shows no certificate, even if it is asked for one. */
+void tls_stay_anonymous(SSL *session);
+
+/* About the most memory that a peer can make a server's session hold, as it is now. */
+size_t tls_session_bytes(const SSL *session);
+
+typedef enum {
+    HANDSHAKE_DONE,
+    HANDSHAKE_WANTS_INPUT,
+    HANDSHAKE_WANTS_ROOM,
+    HANDSHAKE_FAILED,
+} Handshake;
+
+/* Goes as far as the socket allows. On failure *fault is a constant, or NULL if the peer has left.
+ */
+Handshake tls_shake_hands(SSL *session, const char **fault);
+
+/* Why the peer's certificate or hello has been refused, or NULL. The text is a constant. */
 const char *tls_certificate_fault(const SSL *session);
 
 /* The same for a code from OpenSSL's queue of errors; NULL unless it is about the protocol. */
 const char *tls_fault(unsigned long code);
+
+/* Either of those, right after a call on `session` has failed. It empties that queue. */
+const char *tls_last_fault(const SSL *session);
 
 /* Tells the peer that nothing follows, if the socket takes that at once. */
 void tls_say_goodbye(SSL *session);

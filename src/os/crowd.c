@@ -98,6 +98,7 @@ void seat_take(Seat *seat, Crowd *crowd, const SocketAddress *peer, void *owner)
 void seat_leave(Seat *seat)
 {
     link_remove(&seat->in_line);
+    link_remove(&seat->in_idle);
     seat_move(seat, NULL);
 }
 
@@ -130,6 +131,14 @@ void seat_note_progress(Seat *seat)
         if (seat->bytes > 0) {
             list_append(&seat->party->holders, &seat->in_holders);
         }
+    }
+}
+
+void seat_set_idle(Seat *seat, bool is_idle)
+{
+    link_remove(&seat->in_idle);
+    if (is_idle && seat->party != NULL) {
+        list_append(&seat->party->crowd->idle, &seat->in_idle);
     }
 }
 
@@ -245,6 +254,7 @@ Crowd *crowd_new(Loop *loop, const CrowdOptions *options)
     for (Rank rank = 0; rank < RANK_COUNT; rank++) {
         crowd->tiers[rank].parties = string_table_new(NULL, party_free);
     }
+    list_init(&crowd->idle);
     list_init(&crowd->resting);
     list_append(&crowd->hall->crowds, &crowd->in_hall);
     return crowd;

@@ -41,12 +41,14 @@ typedef struct {
     Link in_party;
     Link in_holders;
     Link in_line;
+    Link in_idle;
 } Seat;
 
 typedef struct {
     size_t connections;
     size_t bytes; /* 0 leaves it to the common limit */
-    /* Closes the connection, which must leave its seat. The crowd has logged why. */
+    /* Closes the connection, which must leave its seat. The crowd has logged why, unless it was
+     * idle. */
     LoopFunc evict;
     LoopFunc resume; /* see seat_begin_stint(); may be NULL if that is never called */
 } CrowdOptions;
@@ -73,8 +75,8 @@ bool crowd_make_room(Crowd *crowd);
 void crowd_shed(Crowd *crowd);
 
 /* Closes a connection of this crowd's largest party of clients, if that has at least two more than
- * the proven `user`. */
-bool crowd_displace(Crowd *crowd, const char *user);
+ * the proven `user`, and if `can_go` says so of the owner of its quietest. */
+bool crowd_displace(Crowd *crowd, const char *user, bool (*can_go)(const void *owner));
 
 /* As a stranger. The callbacks get `owner`. */
 void seat_take(Seat *seat, Crowd *crowd, const SocketAddress *peer, void *owner);
@@ -92,6 +94,9 @@ void seat_set_rank(Seat *seat, Rank rank);
 
 /* It has got somewhere, and so is now the last of its party to be closed. */
 void seat_note_progress(Seat *seat);
+
+/* It has had its reply and has asked for nothing since. It makes room before any that is served. */
+void seat_set_idle(Seat *seat, bool is_idle);
 
 /* What it now has in buffers. */
 void seat_hold(Seat *seat, size_t bytes);

@@ -59,7 +59,12 @@ static void evict_one(Hall *hall, const Crowd *only, Measure measure, size_t lim
         party = choose_in_rank(hall, only, rank, measure, limit);
     }
     g_assert(party != NULL);
-    evict_from(party, measure);
+    Seat *idle = list_first(&party->crowd->idle, Seat, in_idle);
+    if (measure == MEASURE_SEATS && party->rank != RANK_STRANGER && idle != NULL) {
+        party->crowd->options.evict(idle->owner);
+    } else {
+        evict_from(party, measure);
+    }
 }
 
 bool crowd_make_room(Crowd *crowd)
@@ -96,14 +101,15 @@ void crowd_shed(Crowd *crowd)
     }
 }
 
-bool crowd_displace(Crowd *crowd, const char *user)
+bool crowd_displace(Crowd *crowd, const char *user, bool (*can_go)(const void *owner))
 {
     const Tier *tier = &crowd->tiers[RANK_CLIENT];
     g_autofree char *name = party_name_of_user(user);
     const Party *own = g_hash_table_lookup(tier->parties, name);
     Party *largest = largest_party(tier, MEASURE_SEATS);
     size_t owned = own != NULL ? own->held[MEASURE_SEATS] : 0;
-    if (largest == NULL || largest->held[MEASURE_SEATS] < owned + 2) {
+    if (largest == NULL || largest->held[MEASURE_SEATS] < owned + 2 ||
+        !can_go(list_first(&largest->seats, Seat, in_party)->owner)) {
         return false;
     }
     evict_from(largest, MEASURE_SEATS);

@@ -46,6 +46,7 @@ struct Crowd {
     Tier tiers[RANK_COUNT];
     size_t held[MEASURE_COUNT];
     uint64_t changes;
+    List idle;    /* of Seat, the longest first */
     List resting; /* of Party */
     Timer *wake;
     Timer *shed;

@@ -31,8 +31,11 @@ def shake_hands(port: int, context: ssl.SSLContext) -> tuple[str, str]:
         return cipher[:2]
 
 
-def serve_tls(site: Site, keys: Path) -> None:
+def serve_tls(site: Site, keys: Path, trusted: Path) -> None:
+    """It asks for its client's certificate, and does without."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.verify_mode = ssl.CERT_OPTIONAL
+    context.load_verify_locations(trusted)
     context.load_cert_chain(keys)
     accept = site.socket.accept
     site.get_request = lambda: (  # type: ignore[method-assign]
@@ -42,6 +45,10 @@ def serve_tls(site: Site, keys: Path) -> None:
 
 
 def test_every_address_and_call_follows_the_policy(https: WebCluster, authority: Authority) -> None:
+    https.client_file |= {
+        "hadoop.ssl.require.client.cert": "true",
+        "ssl.client.keystore.location": authority.directory / "server.pem",
+    }
     https.start()
     assert not https.listens("plain")
     assert https.weft("run", "echo", "by way of TLS").out == "by way of TLS\n"
@@ -68,10 +75,12 @@ def test_every_address_and_call_follows_the_policy(https: WebCluster, authority:
                 assert connection.getresponse().read(size)
 
     with Site() as site:
-        serve_tls(site, authority.directory / "server.pem")
+        serve_tls(site, authority.directory / "server.pem", authority.certificate)
         master.register(site.address)
         assert https.ask("rm.webapp", f"{master.base}/jobs").body == b"/jobs"
-        serve_tls(site, authority.issue("other", "DNS:other.example"))
+        site.answer = lambda visit: visit.reply(200, str(visit.connection.getpeercert()).encode())
+        assert https.ask("rm.webapp", f"{master.base}/").body == b"None"
+        serve_tls(site, authority.issue("other", "DNS:other.example"), authority.certificate)
         assert "mismatch" in refusal(https.ask("rm.webapp", f"{master.base}/"), 502)
 
     assert PASSWORD.encode() not in https.ask("rm.webapp", "/conf").body
@@ -156,10 +165,15 @@ def test_a_mistake_stops_the_start_and_check_finds_it(
     for setting, value, cause in (
         ("hadoop.ssl.enabled.protocols", "TLSv1", "neither TLSv1.2 nor"),
         ("hadoop.ssl.keystores.factory.class", "Vault", "only from files"),
-        ("yarn.http.policy", "HTTP_AND_HTTPS", "only one of the two"),
     ):
         https.configure({setting: value})
         assert cause in https.weft("resourcemanager", status=1).err
+
+
+def test_both_policies_at_once_are_plain_http(plain: WebCluster) -> None:
+    plain.start(0, {"yarn.http.policy": "HTTP_AND_HTTPS"})
+    assert "only plain HTTP is served" in plain.daemons["rm"].err
+    assert plain.ask("rm.webapp", "/isActive").status == 200
 
 
 def test_a_key_in_pem_may_have_a_password(https: WebCluster, authority: Authority) -> None:

@@ -44,9 +44,7 @@ static ssize_t outcome(Outlet *outlet, int result, int awaited)
         return result;
     }
     int kind = SSL_get_error(outlet->session, result);
-    const char *certificate = tls_certificate_fault(outlet->session);
-    outlet->fault = certificate != NULL ? certificate : tls_fault(ERR_peek_last_error());
-    ERR_clear_error();
+    outlet->fault = tls_last_fault(outlet->session);
     errno = kind == awaited ? EAGAIN : ECONNRESET;
     return -1;
 }
@@ -80,6 +78,11 @@ ssize_t outlet_send_file(Outlet *outlet, int fd, off_t *offset, size_t size)
     ssize_t sent = got > 0 ? outlet_send(outlet, record, (size_t)got) : got;
     *offset += MAX(sent, 0);
     return sent;
+}
+
+size_t outlet_held_bytes(const Outlet *outlet)
+{
+    return outlet->session != NULL ? tls_session_bytes(outlet->session) : 0;
 }
 
 bool outlet_holds_input(const Outlet *outlet)

@@ -24,6 +24,9 @@ ssize_t outlet_receive(Outlet *outlet, void *bytes, size_t size);
 ssize_t outlet_send(Outlet *outlet, const void *bytes, size_t size);
 ssize_t outlet_send_file(Outlet *outlet, int fd, off_t *offset, size_t size);
 
+/* The memory to count for it. */
+size_t outlet_held_bytes(const Outlet *outlet);
+
 /* Whether bytes wait to be received that the socket will not tell of. */
 bool outlet_holds_input(const Outlet *outlet);
 

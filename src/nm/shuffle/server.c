@@ -19,6 +19,7 @@ enum {
     ACCEPTS_PER_TURN = 16,
     ACCEPT_RETRY_MS = 1000,
     LINGER_MS = 2000,
+    DISPLACEABLE_MS = 10 * 1000, /* for which a reducer has read nothing */
 };
 
 typedef struct {
@@ -52,6 +53,7 @@ typedef struct {
     bool is_client;
     bool is_with_worker;
     bool is_evicted;
+    int64_t paused_at;
     Outlet outlet;
     SocketAddress peer;
     struct event *watch;
@@ -151,6 +153,7 @@ static void on_advanced(void *data)
     if (connection->is_evicted || connection->state == TRANSFER_OVER) {
         connection_free(connection);
     } else if (connection->state == TRANSFER_PAUSED) {
+        connection->paused_at = loop_now(connection->shuffle->loop);
         await(connection, EV_WRITE, SHUFFLE_STALL_TIMEOUT_MS);
     } else {
         end_transfer(connection);
@@ -174,12 +177,21 @@ static void on_writable(int socket G_GNUC_UNUSED, short events G_GNUC_UNUSED, vo
     hand_to_worker(data);
 }
 
+/* A reducer holds a broken transfer against the map, which may be run again; a 429 it does not. */
+static bool is_unused(const void *data)
+{
+    const Connection *connection = data;
+    return connection->transfer == NULL ||
+           (!connection->is_with_worker &&
+            loop_now(connection->shuffle->loop) - connection->paused_at >= DISPLACEABLE_MS);
+}
+
 /* Only signed requests count against the limit, or a stranger could use it up. */
 static bool become_client(Connection *connection, const char *user, GError **error)
 {
     const Shuffle *shuffle = connection->shuffle;
     if (!connection->is_client && crowd_count(shuffle->crowd, RANK_CLIENT) >= shuffle->max_served &&
-        !crowd_displace(shuffle->crowd, user)) {
+        !crowd_displace(shuffle->crowd, user, is_unused)) {
         return fail(error, ERROR_UNREACHABLE, "%zu connections are being served already",
                     shuffle->max_served);
     }
@@ -254,13 +266,14 @@ static void log_tls_fault(const Connection *connection)
     }
 }
 
-static void on_readable(int socket G_GNUC_UNUSED, short events G_GNUC_UNUSED, void *data)
+static void receive(Connection *connection)
 {
-    Connection *connection = data;
     uint8_t bytes[SHUFFLE_MAX_REQUEST_BYTES];
     ssize_t size =
         outlet_receive(&connection->outlet, bytes, sizeof bytes - connection->input->len);
-    if (size == 0 || (size < 0 && errno != EAGAIN)) {
+    bool is_over = size == 0 || (size < 0 && errno != EAGAIN);
+    seat_hold(&connection->seat, outlet_held_bytes(&connection->outlet));
+    if (is_over) {
         log_tls_fault(connection);
         connection_free(connection);
     } else if (size < 0 || connection->refused) {
@@ -269,6 +282,21 @@ static void on_readable(int socket G_GNUC_UNUSED, short events G_GNUC_UNUSED, vo
         g_byte_array_append(connection->input, bytes, size);
         take_request(connection);
     }
+}
+
+static void receive_in_turn(void *data)
+{
+    Connection *connection = data;
+    Stint stint;
+    if (seat_begin_stint(&connection->seat, &stint)) {
+        receive(connection);
+        stint_end(&stint);
+    }
+}
+
+static void on_readable(int socket G_GNUC_UNUSED, short events G_GNUC_UNUSED, void *data)
+{
+    receive_in_turn(data);
 }
 
 static void connection_open(Shuffle *shuffle, int socket, const SocketAddress *peer)
@@ -356,7 +384,9 @@ Shuffle *shuffle_new(Loop *loop, const Conf *conf, const char *const *roots, GEr
         .conf = conf,
         .tls = g_steal_pointer(&tls),
         .port = address.port,
-        .crowd = crowd_new(loop, &(CrowdOptions){.connections = most, .evict = on_evicted}),
+        .crowd = crowd_new(
+            loop,
+            &(CrowdOptions){.connections = most, .evict = on_evicted, .resume = receive_in_turn}),
         .max_served = limit > 0 ? MIN((size_t)limit, most_served) : most_served,
         .listener =
             event_new(loop_base(loop), listener, EV_READ | EV_PERSIST, on_acceptable, shuffle),

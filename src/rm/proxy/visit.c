@@ -132,7 +132,7 @@ bool visit_start(const Doorway *doorway, HttpRequest *request, const Visit *visi
                            .target = page_target(&visit->asked, arena),
                            .idle_ms = doorway->patience_ms,
                            .agent = visit->home.is_https ? doorway->agent : NULL,
-                           .is_anonymous = true /* a master must never get this daemon's ticket */},
+                           .is_anonymous = true /* a master may name any server */},
                    .headers = headers_for_master(request),
                    .on_address = on_address,
                    .on_head = on_head,

@@ -1,4 +1,5 @@
 /* The server, as a peer on a socket sees it. */
+#include "os/crowd.h"
 #include "site.h"
 #include "test.h"
 
@@ -252,6 +253,59 @@ TEST(server, spares_a_reply_while_others_only_wait)
     http_reply(site->deferred, STATUS_OK);
     g_autofree char *reply = site_read_to_end(site, served);
     assert_contains(reply, " 200 ");
+}
+
+TEST(server, spares_a_reply_while_one_connection_is_only_kept_alive)
+{
+    enum {
+        SERVED = 15
+    };
+    g_autoptr(Site) site = site_new(SERVED + 1, INT32_MAX);
+    int idle = site_connect(site);
+    site_send(site, idle, "GET /things/x HTTP/1.1\r\n\r\n");
+    int peers[SERVED];
+    HttpRequest *requests[SERVED];
+    for (int i = 0; i < SERVED; i++) {
+        peers[i] = ask_later(site);
+        requests[i] = g_steal_pointer(&site->deferred);
+    }
+    assert_get(site, "/things/x", STATUS_OK, "thing");
+    for (int i = 0; i < SERVED; i++) {
+        http_reply(requests[i], STATUS_OK);
+        g_autofree char *reply = site_read_to_end(site, peers[i]);
+        assert_contains(reply, " 200 ");
+    }
+    g_free(site_read_to_end(site, idle));
+}
+
+TEST(server, counts_short_headers_at_what_they_cost)
+{
+    crowds_limit(SIZE_MAX, 1 << 20);
+    g_autoptr(Site) site = site_new(0, 0);
+    g_autoptr(GString) headers = g_string_new(NULL);
+    for (int i = 0; i < 15000; i++) {
+        g_string_append(headers, "a:\r\n");
+    }
+    g_autofree char *nothing = site_ask(site, "GET /things/x", headers->str, "");
+    g_assert_cmpstr(nothing, ==, "");
+    assert_get(site, "/things/x", STATUS_OK, "thing");
+    crowds_limit(SIZE_MAX, 512 << 20);
+}
+
+TEST(server, parses_no_large_body_for_a_request_that_only_reads)
+{
+    g_autoptr(Site) site = site_new(0, 0);
+    g_autofree char *request =
+        g_strdup_printf("GET /later HTTP/1.0\r\n" JSON_TYPE "Content-Length: %d\r\n\r\n%*s",
+                        2 * HTTP_LARGE_BODY_BYTES, 2 * HTTP_LARGE_BODY_BYTES, "{}");
+    int peer = site_connect(site);
+    site_send(site, peer, request);
+    while (site->deferred == NULL) {
+        site_turn(site);
+    }
+    g_assert_null(http_json_body(site->deferred, NULL));
+    http_reply(site->deferred, STATUS_OK);
+    close(peer);
 }
 
 TEST(server, serves_others_while_a_reply_is_deferred)

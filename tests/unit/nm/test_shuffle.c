@@ -344,6 +344,41 @@ TEST(shuffle, past_the_limit_a_reducer_is_told_to_come_back)
     assert_contains(exchange(&site, request), "private");
 }
 
+TEST(shuffle, another_user_gets_an_unused_connection_but_breaks_off_no_transfer)
+{
+    g_auto(Site) site = {0};
+    site_start(&site, "mapreduce.shuffle.max.connections", "2");
+    Blob token = blob_of(TOKEN, sizeof TOKEN - 1);
+    g_assert_true(shuffle_add_job(site.shuffle, (AppId){1700000000000, 2}, "bob", token, NULL));
+    const char *bobs = signed_with(&site, "secret", "job=job_1700000000000_0002&reduce=1&map=m");
+    g_autofree char *text = g_strnfill(0x070707, 'x');
+    write_map(&site, "one", "m", text);
+    write_map(&site, "one", "small", "rows");
+    g_autoptr(GString) maps = g_string_new("m");
+    for (int i = 0; i < 31; i++) {
+        g_string_append(maps, ",m");
+    }
+
+    for (int is_busy = 1; is_busy >= 0; is_busy--) {
+        int holders[2];
+        int64_t succeeded = shuffle_figures(site.shuffle).succeeded;
+        for (int i = 0; i < 2; i++) {
+            holders[i] =
+                dial(&site, asking_for(&site, is_busy ? maps->str : "small&keepAlive=true"));
+            RIG_AWAIT(site.rig, recv(holders[i], &(char){0}, 1, MSG_DONTWAIT | MSG_PEEK) > 0);
+        }
+        RIG_AWAIT(site.rig, is_busy || shuffle_figures(site.shuffle).succeeded == succeeded + 2);
+        assert_contains(exchange(&site, bobs), is_busy ? " 429 " : " 500 "); /* he has no maps */
+        for (int i = 0; i < 2; i++) {
+            if (is_busy) {
+                g_assert_cmpuint(strlen(read_to_end(&site, holders[i])), >, 32 * strlen(text));
+            } else {
+                close(holders[i]);
+            }
+        }
+    }
+}
+
 TEST(shuffle, silent_peers_leave_the_node_most_of_its_descriptors)
 {
     enum {

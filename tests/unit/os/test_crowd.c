@@ -130,6 +130,11 @@ TEST(crowd, newcomers_get_in_however_high_the_holders_rank)
     g_assert_false(holders[0].is_closed);
 }
 
+static bool anyone(const void *owner G_GNUC_UNUSED)
+{
+    return true;
+}
+
 TEST(crowd, a_proven_user_is_one_party_from_any_address)
 {
     g_autoptr(Door) door = door_new(LIMIT, SIZE_MAX);
@@ -137,8 +142,8 @@ TEST(crowd, a_proven_user_is_one_party_from_any_address)
     for (int host = 1; host <= 40; host++) {
         seat_name_user(&arrive(door, 0, host, RANK_CLIENT, 1)->seat, "eve");
     }
-    g_assert_false(crowd_displace(door->ports[0], "eve"));
-    g_assert_true(crowd_displace(door->ports[0], "alice"));
+    g_assert_false(crowd_displace(door->ports[0], "eve", anyone));
+    g_assert_true(crowd_displace(door->ports[0], "alice", anyone));
     g_assert_cmpint(closed_among(honest, 3), ==, 0);
     g_assert_cmpuint(crowd_count(door->ports[0], RANK_CLIENT), ==, LIMIT - 1);
 }
