@@ -3,6 +3,7 @@
 
 #include "auth/kerberos.h"
 #include "core/arena.h"
+#include "core/list.h"
 #include "http/relay.h"
 #include "http/server.h"
 #include "os/crowd.h"
@@ -24,6 +25,12 @@ typedef struct {
     GDestroyNotify free_state;
     Timer *timer;
 } Slices;
+
+/* A server's logins by SPNEGO. Few are checked at a time, since RPC's go to the same threads. */
+typedef struct {
+    List waiting; /* of HttpRequest */
+    int under_way;
+} Logins;
 
 struct HttpRequest {
     struct evhttp_request *wire; /* NULL once the connection is gone */
@@ -60,6 +67,8 @@ struct HttpRequest {
     /* While it waits at the gate. */
     const HttpService *service;
     KerberosContext *exchange;
+    Logins *logins; /* NULL without `exchange` */
+    Link in_logins;
     GroupsLookup *lookup;
 };
 
@@ -83,9 +92,10 @@ const char *request_header(const HttpRequest *request, const char *name);
 /* The connection is closing. Frees a request that no handler is going to answer. */
 void request_disconnect(HttpRequest *request);
 
-/* These three are for a request that has its connection. */
+/* These four are for a request that has its connection. */
 Seat *server_seat(const HttpRequest *request);
 WorkerPool *server_parser(const HttpRequest *request);
+Logins *server_logins(const HttpRequest *request);
 void server_note_file(const HttpRequest *request, size_t size);
 
 /* The body as JSON, whichever of the two `content_type` says that it is. Any thread may call it. */
@@ -101,6 +111,9 @@ void router_serve(const HttpService *service, HttpRequest *request);
 /* Finds out who the caller is, now or later. Then it calls router_admit(), or refuses. */
 void login_begin(HttpRequest *request);
 void router_admit(HttpRequest *request);
+
+/* Ends its exchange, if it has one, and lets the next begin. */
+void login_end(HttpRequest *request);
 
 /* Where there is Kerberos, a caller who has not logged in may only read. */
 bool login_check_may_change(const HttpRequest *request, GError **error);

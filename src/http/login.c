@@ -269,17 +269,42 @@ static void on_step(Blob proof, const GError *failure, void *data)
         http_set_header(request, "WWW-Authenticate",
                         arena_printf(request->arena, NEGOTIATE " %s", text));
     }
-    g_clear_pointer(&request->exchange, kerberos_context_free);
+    login_end(request);
     give_new_cookie(request);
     enter(request, HTTP_LOGIN_KERBEROS);
 }
 
-static void begin_spnego(HttpRequest *request, const char *text)
+static void check_next(Logins *logins)
 {
+    HttpRequest *request = list_first(&logins->waiting, HttpRequest, in_logins);
+    if (request == NULL || logins->under_way == HTTP_MAX_LOGINS) {
+        return;
+    }
+    link_remove(&request->in_logins);
+    logins->under_way++;
     size_t size = 0;
-    g_autofree uint8_t *token = g_base64_decode(text, &size);
-    request->exchange = kerberos_context_acceptor(request->service->guard->login, KERBEROS_SPNEGO);
+    g_autofree uint8_t *token =
+        g_base64_decode(request_header(request, "Authorization") + sizeof NEGOTIATE, &size);
     kerberos_context_step(request->exchange, request->loop, blob_of(token, size), on_step, request);
+}
+
+static void begin_spnego(HttpRequest *request)
+{
+    request->exchange = kerberos_context_acceptor(request->service->guard->login, KERBEROS_SPNEGO);
+    request->logins = server_logins(request);
+    list_append(&request->logins->waiting, &request->in_logins);
+    check_next(request->logins);
+}
+
+void login_end(HttpRequest *request)
+{
+    Logins *logins = g_steal_pointer(&request->logins);
+    if (logins != NULL) {
+        logins->under_way -= !link_is_listed(&request->in_logins);
+        link_remove(&request->in_logins);
+        g_clear_pointer(&request->exchange, kerberos_context_free);
+        check_next(logins);
+    }
 }
 
 static bool asks_for_open_path(const HttpRequest *request)
@@ -297,7 +322,7 @@ static void log_in_by_kerberos(HttpRequest *request)
     } else if (take_cookie(request)) {
         enter(request, HTTP_LOGIN_KERBEROS);
     } else if (offer != NULL && g_ascii_strncasecmp(offer, NEGOTIATE " ", sizeof NEGOTIATE) == 0) {
-        begin_spnego(request, offer + sizeof NEGOTIATE);
+        begin_spnego(request);
     } else if (asks_for_open_path(request)) {
         enter(request, HTTP_LOGIN_NONE);
     } else {

@@ -80,7 +80,7 @@ void request_free(HttpRequest *request)
         request->slices.free_state(request->slices.state);
     }
     timer_free(request->slices.timer);
-    kerberos_context_free(request->exchange);
+    login_end(request);
     groups_lookup_cancel(request->lookup);
     g_strfreev(request->groups);
     writer_free(request->writer);

@@ -36,6 +36,7 @@ struct HttpServer {
     List arriving;           /* accepted in this turn of the loop, and not in the table yet */
     Crowd *crowd;
     WorkerPool *parser; /* of large bodies */
+    Logins logins;
 };
 
 typedef struct {
@@ -67,6 +68,11 @@ Seat *server_seat(const HttpRequest *request)
 WorkerPool *server_parser(const HttpRequest *request)
 {
     return connection_of(request)->server->parser;
+}
+
+Logins *server_logins(const HttpRequest *request)
+{
+    return &connection_of(request)->server->logins;
 }
 
 void server_note_file(const HttpRequest *request, size_t size)
@@ -368,6 +374,7 @@ HttpServer *http_server_new(Loop *loop, HostPort *address, const HttpService *se
     }
     server->connections = g_hash_table_new(NULL, NULL);
     list_init(&server->arriving);
+    list_init(&server->logins.waiting);
     server->crowd = crowd_new(loop, &(CrowdOptions){.connections = server->service.max_connections,
                                                     .evict = on_timer,
                                                     .resume = serve_in_turn});

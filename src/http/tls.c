@@ -227,8 +227,8 @@ static bool choose_versions(SSL_CTX *context, const Conf *conf, GError **error)
 }
 
 /*
- * Only curves. OpenSSL would also let the peer choose a finite field of 8,192 bits, which takes a
- * thousand times as long. A library that lacks a name refuses the whole list.
+ * Only curves. OpenSSL would also let the peer choose a finite field of 8,192 bits, which takes
+ * hundreds of times as long. A library that lacks a name refuses the whole list.
  */
 static void choose_groups(SSL_CTX *context)
 {

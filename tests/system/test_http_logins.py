@@ -4,6 +4,7 @@ import base64
 import contextlib
 import hmac
 import re
+import signal
 import time
 from pathlib import Path
 
@@ -80,6 +81,29 @@ def test_spnego_and_what_is_refused(https: WebCluster, web_realm: Realm, tmp_pat
         with contextlib.closing(https.connect("rm.webapp")) as connection:
             connection.request("GET", WHO, headers={"Authorization": offer})
     assert user_in(https.ask("rm.webapp", WHO, Cookie=cookie)) == "alice"
+
+
+def test_a_burst_of_logins_waits_and_leaves_room_for_others(
+    plain: WebCluster, web_realm: Realm
+) -> None:
+    """More come at once than the queue holds that HTTP shares with RPC."""
+    web_realm.start(plain, 0)
+    _, replayed = plain.negotiate(web_realm.tickets["mallory"], "rm.webapp", WHO)
+    with contextlib.ExitStack() as stack:
+        peers = [
+            stack.enter_context(contextlib.closing(plain.connect("rm.webapp"))) for _ in range(800)
+        ]
+        for peer in peers:
+            peer.request("GET", "/isActive")
+            peer.getresponse().read()
+        plain.daemons["rm"].send_signal(signal.SIGSTOP)
+        for peer in peers:
+            peer.request("GET", WHO, headers={"Authorization": replayed})
+        plain.daemons["rm"].send_signal(signal.SIGCONT)
+        for peer in peers[::8]:
+            peer.close()
+        assert {peer.getresponse().status for peer in peers if peer.sock} == {403}
+    assert plain.log_in(web_realm.tickets["alice"])
 
 
 def test_commands_and_the_log_relay_log_in(https: WebCluster, web_realm: Realm) -> None:
