@@ -253,6 +253,12 @@ def pass_time(c: Cluster, seconds: float) -> None:
     c.wait("time to pass", lambda: time.monotonic() > end)
 
 
+def copy_tokens(app: Shell, container: str) -> Path:
+    tokens = app.c.work / "out/tokens"
+    tokens.write_bytes(Path(app.env(container)["HADOOP_TOKEN_FILE_LOCATION"]).read_bytes())
+    return tokens
+
+
 def secure_renewal(c: Cluster) -> None:
     """A job outlives its token's renewal interval, and a crash of each daemon."""
     s, interval = Secure(c), 25 if is_weft(c.rm) else 60
@@ -267,8 +273,7 @@ def secure_renewal(c: Cluster) -> None:
     s.start()
     app = Shell(c, containers=1, megabytes=512)
     (container,) = app.await_started(1)
-    tokens = c.work / "out/tokens"
-    tokens.write_bytes(Path(app.env(container)["HADOOP_TOKEN_FILE_LOCATION"]).read_bytes())
+    tokens = copy_tokens(app, container)
     for daemon in ("rm", "nm1"):
         earlier = s.registrations("nm1")
         c.crash(daemon)
@@ -284,16 +289,19 @@ def secure_renewal(c: Cluster) -> None:
 
 def secure_lifetime(c: Cluster) -> None:
     """A job outlives its token, and its logs go up with one that the ResourceManager has got."""
-    s, lifetime = Secure(c), 20
+    s, lifetime = Secure(c), 30 if is_weft(c.rm) else 50
     aggregate(s)
-    s.hdfs |= {f"{TOKENS}.renew-interval": 10000, f"{TOKENS}.max-lifetime": lifetime * 1000}
+    s.hdfs |= {f"{TOKENS}.renew-interval": 15000, f"{TOKENS}.max-lifetime": lifetime * 1000}
     s.yarn[f"{RM}.proxy-user-privileges.enabled"] = "true"
     s.start()
-    script = f"sleep {lifetime + 2}; {WEFT.with_name('fs-probe')} stat / || echo outlived"
-    text = c.run(WEFT, "run", "sh", "-c", script)
-    application = find("the application id", APPLICATION_ID, text)[0]
-    await_upload(s, application)
-    find("`weft logs`", "^outlived", c.run(WEFT, "logs", application))
+    app = Shell(c, containers=1, megabytes=512)
+    (container,) = app.await_started(1)
+    tokens = copy_tokens(app, container)
+    pass_time(c, lifetime)
+    probe(s, "stat", "/", who=tokens, fails="has expired")
+    app.complete()
+    await_upload(s, app.application())
+    find("`weft logs`", f"stdout of {container}", c.run(WEFT, "logs", app.application()))
 
 
 SECURE_JOBS: dict[str, Callable[[Cluster], None]] = {
