@@ -31,6 +31,7 @@ typedef struct {
     Link link;
     char *user;
     char **names;
+    bool has_failed;
     int64_t expiry;
 } Answer;
 
@@ -39,6 +40,7 @@ typedef struct {
     Groups *groups;
     char *user;
     char **names;
+    bool has_failed;
     List lookups;
 } Question;
 
@@ -57,8 +59,11 @@ static void answer_free(void *data)
     g_free(answer);
 }
 
-static void remember(Groups *groups, const char *user, char **names)
+static void remember(const Question *question)
 {
+    Groups *groups = question->groups;
+    const char *user = question->user;
+    char **names = question->names;
     g_hash_table_remove(groups->cache, user);
     if (g_hash_table_size(groups->cache) == GROUPS_MAX_CACHED) {
         g_hash_table_remove(groups->cache, list_first(&groups->answers, Answer, link)->user);
@@ -66,6 +71,7 @@ static void remember(Groups *groups, const char *user, char **names)
     Answer *answer = g_new0(Answer, 1);
     answer->user = g_strdup(user);
     answer->names = g_strdupv(names);
+    answer->has_failed = question->has_failed;
     answer->expiry = loop_now(groups->loop) +
                      MIN(groups->cache_ms, names[0] != NULL ? INT64_MAX / 2 : MAX_EMPTY_CACHE_MS);
     list_append(&groups->answers, &answer->link);
@@ -87,6 +93,7 @@ static void ask_system(void *data)
         log_warn("%s counts as in no group, since %s has failed: %s", question->user,
                  groups->mapping, error->message);
         question->names = g_new0(char *, 1);
+        question->has_failed = true;
     }
 }
 
@@ -94,7 +101,7 @@ static void on_answer(void *data)
 {
     Question *question = data;
     g_hash_table_remove(question->groups->pending, question->user);
-    remember(question->groups, question->user, question->names);
+    remember(question);
     while (!list_is_empty(&question->lookups)) { /* a callback may cancel the others */
         g_autofree GroupsLookup *lookup = list_first(&question->lookups, GroupsLookup, link);
         link_remove(&lookup->link);
@@ -188,6 +195,12 @@ static bool load_mapping(const Conf *conf, HadoopLookup **hadoop, GError **error
     if (g_strv_contains(THE_SYSTEMS, mapping)) {
         return true;
     }
+    /* Hadoop's classes know only the netgroups that its own access lists have announced. */
+    if (g_str_has_suffix(mapping, "NetgroupMapping") ||
+        g_str_has_suffix(mapping, "NetgroupMappingWithFallback")) {
+        return fail(error, ERROR_CONFIG,
+                    "Weft knows no netgroups, so a list would neither admit nor block one");
+    }
     *hadoop = hadoop_lookup_new(conf);
     g_auto(GStrv) answer = hadoop_lookup_ask(*hadoop, "load", mapping, "", error);
     if (answer == NULL) {
@@ -249,6 +262,18 @@ const char *const *groups_known(Groups *groups, const char *user)
     const Answer *answer = g_hash_table_lookup(groups->cache, user);
     bool fresh = answer != NULL && loop_now(groups->loop) < answer->expiry;
     return fresh ? (const char *const *)answer->names : NULL;
+}
+
+GroupsStanding groups_standing(const Groups *groups, const char *user)
+{
+    if (g_hash_table_contains(groups->overrides, user)) {
+        return GROUPS_SURE;
+    }
+    const Answer *answer = g_hash_table_lookup(groups->cache, user);
+    if (answer == NULL || answer->has_failed) {
+        return GROUPS_FAILED;
+    }
+    return answer->names[0] != NULL ? GROUPS_SURE : GROUPS_NONE_FOUND;
 }
 
 static Question *question_start(Groups *groups, const char *user)

@@ -39,6 +39,15 @@ void groups_forget(Groups *groups);
 /* The answer if it needs no waiting, else NULL. It is valid until the next call or loop turn. */
 const char *const *groups_known(Groups *groups, const char *user);
 
+typedef enum {
+    GROUPS_SURE,
+    GROUPS_NONE_FOUND, /* which is also all that sssd and LdapGroupsMapping say of an outage */
+    GROUPS_FAILED,
+} GroupsStanding;
+
+/* What the answer that was just given for `user` is worth, to a list that blocks groups. */
+GroupsStanding groups_standing(const Groups *groups, const char *user);
+
 /* `names` is valid during the call. */
 typedef void (*GroupsFunc)(const char *const *names, void *data);
 

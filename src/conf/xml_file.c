@@ -37,6 +37,10 @@ static void read_property(const XmlElement *element, Properties *properties, Fin
     if (text == NULL && find_child(element, "value") == NULL) {
         findings_add(findings, FINDING_WARNING, origin, "%s: ignored, because it has no <value>",
                      name);
+    } else if (text == NULL && g_str_has_prefix(name, "security.") &&
+               g_str_has_suffix(name, ".acl")) { /* whose default admits everyone */
+        findings_add(findings, FINDING_WARNING, origin,
+                     "%s: ignored, because it is empty; a single space admits nobody", name);
     }
     bool is_final = g_strcmp0(final, "true") == 0;
     if (!is_final && final != NULL && g_ascii_strcasecmp(g_strstrip(final), "true") == 0) {

@@ -59,7 +59,7 @@ static void report_misspellings(const Reader *reader, const char *name)
     }
 }
 
-static Roll read_users(const Reader *reader, const char *stem, const char *end, bool blocks)
+static Roll read_roll(const Reader *reader, const char *stem, const char *end, bool blocks)
 {
     const char *name = arena_printf(reader->arena, "%s%s", stem, end);
     report_misspellings(reader, name);
@@ -71,12 +71,27 @@ static Roll read_users(const Reader *reader, const char *stem, const char *end, 
     return (Roll){.setting = name, .acl = arena_strdup(reader->arena, acl)};
 }
 
+/* In "alice, bob", and on an indented line, bob is a group: so a block would miss him. */
+static Roll read_users(const Reader *reader, const char *stem, const char *end, bool blocks)
+{
+    Roll roll = read_roll(reader, stem, end, blocks);
+    const char *space = strchrnul(roll.acl, ' ');
+    const char *groups = space + strspn(space, " \t\r\n,*");
+    if (*groups != '\0' && space > roll.acl && strchr(",\t\r\n", space[-1]) != NULL) {
+        reader_report(reader, FINDING_WARNING, properties_find(reader->properties, roll.setting),
+                      "the users end at the first space, so %.*s counts as a group",
+                      (int)MIN(strcspn(groups, ",\r\n"), 100), groups);
+    }
+    return roll;
+}
+
 static Roll read_hosts(const Reader *reader, const char *stem, const char *end, bool blocks)
 {
-    Roll roll = read_users(reader, stem, end, blocks);
+    Roll roll = read_roll(reader, stem, end, blocks);
     const char **items = (const char **)value_split(roll.acl, ",\n", reader->arena);
     for (const char **item = items; *item != NULL; item++) {
-        const char *resolved = machine_list_resolve(reader->arena, *item);
+        bool is_stray_star = g_str_equal(*item, "*") && items[1] != NULL;
+        const char *resolved = is_stray_star ? NULL : machine_list_resolve(reader->arena, *item);
         if (resolved == NULL) {
             reader_report(reader, blocks ? FINDING_ERROR : FINDING_WARNING,
                           properties_find(reader->properties, roll.setting),
@@ -174,7 +189,8 @@ static bool names_groups(const char *acl)
 bool service_policy_names_groups(const ServicePolicy *policy, const RpcProtocol *protocol)
 {
     const Rule *rule = rule_for(policy, protocol);
-    return names_groups(rule->users.acl) || names_groups(rule->blocked_users.acl);
+    return protocol != &RPC_MASTER_PROTOCOL && /* an attempt's id is in no group */
+           (names_groups(rule->users.acl) || names_groups(rule->blocked_users.acl));
 }
 
 /* As in Hadoop, "~hive" stands for everyone on whose behalf hive calls. */
@@ -193,6 +209,25 @@ static bool deny(const char *kind, const char *name, const RpcProtocol *protocol
                 protocol->name, roll->setting);
 }
 
+/* A node need know neither its own principal's name nor its applications' users. */
+static bool check_groups_are_known(const Roll *blocked, const RpcProtocol *protocol,
+                                   const RpcCaller *caller, GError **error)
+{
+    if (!names_groups(blocked->acl)) {
+        return true;
+    }
+    if (caller->standing == GROUPS_FAILED) {
+        return fail(error, ERROR_UNREACHABLE,
+                    "the groups of %s cannot be looked up now, and %s blocks some", caller->user,
+                    blocked->setting);
+    }
+    return caller->standing == GROUPS_SURE || protocol == &RPC_TRACKER_PROTOCOL ||
+           protocol == &RPC_CONTAINER_PROTOCOL ||
+           fail(error, ERROR_DENIED,
+                "no group of %s was found, and %s blocks some; a user who has none belongs in %s",
+                caller->user, blocked->setting, setting_name(SETTING_STATIC_GROUPS));
+}
+
 bool service_policy_check(const ServicePolicy *policy, const RpcProtocol *protocol,
                           const RpcCaller *caller, GError **error)
 {
@@ -207,6 +242,8 @@ bool service_policy_check(const ServicePolicy *policy, const RpcProtocol *protoc
     if (!machine_list_has(rule->hosts.hosts, peer.host)) {
         return deny("Host", peer.host, protocol, &rule->hosts, error);
     }
-    return !machine_list_has(rule->blocked_hosts.hosts, peer.host) ||
-           deny("Host", peer.host, protocol, &rule->blocked_hosts, error);
+    if (machine_list_has(rule->blocked_hosts.hosts, peer.host)) {
+        return deny("Host", peer.host, protocol, &rule->blocked_hosts, error);
+    }
+    return check_groups_are_known(&rule->blocked_users, protocol, caller, error);
 }

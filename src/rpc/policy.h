@@ -25,6 +25,6 @@ unsigned service_policy_edition(const ServicePolicy *policy);
 /* Whether the next function needs the caller's groups. */
 bool service_policy_names_groups(const ServicePolicy *policy, const RpcProtocol *protocol);
 
-/* Fails with ERROR_DENIED, and names the setting. */
+/* Fails with ERROR_DENIED, or ERROR_UNREACHABLE for want of groups, and names the setting. */
 bool service_policy_check(const ServicePolicy *policy, const RpcProtocol *protocol,
                           const RpcCaller *caller, GError **error);

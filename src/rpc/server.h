@@ -29,6 +29,7 @@ typedef struct {
     const char *user;
     const char *real_user;     /* who calls on behalf of `user`; usually NULL */
     const char *const *groups; /* may be empty unless under RPC_BY_ACL or RPC_ADMINS */
+    GroupsStanding standing;   /* of those, if they were looked up */
     LoginClaims token;         /* on a server that takes tokens */
     SocketAddress address;
     RpcLogin login;

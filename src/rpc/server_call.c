@@ -169,7 +169,9 @@ static void run_with_groups(const char *const *names, void *data)
     for (size_t i = 0; i < count; i++) {
         copies[i] = arena_strdup(call->visible.arena, names[i]);
     }
-    call->visible.caller.groups = copies;
+    RpcCaller *caller = &call->visible.caller;
+    caller->groups = copies;
+    caller->standing = groups_standing(call->connection->server->options.groups, caller->user);
     call->lookup = NULL;
     run(call);
 }

@@ -5,8 +5,7 @@
 #include <string.h>
 
 enum {
-    /* Hadoop's client wraps a request whole, and a token's 3DES is slow enough to hold up the loop.
-     */
+    /* Hadoop's client wraps a request whole, and a token's 3DES would hold up the loop. */
     MAX_TOKEN_WRAPPED_FRAME = 8 * 1024 * 1024,
     WRAPPING_SIZE = 1024, /* more than any layer adds */
 };

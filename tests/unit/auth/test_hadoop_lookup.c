@@ -141,3 +141,17 @@ TEST(groups, a_mapping_that_cannot_be_loaded_stops_the_start)
     g_assert_null(groups_from_conf(loop, conf, &error));
     g_assert_cmpstr(error->message, ==, MAPPING ": Hadoop cannot load Missing: no such class");
 }
+
+TEST(groups, a_mapping_of_netgroups_stops_the_start)
+{
+    const char *const classes[] = {
+        "org.apache.hadoop.security.ShellBasedUnixGroupsNetgroupMapping",
+        "org.apache.hadoop.security.JniBasedUnixGroupsNetgroupMappingWithFallback"};
+    g_autoptr(Scratch) scratch = scratch_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(classes); i++) {
+        g_autoptr(Conf) conf = conf_with(scratch, MAPPING, classes[i], NULL, NULL);
+        g_autoptr(GError) error = NULL;
+        g_assert_false(groups_check_mapping(conf, &error));
+        assert_contains(error->message, "no netgroups");
+    }
+}

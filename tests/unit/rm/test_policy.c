@@ -1,5 +1,6 @@
 /* hadoop-policy.xml, and its refresh. */
 #include "rpc/policy.h"
+#include "scratch.h"
 #include "site.h"
 #include "test.h"
 
@@ -45,6 +46,40 @@ TEST(policy, lists_users_groups_and_proxies_and_a_block_wins)
     g_assert_true(admits(site, "eve"));
     g_assert_false(admits(site, "bob"));
     assert_failed(site, ERROR_DENIED, "see " CLIENTS "acl.blocked");
+}
+
+TEST(policy, blocked_groups_stop_a_user_for_whom_none_is_found)
+{
+    g_autoptr(Site) site = site_with_policy(PAIRS(DEFAULTS "acl.blocked", " etl"));
+    g_assert_false(admits(site, "no such user"));
+    assert_failed(site, ERROR_DENIED, "no group of no such user was found");
+    site_add_node(site, 1);
+    g_assert_true(admits(site, "root"));
+    g_assert_true(admits(site, "eve"));
+    g_assert_true(refresh_to(site, PAIRS(DEFAULTS "acl.blocked", "bob")));
+    g_assert_true(admits(site, "no such user"));
+}
+
+TEST(policy, blocked_groups_stop_all_but_masters_while_the_mapping_fails)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_write(scratch, "weft-lookup",
+                  "#!/bin/bash\nwhile read -r kind _; do\n"
+                  "  [[ $kind = load ]] && echo ok || echo failed to connect\ndone >&0\n");
+    scratch_run(scratch, "chmod +x weft-lookup");
+    g_autoptr(Site) site = site_new();
+    site_configure(site, "hadoop-policy.xml", PAIRS(DEFAULTS "acl.blocked", " etl"));
+    site_start(site, PAIRS("hadoop.security.authorization", "true", "hadoop.security.group.mapping",
+                           "Ldap", setting_name(SETTING_NM_PROGRAM_DIR), scratch_path(scratch, "."),
+                           "hadoop.user.group.static.mapping.overrides", "alice="));
+    g_assert_false(admits(site, "bob"));
+    assert_failed(site, ERROR_UNREACHABLE, "the groups of bob cannot be looked up");
+    g_assert_null(site_register_node(site, 1));
+    site->user = "alice";
+    const Pb__AppSpec *spec = site_new_spec(site);
+    g_assert_true(site_submit(site, spec));
+    const Pb__Token *token = site_report(site, spec->app)->master_token;
+    g_assert_nonnull(site_call_as_master(site, token, "registerApplicationMaster", NULL));
 }
 
 TEST(policy, defaults_hold_for_each_protocol_that_has_no_setting)
@@ -124,11 +159,29 @@ TEST(policy, counts_only_with_authorization)
     assert_failed(site, ERROR_FAILED, "hadoop.security.authorization was false");
 }
 
-TEST(policy, a_misspelt_name_is_reported)
+TEST(policy, what_is_unlikely_to_be_meant_is_reported)
 {
-    g_autoptr(Conf) conf = conf_from_pairs(PAIRS(CLIENTS "alc", "bob"), ROLE_RESOURCEMANAGER, NULL);
-    g_autoptr(Findings) findings = findings_new();
-    service_policy_free(service_policy_examine(conf, ROLE_RESOURCEMANAGER, findings));
-    g_assert_cmpuint(findings_count(findings), ==, 1);
-    assert_contains(findings_at(findings, 0)->text, "did you mean " CLIENTS "acl?");
+    const char *const cases[][3] = {
+        {CLIENTS "alc", "bob", "did you mean " CLIENTS "acl?"},
+        {CLIENTS "acl", "", "a single space admits nobody"},
+        {CLIENTS "acl.blocked", "alice, bob", "so bob counts as a group"},
+        {CLIENTS "acl.blocked", "\n  bob,eve\n", "so bob counts as a group"},
+        {CLIENTS "hosts.blocked", "*,10.0.0.1", "would block nobody"},
+        {CLIENTS "hosts.blocked", "10.0.0.1,*", "would block nobody"},
+        {CLIENTS "acl", "alice,bob staff, Domain Users", NULL},
+        {CLIENTS "acl", "\n  *\n", NULL},
+        {CLIENTS "hosts", "\n  10.0.0.1, 10.0.0.2\n", NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Site) site = site_new();
+        site_configure(site, "yarn-site.xml", PAIRS("hadoop.security.authorization", "true"));
+        site_configure(site, "hadoop-policy.xml", PAIRS(cases[i][0], cases[i][1]));
+        g_autoptr(Conf) conf = conf_load(site->directory, ROLE_RESOURCEMANAGER, NULL);
+        g_autoptr(Findings) findings = findings_new();
+        service_policy_free(service_policy_examine(conf, ROLE_RESOURCEMANAGER, findings));
+        g_assert_cmpuint(findings_count(findings), ==, cases[i][2] != NULL);
+        if (cases[i][2] != NULL) {
+            assert_contains(findings_at(findings, 0)->text, cases[i][2]);
+        }
+    }
 }
