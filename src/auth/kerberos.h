@@ -4,10 +4,11 @@
  *
  * An error's code says what to do about it:
  *   ERROR_CONFIG       our own keytab, principal or krb5.conf cannot be used
- *   ERROR_DENIED       the peer's credential is refused, or the KDC refuses us, or we have no
- * ticket ERROR_UNREACHABLE  no KDC answers; it may help to try again ERROR_LIMIT        a token is
- * too long, or too many steps are waiting Its message gives the cause and no secret. The caller
- * adds the peer.
+ *   ERROR_DENIED       the peer's credential is refused, or we are given no ticket
+ *   ERROR_UNREACHABLE  no KDC answers; it may help to try again
+ *   ERROR_LIMIT        a token is too long, or too many steps are waiting
+ *
+ * Its message gives the cause and no secret. The caller adds the peer.
  */
 #pragma once
 

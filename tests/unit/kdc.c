@@ -12,12 +12,24 @@
 
 #define SCRIPTS DOCS_DIRECTORY "/../tests/kdc/"
 
-static struct {
+typedef struct {
+    const char *realm;
     Scratch *scratch;
     SocketAddress address;
     GPid pid; /* 0 while it is stopped */
     const char *keytab;
-} kdc;
+} Kdc;
+
+static Kdc kdc = {.realm = KDC_REALM};
+
+static void stop(Kdc *self)
+{
+    if (self->pid != 0) {
+        kill(self->pid, SIGKILL);
+        child_reap(self->pid);
+        self->pid = 0;
+    }
+}
 
 static void clean_up(void)
 {
@@ -26,37 +38,46 @@ static void clean_up(void)
 }
 
 /* The socket stays open and never listens, so that nobody else is given the port. */
-static void reserve_port(void)
+static void reserve_port(Kdc *self)
 {
-    kdc.address.v4 =
+    self->address.v4 =
         (struct sockaddr_in){.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     int holder = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    g_assert_no_errno(bind(holder, &kdc.address.any, sizeof kdc.address.v4));
-    g_assert_no_errno(getsockname(holder, &kdc.address.any, &(socklen_t){sizeof kdc.address}));
+    g_assert_no_errno(bind(holder, &self->address.any, sizeof self->address.v4));
+    g_assert_no_errno(getsockname(holder, &self->address.any, &(socklen_t){sizeof self->address}));
 }
 
-static bool is_listening(void)
+static bool is_listening(const Kdc *self)
 {
     int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    bool is_taken = connect(probe, &kdc.address.any, sizeof kdc.address.v4) == 0;
+    bool is_taken = connect(probe, &self->address.any, sizeof self->address.v4) == 0;
     close(probe);
     return is_taken;
 }
 
-static void serve(void)
+static void serve(Kdc *self)
 {
-    g_autofree char *port = g_strdup_printf("%u", ntohs(kdc.address.v4.sin_port));
+    g_autofree char *port = g_strdup_printf("%u", ntohs(self->address.v4.sin_port));
     const char *script = SCRIPTS "serve";
-    const char *argv[] = {script, scratch_path(kdc.scratch, "kdc"), port, KDC_REALM, NULL};
+    const char *argv[] = {script, scratch_path(self->scratch, "kdc"), port, self->realm, NULL};
     g_assert_true(g_spawn_async(NULL, (char **)argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
-                                &kdc.pid, NULL));
-    while (!is_listening()) {
-        if (waitpid(kdc.pid, NULL, WNOHANG) != 0) {
-            g_error("the KDC has ended: %s", scratch_read(kdc.scratch, "kdc/log"));
+                                &self->pid, NULL));
+    while (!is_listening(self)) {
+        if (waitpid(self->pid, NULL, WNOHANG) != 0) {
+            g_error("the KDC has ended: %s", scratch_read(self->scratch, "kdc/log"));
         }
         g_usleep(5000);
     }
+}
+
+static void administer(const Kdc *self, const char *commands)
+{
+    const char *argv[] = {SCRIPTS "admin", scratch_path(self->scratch, "kdc"), commands, NULL};
+    int status = -1;
+    g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, NULL,
+                 &status, NULL);
+    g_assert_cmpint(status, ==, 0);
 }
 
 static void set_up(void)
@@ -66,8 +87,8 @@ static void set_up(void)
     g_setenv("KRB5_CONFIG", scratch_path(kdc.scratch, "kdc/krb5.conf"), TRUE);
     g_setenv("KRB5CCNAME", scratch_path(kdc.scratch, "no-ticket"), TRUE);
     g_setenv("KRB5RCACHEDIR", scratch_path(kdc.scratch, "kdc/replay"), TRUE);
-    reserve_port();
-    serve();
+    reserve_port(&kdc);
+    serve(&kdc);
     kdc.keytab = scratch_path(kdc.scratch, "all.keytab");
     const char *const names[] = {"rm/localhost",   "nm/localhost", "nn/localhost",
                                  "HTTP/localhost", "alice",        "bob"};
@@ -84,17 +105,13 @@ void kdc_start(void)
     if (kdc.scratch == NULL) {
         set_up();
     } else if (kdc.pid == 0) {
-        serve();
+        serve(&kdc);
     }
 }
 
 void kdc_stop(void)
 {
-    if (kdc.pid != 0) {
-        kill(kdc.pid, SIGKILL);
-        child_reap(kdc.pid);
-        kdc.pid = 0;
-    }
+    stop(&kdc);
 }
 
 void kdc_signal(int number)
@@ -128,9 +145,30 @@ void kdc_admin(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *commands = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    const char *argv[] = {SCRIPTS "admin", scratch_path(kdc.scratch, "kdc"), commands, NULL};
-    int status = -1;
-    g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, NULL,
-                 &status, NULL);
-    g_assert_cmpint(status, ==, 0);
+    administer(&kdc, commands);
+}
+
+void kdc_with_foreigner(const char *name, void (*use)(KerberosLogin *login))
+{
+    static const char TRUST[] = "addprinc -pw shared krbtgt/" KDC_REALM "@" KDC_FOREIGN_REALM;
+    kdc_start();
+    g_autoptr(Scratch) scratch = scratch_new();
+    Kdc other = {KDC_FOREIGN_REALM, scratch, .keytab = scratch_path(scratch, "keytab")};
+    reserve_port(&other);
+    serve(&other);
+    g_autofree char *commands = g_strdup_printf("%s\naddprinc -randkey %s\nktadd -k %s %s", TRUST,
+                                                name, other.keytab, name);
+    administer(&other, commands);
+    administer(&kdc, TRUST);
+
+    g_autofree char *usual = g_strdup(g_getenv("KRB5_CONFIG"));
+    g_autofree char *both = g_strconcat(usual, ":", scratch_path(scratch, "kdc/krb5.conf"), NULL);
+    g_setenv("KRB5_CONFIG", both, TRUE);
+    g_autofree char *principal = g_strconcat(name, "@" KDC_FOREIGN_REALM, NULL);
+    g_autoptr(KerberosLogin) login =
+        kerberos_login_from_keytab(principal, NULL, other.keytab, NULL);
+    g_assert_nonnull(login);
+    use(login);
+    g_setenv("KRB5_CONFIG", usual, TRUE);
+    stop(&other);
 }

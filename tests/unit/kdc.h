@@ -4,6 +4,7 @@
 #include "auth/kerberos.h"
 
 #define KDC_REALM "WEFT.TEST"
+#define KDC_FOREIGN_REALM "OTHER.TEST"
 
 /* Starts it unless it runs, and sets the KRB5 variables. It ends with the program. */
 void kdc_start(void);
@@ -22,3 +23,6 @@ KerberosLogin *kdc_login(const char *principal);
 
 /* Runs commands of kadmin, one a line. */
 void kdc_admin(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Lends a login of `name` in a second realm, whose KDC runs meanwhile and is trusted. */
+void kdc_with_foreigner(const char *name, void (*use)(KerberosLogin *login));

@@ -55,6 +55,9 @@ static void clear(void *data)
     KerberosContext *context = data;
     OM_uint32 ignored;
     if (context->handle != GSS_C_NO_CONTEXT) {
+        if (context->is_initiator && !context->is_established) {
+            login_doubt(context->login);
+        }
         gss_delete_sec_context(&ignored, &context->handle, GSS_C_NO_BUFFER);
     }
     release_credential(context);

@@ -288,6 +288,13 @@ gss_cred_id_t login_initiate(KerberosLogin *login, KerberosMechanism mechanism, 
     return acquire(mechanism, GSS_C_INITIATE, &(gss_key_value_set_desc){1, &element}, error);
 }
 
+void login_doubt(KerberosLogin *login)
+{
+    if (login->tickets != NULL) {
+        tickets_doubt(login->tickets);
+    }
+}
+
 static krb5_error_code copy_cache(krb5_context library, krb5_ccache from, const char *name)
 {
     krb5_principal principal = NULL;

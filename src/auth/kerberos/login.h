@@ -14,4 +14,10 @@ gss_cred_id_t login_accept(KerberosLogin *login, KerberosMechanism mechanism, GE
 gss_cred_id_t login_initiate(KerberosLogin *login, KerberosMechanism mechanism, char **server,
                              TicketCache **cache, GError **error);
 
+/*
+ * A server has not taken a ticket. If it has new keys, the one in the cache would fail until its
+ * end, so a service gets new ones. This does not block.
+ */
+void login_doubt(KerberosLogin *login);
+
 gss_OID mechanism_oid(KerberosMechanism mechanism);

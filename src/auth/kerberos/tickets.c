@@ -7,6 +7,7 @@
 enum {
     MIN_PAUSE_MS = 250,       /* after a failure; until then it is the answer to everyone */
     MAX_PAUSE_MS = 60 * 1000, /* also how soon a jump of the wall clock is noticed */
+    DOUBT_INTERVAL_MS = 60 * 1000,
 };
 
 struct TicketCache {
@@ -27,9 +28,11 @@ struct Tickets {
     int64_t failed_us;
 
     GMutex mutex; /* for the rest; never held for long */
-    GCond freed;
+    GCond changed;
     bool is_freed;
-    TicketCache *cache; /* NULL until the first login */
+    bool is_doubted;
+    int64_t next_doubt_ms; /* until then none counts */
+    TicketCache *cache;    /* NULL until the first login */
 };
 
 /* ---- One cache ---- */
@@ -120,7 +123,7 @@ static void clear_tickets(void *data)
 {
     Tickets *tickets = data;
     ticket_cache_unref(tickets->cache);
-    g_cond_clear(&tickets->freed);
+    g_cond_clear(&tickets->changed);
     g_mutex_clear(&tickets->mutex);
     g_clear_error(&tickets->failure);
     g_mutex_clear(&tickets->asking);
@@ -179,10 +182,12 @@ static bool await_renewal(Tickets *tickets)
     LOCK_UNTIL_RETURN(&tickets->mutex);
     do {
         int64_t until_us = g_get_monotonic_time() + pause_ms(tickets->cache) * 1000;
-        while (!tickets->is_freed &&
-               g_cond_wait_until(&tickets->freed, &tickets->mutex, until_us)) {
+        while (!tickets->is_freed && !tickets->is_doubted &&
+               g_cond_wait_until(&tickets->changed, &tickets->mutex, until_us)) {
         }
-    } while (!tickets->is_freed && clock_wall_ms() < tickets->cache->renewal_ms);
+    } while (!tickets->is_freed && !tickets->is_doubted &&
+             clock_wall_ms() < tickets->cache->renewal_ms);
+    tickets->is_doubted = false;
     return !tickets->is_freed;
 }
 
@@ -219,7 +224,7 @@ Tickets *tickets_new(Keytab *keytab, const char *principal)
     tickets->principal = g_strdup(principal);
     g_mutex_init(&tickets->asking);
     g_mutex_init(&tickets->mutex);
-    g_cond_init(&tickets->freed);
+    g_cond_init(&tickets->changed);
     return tickets;
 }
 
@@ -230,7 +235,7 @@ void tickets_free(Tickets *tickets)
     }
     g_mutex_lock(&tickets->mutex);
     tickets->is_freed = true;
-    g_cond_signal(&tickets->freed);
+    g_cond_signal(&tickets->changed);
     g_mutex_unlock(&tickets->mutex);
     g_atomic_rc_box_release_full(tickets, clear_tickets);
 }
@@ -244,4 +249,14 @@ TicketCache *tickets_get(Tickets *tickets, GError **error)
     LOCK_UNTIL_RETURN(&tickets->asking);
     cache = valid_cache(tickets); /* another thread may have been asking */
     return cache != NULL ? cache : log_in(tickets, error);
+}
+
+void tickets_doubt(Tickets *tickets)
+{
+    LOCK_UNTIL_RETURN(&tickets->mutex);
+    if (clock_boot_ms() >= tickets->next_doubt_ms) {
+        tickets->next_doubt_ms = clock_boot_ms() + DOUBT_INTERVAL_MS;
+        tickets->is_doubted = true;
+        g_cond_signal(&tickets->changed);
+    }
 }

@@ -23,3 +23,6 @@ void tickets_free(Tickets *tickets);
  * gets the next after four fifths of each ticket's life, and tries until it succeeds.
  */
 TicketCache *tickets_get(Tickets *tickets, GError **error);
+
+/* Has that thread get the next cache now, but at most once a minute. It does not block. */
+void tickets_doubt(Tickets *tickets);

@@ -258,6 +258,77 @@ TEST(secure, a_port_may_be_for_one_principal_on_its_own_host)
                    "only for nm/_HOST" REALM);
 }
 
+TEST(secure, a_node_is_refused_away_from_the_host_in_its_principal)
+{
+    kdc_admin("addprinc -randkey nm/127.0.0.9\nktadd -k %s nm/127.0.0.9", kdc_keytab());
+    g_autoptr(RpcSecurity) server = security_of(RM, ALL_LEVELS);
+    g_autoptr(RpcSecurity) node = security_of("nm/127.0.0.9", ALL_LEVELS);
+    g_autoptr(Rig) rig = rig_new();
+    RpcServerOptions options = {.security = server, .client_principal = "nm/_HOST"};
+    rig_serve(rig, options);
+    assert_caller(log_in(rig, (RpcClientOptions){.security = node}), "nm", RPC_LOGIN_KERBEROS);
+    rpc_server_free(rig->server);
+    options.checks_client_host = true;
+    rig_serve(rig, options);
+    assert_refused(rig, (RpcClientOptions){.security = node}, ERROR_DENIED,
+                   "own host: 127.0.0.9 is not a name of 127.0.0.1");
+}
+
+static void try_foreigner(KerberosLogin *login)
+{
+    const char *rules = "RULE:[2:$1@$0](.*@" KDC_FOREIGN_REALM ")s/@.*/_guest/ DEFAULT";
+    g_autoptr(RpcSecurity) strict = security_of(RM, "authentication");
+    g_autoptr(RpcSecurity) welcoming = security_with(RM, "hadoop.security.auth_to_local", rules);
+    const RpcSecurity foreigner = {.is_secure = true, .login = login};
+    RpcClientOptions options = {.security = &foreigner, .server_principal = RM REALM};
+    g_autoptr(Rig) rig = rig_new();
+    rig_serve(rig, (RpcServerOptions){.security = strict});
+    assert_refused(rig, options, ERROR_DENIED, "it is of a foreign realm");
+
+    rpc_server_free(rig->server);
+    rig_serve(rig, (RpcServerOptions){.security = welcoming});
+    assert_caller(log_in(rig, options), "nm_guest", RPC_LOGIN_KERBEROS);
+
+    rpc_server_free(rig->server);
+    rig_serve(rig, (RpcServerOptions){.security = welcoming, .client_principal = "nm/_HOST"});
+    assert_refused(rig, options, ERROR_DENIED, "the caller is nm/localhost@" KDC_FOREIGN_REALM);
+}
+
+TEST(secure, a_trusted_realm_needs_a_rule_and_its_nodes_are_not_ours)
+{
+    kdc_with_foreigner("nm/localhost", try_foreigner);
+}
+
+static RpcSecurity *with_new_keys(const char *keytab)
+{
+    kdc_admin("addprinc -randkey rekeyed/localhost\nktadd -k %s rekeyed/localhost", keytab);
+    g_autoptr(Conf) conf = conf_from_pairs(
+        (const char *[]){"hadoop.security.authentication", "kerberos", NULL}, ROLE_COMMAND, NULL);
+    g_autoptr(KerberosLogin) login =
+        kerberos_login_from_keytab("rekeyed/localhost", NULL, keytab, NULL);
+    return rpc_security_new(conf, login, NULL);
+}
+
+TEST(secure, a_daemon_gets_a_new_ticket_once_the_server_has_new_keys)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(RpcSecurity) node = security_of("nm/localhost", ALL_LEVELS);
+    RpcClientOptions options = {.security = node, .server_principal = "rekeyed/localhost"};
+    g_autoptr(RpcSecurity) before = with_new_keys(scratch_path(scratch, "old"));
+    g_autoptr(RpcSecurity) after = NULL;
+    g_autoptr(Rig) rig = rig_new();
+    rig_serve(rig, (RpcServerOptions){.security = before});
+    assert_caller(log_in(rig, options), "nm", RPC_LOGIN_KERBEROS);
+
+    rpc_server_free(rig->server);
+    after = with_new_keys(scratch_path(scratch, "new"));
+    rig_serve(rig, (RpcServerOptions){.security = after});
+    outcome_assert_error(log_in(rig, options), ERROR_DENIED, "out of date");
+    while (log_in(rig, options).message != NULL) {
+        g_usleep(10 * 1000);
+    }
+}
+
 /* ---- A peer that makes its own frames ---- */
 
 static RawPeer *begin_raw(Rig *rig, const RpcSecurity *security, const Pb__Token *token)
