@@ -16,16 +16,12 @@ static bool put_terms(KerberosContext *context, unsigned levels, Arena *arena, B
                                  error);
 }
 
-static bool take_terms(KerberosContext *context, Protections own, Arena *arena, Blob wrapped,
-                       Blob *message, GssapiTerms *terms, GError **error)
+static bool read_terms(Protections own, Blob message, GssapiTerms *terms, GError **error)
 {
-    if (!kerberos_context_unwrap(context, wrapped, false, arena, message, error)) {
-        return false;
-    }
-    if (message->len < TERMS_SIZE) {
+    if (message.len < TERMS_SIZE) {
         return fail(error, ERROR_INVALID, "the peer's terms of protection are cut short");
     }
-    const uint8_t *bytes = message->data;
+    const uint8_t *bytes = message.data;
     size_t size = (size_t)bytes[1] << 16 | (size_t)bytes[2] << 8 | bytes[3];
     *terms = (GssapiTerms){protections_choose(own, bytes[0], error), MIN(size, SASL_BUFFER_SIZE)};
     if (terms->protection > PROTECTION_AUTHENTICATION && size < SASL_MIN_BUFFER_SIZE) {
@@ -33,6 +29,31 @@ static bool take_terms(KerberosContext *context, Protections own, Arena *arena, 
                     size, SASL_MIN_BUFFER_SIZE);
     }
     return terms->protection != PROTECTION_NONE;
+}
+
+bool sasl_gssapi_read_offer(Protections own, Blob message, GssapiTerms *terms, GError **error)
+{
+    if (message.len > TERMS_SIZE) {
+        return fail(error, ERROR_INVALID, "the server's terms of protection are too long");
+    }
+    return read_terms(own, message, terms, error);
+}
+
+bool sasl_gssapi_read_choice(Protections own, Blob message, const char *peer, GssapiTerms *terms,
+                             GError **error)
+{
+    if (!read_terms(own, message, terms, error)) {
+        return false;
+    }
+    if (message.data[0] != terms->protection) {
+        return fail(error, ERROR_INVALID, "the client chose more than one level of protection");
+    }
+    size_t length = message.len - TERMS_SIZE;
+    if (length > 0 &&
+        (length != strlen(peer) || memcmp(message.data + TERMS_SIZE, peer, length) != 0)) {
+        return fail(error, ERROR_DENIED, "%s asks to be taken for another principal", peer);
+    }
+    return true;
 }
 
 bool sasl_gssapi_offer(KerberosContext *context, Protections own, Arena *arena, Blob *offer,
@@ -45,7 +66,8 @@ bool sasl_gssapi_choose(KerberosContext *context, Protections own, Arena *arena,
                         Blob *choice, GssapiTerms *terms, GError **error)
 {
     Blob message;
-    return take_terms(context, own, arena, offer, &message, terms, error) &&
+    return kerberos_context_unwrap(context, offer, false, arena, &message, error) &&
+           sasl_gssapi_read_offer(own, message, terms, error) &&
            put_terms(context, terms->protection, arena, choice, error);
 }
 
@@ -53,19 +75,8 @@ bool sasl_gssapi_accept(KerberosContext *context, Protections own, Arena *arena,
                         GssapiTerms *terms, GError **error)
 {
     Blob message;
-    if (!take_terms(context, own, arena, choice, &message, terms, error)) {
-        return false;
-    }
-    if (message.data[0] != terms->protection) {
-        return fail(error, ERROR_INVALID, "the client chose more than one level of protection");
-    }
-    const char *peer = kerberos_context_peer(context);
-    size_t length = message.len - TERMS_SIZE;
-    if (length > 0 &&
-        (length != strlen(peer) || memcmp(message.data + TERMS_SIZE, peer, length) != 0)) {
-        return fail(error, ERROR_DENIED, "%s asks to be taken for another principal", peer);
-    }
-    return true;
+    return kerberos_context_unwrap(context, choice, false, arena, &message, error) &&
+           sasl_gssapi_read_choice(own, message, kerberos_context_peer(context), terms, error);
 }
 
 typedef struct {

@@ -24,5 +24,10 @@ bool sasl_gssapi_choose(KerberosContext *context, Protections own, Arena *arena,
 bool sasl_gssapi_accept(KerberosContext *context, Protections own, Arena *arena, Blob choice,
                         GssapiTerms *terms, GError **error);
 
+/* What those two make of a message once it is unwrapped. `peer` is the client's principal. */
+bool sasl_gssapi_read_offer(Protections own, Blob message, GssapiTerms *terms, GError **error);
+bool sasl_gssapi_read_choice(Protections own, Blob message, const char *peer, GssapiTerms *terms,
+                             GError **error);
+
 /* Takes over `context`. At PROTECTION_AUTHENTICATION it frees that, and is NULL. */
 SaslLayer *sasl_gssapi_new_layer(KerberosContext *context, GssapiTerms terms);

@@ -6,6 +6,7 @@
  */
 #include "zk/sasl.h"
 
+#include "auth/sasl_gssapi.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "os/mutex.h"
@@ -13,7 +14,6 @@
 
 #define THREADED
 #define HAVE_CYRUS_SASL_H
-#include <netdb.h>
 #include <sasl/sasl.h>
 #include <sasl/saslplug.h>
 #include <string.h>
@@ -21,8 +21,6 @@
 
 enum {
     CALLBACK_OWNER = 0x57454654, /* none of Cyrus's: it only carries the ZkSasl to the mechanism */
-    LAYER_NONE = 1,
-    OFFER_BYTES = 4, /* the layers, and the size of a buffer */
     FAILURE_MEMORY_US = 60 * G_USEC_PER_SEC,
 };
 
@@ -65,38 +63,22 @@ GError *zk_sasl_recent_failure(void)
 
 /* ---- The server's principal ---- */
 
-static bool resolves_to(const char *host, const char *number)
-{
-    struct addrinfo *found = NULL;
-    if (getaddrinfo(host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found) != 0) {
-        return false;
-    }
-    bool is_among = false;
-    for (const struct addrinfo *one = found; one != NULL && !is_among; one = one->ai_next) {
-        char text[NI_MAXHOST];
-        is_among = getnameinfo(one->ai_addr, one->ai_addrlen, text, sizeof text, NULL, 0,
-                               NI_NUMERICHOST) == 0 &&
-                   g_str_equal(text, number);
-    }
-    freeaddrinfo(found);
-    return is_among;
-}
-
 /* As in ZooKeeper's Java client: the name that the address has, or else the one that was given. */
 static char *server_host(const ZkSettings *settings, const char *number)
 {
     HostPort numeric = {0};
     g_strlcpy(numeric.host, number, sizeof numeric.host);
     SocketAddress address;
-    char name[NI_MAXHOST];
-    if (socket_address_from_numeric(&numeric, &address) &&
-        getnameinfo(&address.any, sizeof address, name, sizeof name, NULL, 0, NI_NAMEREQD) == 0 &&
-        resolves_to(name, number)) {
+    if (!socket_address_from_numeric(&numeric, &address)) {
+        return g_strdup(number);
+    }
+    g_autofree char *name = net_name_of(number);
+    if (!g_str_equal(name, number) && socket_address_confirm(name, &address, NULL)) {
         return g_ascii_strdown(name, -1);
     }
     for (guint i = 0; i < settings->servers->len; i++) {
         const char *given = g_array_index(settings->servers, HostPort, i).host;
-        if (resolves_to(given, number)) {
+        if (socket_address_confirm(given, &address, NULL)) {
             return g_ascii_strdown(given, -1);
         }
     }
@@ -133,20 +115,10 @@ static void end_exchange(void *state, G_GNUC_UNUSED const sasl_utils_t *cyrus)
     }
 }
 
-/* The answer names no other user to act as. */
-static bool choose_layer(Exchange *exchange, Blob wrapped, Blob *reply, GError **error)
+static bool choose_layer(Exchange *exchange, Blob offer, Blob *reply, GError **error)
 {
-    static const uint8_t CHOICE[OFFER_BYTES] = {LAYER_NONE};
-    Blob offer;
-    if (!kerberos_context_unwrap(exchange->context, wrapped, false, exchange->arena, &offer,
-                                 error)) {
-        return false;
-    }
-    if (offer.len != OFFER_BYTES || (offer.data[0] & LAYER_NONE) == 0) {
-        return fail(error, ERROR_UNSUPPORTED, "the server demands a security layer");
-    }
-    return kerberos_context_wrap(exchange->context, blob_of(CHOICE, sizeof CHOICE), false,
-                                 exchange->arena, reply, error);
+    return sasl_gssapi_choose(exchange->context, (Protections){{PROTECTION_AUTHENTICATION}},
+                              exchange->arena, offer, reply, &(GssapiTerms){0}, error);
 }
 
 static int take_step(void *state, sasl_client_params_t *parameters, const char *in,

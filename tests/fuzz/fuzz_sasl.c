@@ -1,6 +1,7 @@
 /*
  * What a server sends while a client logs in, and afterwards in wrapped frames: no guess completes
  * a secure client's login, and any principal or pattern is judged. Input is a stream of frames.
+ * It is also read as GSSAPI's terms of protection, which never agree on what was not allowed.
  */
 #include "fuzz.h"
 #include "proto/build.h"
@@ -85,10 +86,35 @@ static void unwrap_all(Blob input, WrapSender self)
     channel_close(&channel);
 }
 
+static void assert_allowed(Protections own, GssapiTerms terms)
+{
+    g_assert(terms.protection == own.levels[0] || terms.protection == own.levels[1]);
+    g_assert(terms.protection != PROTECTION_NONE && terms.peer_buffer <= SASL_BUFFER_SIZE);
+    g_assert(terms.protection == PROTECTION_AUTHENTICATION ||
+             terms.peer_buffer >= SASL_MIN_BUFFER_SIZE);
+}
+
+static void read_terms(Blob input, Protections own)
+{
+    GssapiTerms terms;
+    if (sasl_gssapi_read_offer(own, input, &terms, NULL)) {
+        assert_allowed(own, terms);
+        g_assert(input.data[0] & terms.protection);
+    }
+    if (sasl_gssapi_read_choice(own, input, "alice@R", &terms, NULL)) {
+        assert_allowed(own, terms);
+        g_assert(input.data[0] == terms.protection);
+        g_assert(input.len == 4 || (input.len == 11 && memcmp(input.data + 4, "alice@R", 7) == 0));
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     log_in(blob_of(data, size));
     unwrap_all(blob_of(data, size), WRAP_FROM_CLIENT);
     unwrap_all(blob_of(data, size), WRAP_FROM_SERVER);
+    read_terms(blob_of(data, size), (Protections){{PROTECTION_PRIVACY}});
+    read_terms(blob_of(data, size),
+               (Protections){{PROTECTION_INTEGRITY, PROTECTION_AUTHENTICATION}});
     return 0;
 }

@@ -9,5 +9,6 @@ unit_tests += {'auth': files(
   'test_kerberos.c',
   'test_keys.c',
   'test_name_rules.c',
+  'test_sasl_gssapi.c',
   'test_tokens.c',
 )}
