@@ -35,9 +35,26 @@ static void check_split_index(const Conf *conf, Setting setting, Findings *findi
     }
 }
 
+static void check_secrecy(const Conf *conf, const GArray *acl, Findings *findings)
+{
+    for (guint i = 0; i < acl->len; i++) {
+        const ZkIdentity *entry = &g_array_index(acl, ZkIdentity, i);
+        if (g_str_equal(entry->scheme, "world") &&
+            (entry->permissions & (ZK_READ | ZK_WRITE | ZK_CREATE | ZK_ADMIN)) != 0) {
+            conf_report(conf, SETTING_ZK_ACL, findings, FINDING_WARNING,
+                        "it admits the world, so anyone who reaches ZooKeeper can get at the keys "
+                        "of tokens, and be any user in spite of Kerberos");
+            return;
+        }
+    }
+}
+
 void zookeeper_store_check(const Conf *conf, Findings *findings)
 {
-    zk_settings_free(zk_settings_read(conf, findings));
+    g_autoptr(ZkSettings) settings = zk_settings_read(conf, findings);
+    if (settings != NULL && kerberos_is_enabled(conf)) {
+        check_secrecy(conf, settings->acl, findings);
+    }
     zk_path_check(conf, SETTING_ZK_STORE_PATH, findings);
     g_autoptr(GArray) root_acl G_GNUC_UNUSED =
         has_own_root_acl(conf) ? zk_acl_read(conf, SETTING_ZK_STORE_ROOT_ACL, findings) : NULL;

@@ -155,6 +155,21 @@ TEST(check, mistakes_about_zookeeper_are_found_with_no_server)
         g_assert_null(g_strrstr(found(rig, FINDING_ERROR), "secret"));
     }
 }
+
+TEST(check, under_kerberos_a_store_that_the_world_can_read_is_warned_of)
+{
+    g_autoptr(Rig) rig = rig_on_sqlite();
+    rig_set(rig, CLASS, STORE_PACKAGE "ZKRMStateStore");
+    rig_set(rig, "hadoop.zk.address", "127.0.0.1");
+    assert_text(found(rig, FINDING_WARNING), "");
+    rig_set(rig, "hadoop.security.authentication", "kerberos");
+    assert_contains(found(rig, FINDING_WARNING), "the keys of tokens");
+    rig_set(rig, "hadoop.zk.auth", "digest:yarn:secret");
+    rig_set(rig, "hadoop.zk.acl", "auth::rwcda,world:anyone:r");
+    assert_contains(found(rig, FINDING_WARNING), "the keys of tokens");
+    rig_set(rig, "hadoop.zk.acl", "auth::rwcda");
+    assert_text(found(rig, FINDING_WARNING), "");
+}
 #else
 TEST(check, a_build_with_no_client_says_so)
 {
