@@ -11,6 +11,7 @@
 
 #define POLICY_FILE "hadoop-policy.xml"
 #define DEFAULT_STEM "security.service.authorization.default"
+#define FALSE_SPACE "(?! )\\p{Z}|[^\\s,]\\t+[^\\s,]"
 
 static const struct {
     const RpcProtocol *protocol;
@@ -75,10 +76,15 @@ static Roll read_roll(const Reader *reader, const char *stem, const char *end, b
 static Roll read_users(const Reader *reader, const char *stem, const char *end, bool blocks)
 {
     Roll roll = read_roll(reader, stem, end, blocks);
+    const Property *property = properties_find(reader->properties, roll.setting);
+    if (g_regex_match_simple(FALSE_SPACE, roll.acl, 0, 0)) {
+        reader_report(reader, blocks ? FINDING_ERROR : FINDING_WARNING, property,
+                      "a tab, or a space that is not ASCII's, counts as part of a name");
+    }
     const char *space = strchrnul(roll.acl, ' ');
     const char *groups = space + strspn(space, " \t\r\n,*");
     if (*groups != '\0' && space > roll.acl && strchr(",\t\r\n", space[-1]) != NULL) {
-        reader_report(reader, FINDING_WARNING, properties_find(reader->properties, roll.setting),
+        reader_report(reader, FINDING_WARNING, property,
                       "the users end at the first space, so %.*s counts as a group",
                       (int)MIN(strcspn(groups, ",\r\n"), 100), groups);
     }
