@@ -1,4 +1,4 @@
-sources += files('delegation.c', 'fetch.c', 'tree.c')
+sources += files('delegation.c', 'dir_lock.c', 'fetch.c', 'tree.c')
 sources += files('filesystem.c', 'local.c', 'location.c', 'settings.c', 'wait.c')
 subdir('hdfs')
 subdir('shell')

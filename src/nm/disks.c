@@ -1,5 +1,6 @@
 #include "nm/disks.h"
 
+#include "fs/dir_lock.h"
 #include "fs/tree.h"
 #include "nm/health/fillers.h"
 #include "nm/health/probe.h"
@@ -7,11 +8,7 @@
 #include "os/worker.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
-
-#define LOCK_FILE ".weft-lock"
 
 enum {
     PATIENCE_MS = 5 * 60 * 1000, /* with a disk that does not answer */
@@ -37,7 +34,7 @@ typedef struct {
     bool is_probed; /* while it is, what follows is a worker's */
     Room found;
     GError *failure;
-    int lock;
+    DirLock lock;
 } Disk;
 
 struct Disks {
@@ -96,31 +93,12 @@ static void count_full_disks(Disks *disks)
     fillers_update(disks->fillers, (const char *const *)local, (const char *const *)log);
 }
 
-/*
- * A NodeManager ends what it finds in its local directories, so two must never share one. Whoever
- * can open a file can lock it, so the lock is not on the directory, which every user may read. On
- * a disk that is too full for the file, it is tried again at the next check.
- */
+/* A NodeManager ends what it finds in its local directories, so two must never share one. */
 static bool lock(Disk *disk, GError **error)
 {
-    if (disk->kind != DISKS_LOCAL || disk->lock >= 0) {
-        return true;
-    }
-    g_autofree char *path = g_build_filename(disk->path, LOCK_FILE, NULL);
-    disk->lock = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
-    if (disk->lock < 0) {
-        return errno == ENOSPC || errno == EDQUOT || fail_errno(error, "cannot open %s", path);
-    }
-    return flock(disk->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+    return disk->kind != DISKS_LOCAL || dir_lock_take(&disk->lock, disk->path) ||
+           errno != EWOULDBLOCK ||
            fail(error, ERROR_CONFIG, "another NodeManager is using %s", disk->path);
-}
-
-static void unlock(Disk *disk)
-{
-    if (disk->lock >= 0) {
-        close(disk->lock);
-        disk->lock = -1;
-    }
 }
 
 static void probe(void *data)
@@ -129,7 +107,7 @@ static void probe(void *data)
     g_clear_error(&disk->failure);
     if (!probe_directory(disk->disks->conf, disk->path, &disk->found, &disk->failure) ||
         !lock(disk, &disk->failure)) {
-        unlock(disk); /* so that the operator can unmount it */
+        dir_lock_release(&disk->lock); /* so that the operator can unmount it */
     }
 }
 
@@ -298,7 +276,7 @@ Disks *disks_new(Loop *loop, const Conf *conf, GError **error)
     for (DiskKind kind = 0; kind < DISK_KIND_COUNT; kind++) {
         for (char **path = disks->all[kind]; *path != NULL; path++) {
             Disk *disk = disks->end++;
-            *disk = (Disk){.disks = disks, .kind = kind, .path = *path, .lock = -1};
+            *disk = (Disk){.disks = disks, .kind = kind, .path = *path, .lock = DIR_LOCK_NONE};
             probe(disk);
             if (disk->failure != NULL && error_code(disk->failure) == ERROR_CONFIG) {
                 g_propagate_prefixed_error(error, g_steal_pointer(&disk->failure),
@@ -318,7 +296,7 @@ void disks_free(Disks *disks)
     fillers_free(disks->fillers);
     timer_free(disks->timer);
     for (Disk *disk = disks->first; disk < disks->end; disk++) {
-        unlock(disk);
+        dir_lock_release(&disk->lock);
         g_clear_error(&disk->failure);
         g_free(disk->cause);
     }

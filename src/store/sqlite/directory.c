@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #define DATABASE "store.db"
@@ -159,7 +158,7 @@ static bool make_directory(const char *path, mode_t mode, GError **error)
            fail_on(error, "make the store's directory", path);
 }
 
-static bool lock_directory(int fd, const char *path, GError **error)
+static bool check_directory(int fd, const char *path, GError **error)
 {
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0) {
@@ -170,16 +169,15 @@ static bool lock_directory(int fd, const char *path, GError **error)
                     "%s: %s must belong to %s, and nobody else may write to it: it holds keys",
                     setting_name(SETTING_STORE_DIR), path, g_get_user_name());
     }
-    /* Whoever could open it could take the lock. */
-    if (fchmod(fd, 0700) != 0) {
-        return fail_on(error, "keep others out of", path);
-    }
-    if (flock(fd, LOCK_EX | LOCK_NB) != 0) {
-        return errno == EWOULDBLOCK
-                   ? fail(error, ERROR_DENIED, "another process has the store in %s", path)
-                   : fail_on(error, "lock", path);
-    }
     return true;
+}
+
+static bool lock_directory(DirLock *lock, const char *path, GError **error)
+{
+    return dir_lock_take(lock, path) ||
+           (errno == EWOULDBLOCK
+                ? fail(error, ERROR_DENIED, "another process has the store in %s", path)
+                : fail_on(error, "lock", path));
 }
 
 /* SQLite gives its other files the mode of this one. */
@@ -190,20 +188,19 @@ static bool make_database(int directory, const char *path, GError **error)
            fail_on(error, "open " DATABASE " in", path);
 }
 
-int store_directory_take(const Conf *conf, GError **error)
+bool store_directory_take(const Conf *conf, DirLock *lock, GError **error)
 {
     g_autoptr(Findings) findings = findings_new();
     check_errors(conf, findings);
     g_autofree char *path = directory_of(conf);
     if (!findings_check(findings, error) || !make_directory(path, 0700, error)) {
-        return -1;
+        return false;
     }
-    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (lock_directory(fd, path, error) && make_database(fd, path, error)) {
-        return fd;
+    g_auto(Fd) fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool is_taken = check_directory(fd, path, error) && lock_directory(lock, path, error) &&
+                    make_database(fd, path, error);
+    if (!is_taken) {
+        dir_lock_release(lock);
     }
-    if (fd >= 0) {
-        close(fd);
-    }
-    return -1;
+    return is_taken;
 }

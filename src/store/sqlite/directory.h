@@ -3,12 +3,13 @@
 #pragma once
 
 #include "conf/conf.h"
+#include "fs/dir_lock.h"
 
 /* The absolute path of the database, for the caller to free. */
 char *store_database_path(const Conf *conf);
 
 /*
- * Makes the directory and an empty database file, if they are missing, for this user alone. Gives a
- * descriptor that keeps every other holder out until it is closed, or -1.
+ * Makes the directory and an empty database file, if they are missing, for this user alone. `lock`
+ * then keeps every other holder out until it is released.
  */
-int store_directory_take(const Conf *conf, GError **error);
+bool store_directory_take(const Conf *conf, DirLock *lock, GError **error);

@@ -93,7 +93,7 @@ static const char *const QUERIES[QUERY_COUNT] = {
 
 typedef struct {
     Store store;
-    int lock;
+    DirLock lock;
     sqlite3 *database;
     sqlite3_stmt *statements[QUERY_COUNT]; /* prepared when first needed */
     atomic_bool is_interrupted;
@@ -382,11 +382,11 @@ static bool bring_up_to_date(Sqlite *self, const Format *format, GError **error)
 static bool claim(Store *store, Inheritance *inheritance, GError **error)
 {
     Sqlite *self = (Sqlite *)store;
-    if (self->lock < 0 && check_wanted(self, error)) {
-        self->lock = store_directory_take(store->conf, error);
-    }
+    bool is_taken =
+        self->lock.directory >= 0 ||
+        (check_wanted(self, error) && store_directory_take(store->conf, &self->lock, error));
     Format format = {0};
-    if (self->lock < 0 || !open_database(self, &format, error)) {
+    if (!is_taken || !open_database(self, &format, error)) {
         return false;
     }
     inheritance->epoch = conf_int(store->conf, SETTING_EPOCH);
@@ -448,9 +448,7 @@ static void release(Store *store)
 {
     Sqlite *self = (Sqlite *)store;
     close_database(self);
-    if (self->lock >= 0) {
-        close(self->lock);
-    }
+    dir_lock_release(&self->lock);
 }
 
 Store *sqlite_store_new(const Conf *conf)
@@ -463,6 +461,6 @@ Store *sqlite_store_new(const Conf *conf)
         .place = store_database_path(conf),
         .record_limit = MAX_RECORD_BYTES,
     };
-    self->lock = -1;
+    self->lock = DIR_LOCK_NONE;
     return &self->store;
 }

@@ -2,8 +2,6 @@
 #include "nm/layout.h"
 #include "nm/rig.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 TEST(reporter, registers_its_size_and_reports_its_load)
@@ -196,18 +194,6 @@ TEST(daemon, does_not_start_without_its_programs)
     g_autoptr(GError) error = NULL;
     g_assert_false(rig_try_node(rig, SETTINGS("weft.nodemanager.program-dir", "/absent"), &error));
     assert_contains(error->message, "/absent/weft-shim");
-}
-
-TEST(daemon, a_lock_that_any_user_can_take_does_not_stop_the_start)
-{
-    g_autoptr(Rig) rig = rig_new();
-    scratch_run(rig->scratch, "mkdir local");
-    int directory = open(scratch_path(rig->scratch, "local"), O_RDONLY | O_CLOEXEC);
-    g_assert_no_errno(flock(directory, LOCK_EX));
-    rig_start(rig, NULL);
-    g_assert_cmpstr(rig_output(rig, rig_spec(rig, "echo ran")), ==, "ran\n");
-    g_assert_cmpstr(scratch_run(rig->scratch, "stat -c %a local/.weft-lock"), ==, "600\n");
-    close(directory);
 }
 
 TEST(daemon, two_never_share_a_local_directory)

@@ -40,12 +40,13 @@ TEST(sqlite, only_its_user_can_read_it)
     assert_text(store_place(rig->store), scratch_path(rig->scratch, DATABASE));
 }
 
-TEST(sqlite, others_cannot_open_its_directory_to_take_the_lock)
+TEST(sqlite, a_directory_that_holds_other_things_too_keeps_its_mode)
 {
     g_autoptr(Rig) rig = rig_on_sqlite();
     scratch_run(rig->scratch, "mkdir -p -m 755 " DIRECTORY);
     rig_restart(rig);
-    assert_text(scratch_run(rig->scratch, "stat -c %a " DIRECTORY), "700\n");
+    assert_text(scratch_run(rig->scratch, "cd " DIRECTORY "; stat -c %a . .weft-lock store.db"),
+                "755\n600\n600\n");
 }
 
 TEST(sqlite, a_directory_that_others_may_write_to_is_refused)
