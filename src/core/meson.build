@@ -8,6 +8,7 @@ sources += files(
   'histogram.c',
   'ids.c',
   'memory_size.c',
+  'redact.c',
   'resource.c',
   'resource_types.c',
   'slab.c',

@@ -59,7 +59,8 @@ static bool append_root(GString *source, const Pb__Url *url, GError **error)
     bool reads_back = g_ascii_strcasecmp(proto_text(parsed), scheme) == 0 &&
                       strchr(host, '/') == NULL && strchr(login, '/') == NULL;
     return (reads_back && source->len <= MAX_ROOT_BYTES) ||
-           fail(error, ERROR_INVALID, "\"%.255s\" is not the start of a URL", source->str);
+           fail(error, ERROR_INVALID, "\"%.100s://%s%.255s\" is not the start of a URL", scheme,
+                login[0] != '\0' ? "***@" : "", host);
 }
 
 char *fetch_source(const Pb__Url *url, GError **error)

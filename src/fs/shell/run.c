@@ -2,6 +2,7 @@
 
 #include "auth/credentials.h"
 #include "auth/kerberos.h"
+#include "core/redact.h"
 #include "fs/settings.h"
 #include "fs/shell/shell.h"
 #include "fs/tree.h"
@@ -173,8 +174,9 @@ static void explain(const char *command, const char *complaints, int status, GEr
     ErrorCode code = g_str_has_suffix(cause, "': No such file or directory") ? ERROR_NOT_FOUND
                      : strstr(cause, "Permission denied") != NULL            ? ERROR_DENIED
                                                                              : ERROR_FAILED;
+    g_autofree char *shown = redact(cause, NULL);
     g_set_error(error, WEFT_ERROR, (int)code, "`hadoop fs %s` ended with status %d: %.1000s",
-                command, WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), cause);
+                command, WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), shown);
 }
 
 static char *run(FileSystem *fs, const char *const *argv, Arena *arena, GError **error)

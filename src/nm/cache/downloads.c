@@ -1,4 +1,5 @@
 #include "auth/kerberos.h"
+#include "core/redact.h"
 #include "fs/tree.h"
 #include "nm/app_tokens.h"
 #include "nm/cache/parts.h"
@@ -51,10 +52,11 @@ static bool needs_tokens(const Copy *copy)
 static void fail_download(Copy *copy, const char *cause)
 {
     disks_suspect(copy->cache->nm->disks);
-    g_autofree char *failure = g_strdup_printf("Failed to download %s%s%s%s: %s",
-                                               fetch_is_local(copy->source) ? "file:" : "",
-                                               copy->source, copy->root != NULL ? " to " : "",
-                                               copy->root != NULL ? copy->root : "", cause);
+    g_autofree char *whole = g_strdup_printf("Failed to download %s%s%s%s: %s",
+                                             fetch_is_local(copy->source) ? "file:" : "",
+                                             copy->source, copy->root != NULL ? " to " : "",
+                                             copy->root != NULL ? copy->root : "", cause);
+    g_autofree char *failure = redact(whole, copy->source);
     download_undo(copy);
     bool is_awaited = false;
     list_for_each (&copy->holds, Hold, link, hold) {
@@ -154,7 +156,8 @@ static bool start_download(const Hold *hold, GError **error)
     g_autofree char *target = g_build_filename(copy->root, copy->directory, NULL);
     g_autofree char *name = fetch_copy_name(wanted);
     copy->path = g_build_filename(target, name, NULL);
-    log_debug("Downloading %s to %s", copy->source, copy->path);
+    g_autofree char *shown = redact(copy->source, copy->source);
+    log_debug("Downloading %s to %s", shown, copy->path);
 
     g_auto(Fd) tokens = -1;
     if (((user != NULL && !fetch_is_local(wanted->source)) || needs_tokens(copy)) &&

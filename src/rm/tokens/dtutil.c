@@ -2,6 +2,7 @@
 
 #include "auth/credentials.h"
 #include "auth/kerberos.h"
+#include "core/redact.h"
 #include "fs/settings.h"
 #include "fs/tree.h"
 #include "os/command.h"
@@ -75,8 +76,9 @@ GError *dtutil_read_failure(const char *output, int status)
     for (char **line = lines; *line != NULL; line++) {
         cause = **line != '\0' && **line != '\t' ? *line : cause;
     }
+    g_autofree char *shown = redact(cause, NULL);
     return g_error_new(WEFT_ERROR, (int)code_of(output),
-                       "`hadoop dtutil` ended with status %d: %.1000s", status, cause);
+                       "`hadoop dtutil` ended with status %d: %.1000s", status, shown);
 }
 
 /* ---- Running it ---- */

@@ -267,6 +267,18 @@ TEST(remote, a_source_that_has_changed_or_is_not_for_everyone_is_refused)
     RIG_AWAIT(rig, *scratch_list(rig->scratch, "local/filecache") == '\0');
 }
 
+TEST(remote, a_failure_shows_no_password)
+{
+    g_autoptr(Rig) rig = start_with_other_file_system();
+    Pb__LaunchSpec *spec = needing_remote(rig, "/tree.tgz", PRIVATE, "true");
+    spec->files[0]->file->url->user_info = "ann:sesame";
+    rig_assert_end(rig, rig_launch(rig, spec), EXIT_STATUS_UNKNOWN, "other://ann:***@b/tree.tgz");
+    const Pb__ContainerStatus *end = rig->ends->pdata[0];
+    g_assert_null(strstr(end->diagnostics, "sesame"));
+    spec->files[0]->file->url->user_info = "ann:se/same";
+    rig_assert_end(rig, rig_launch(rig, spec), EXIT_STATUS_UNKNOWN, "\"other://***@b\" is not");
+}
+
 TEST(links, any_name_stays_a_name)
 {
     g_autoptr(Rig) rig = rig_start(rig_new(), NULL);

@@ -374,10 +374,12 @@ TEST(dtutil, renews_and_cancels_other_kinds_one_at_a_time_from_a_private_directo
 TEST(dtutil, its_failure_is_the_applications_cause)
 {
     g_autoptr(Realm) realm = realm_new(NULL);
-    give_hadoop(realm, "printf 'java.io.IOException: no\\n\\tat A\\nCaused by: "
-                       "SecretManager$InvalidToken: gone\\n\\tat B\\n' >&2; exit 1");
-    assert_contains(realm_submit(realm, realm_spec(realm, kms_token(realm), NULL))->diagnostics,
-                    "ended with status 1: Caused by: SecretManager$InvalidToken: gone");
+    give_hadoop(realm,
+                "printf 'java.io.IOException: no\\n\\tat A\\nCaused by: "
+                "SecretManager$InvalidToken: gone from /v1?token=AB\\n\\tat B\\n' >&2; exit 1");
+    assert_contains(
+        realm_submit(realm, realm_spec(realm, kms_token(realm), NULL))->diagnostics,
+        "ended with status 1: Caused by: SecretManager$InvalidToken: gone from /v1?token=***");
     unlink(arena_printf(realm->arena, "%s/hadoop", realm->site->directory));
     assert_contains(realm_submit(realm, realm_spec(realm, kms_token(realm), NULL))->diagnostics,
                     "this needs `hadoop dtutil`");
