@@ -1,6 +1,7 @@
 #include "nm/app_tokens.h"
 
 #include "auth/credentials.h"
+#include "auth/kerberos.h"
 #include "nm/keep.h"
 #include "os/log.h"
 #include "proto/build.h"
@@ -66,12 +67,14 @@ static void keep_wallet(const AppTokens *tokens, const Wallet *wallet)
     }
 }
 
+/* In an open cluster nobody renews a token, and logs go up under the user's name. */
 void app_tokens_adopt(AppTokens *tokens, AppId app, Blob credentials)
 {
     Wallet *wallet = wallet_of(tokens, app);
     if (!wallet->is_here) {
         wallet->is_here = true;
-        replace(&wallet->own, tokens->nm->aggregation != NULL ? credentials : (Blob){0});
+        bool is_needed = tokens->nm->aggregation != NULL && kerberos_is_enabled(tokens->nm->conf);
+        replace(&wallet->own, is_needed ? credentials : (Blob){0});
         keep_wallet(tokens, wallet);
     }
 }

@@ -37,7 +37,8 @@ static GString *value_of(Environment *environment, const char *name)
 }
 
 /* Replaces each $NAME by the container's variable, or else by the daemon's. */
-static char *substitute(const Environment *environment, char **daemon, const char *text)
+static char *substitute(const Environment *environment, const SiteEnvironment *site,
+                        const char *text)
 {
     GString *result = g_string_new(NULL);
     while (*text != '\0') {
@@ -47,8 +48,9 @@ static char *substitute(const Environment *environment, char **daemon, const cha
         } else {
             g_autofree char *name = g_strndup(text + 1, length);
             const Entry *entry = g_hash_table_lookup(environment->by_name, name);
-            const char *own =
-                variable_holds_credentials(name) ? NULL : g_environ_getenv(daemon, name);
+            const char *own = site_environment_withholds(site, name)
+                                  ? NULL
+                                  : g_environ_getenv(site->daemon, name);
             const char *value = entry != NULL ? entry->value->str : own;
             g_string_append(result, value != NULL ? value : "");
         }
@@ -62,7 +64,7 @@ static void impose(Environment *environment, const SiteEnvironment *site)
 {
     for (char **variable = site->imposed; *variable != NULL; variable++) {
         g_auto(GStrv) sides = g_strsplit(*variable, "=", 2);
-        g_autofree char *value = substitute(environment, site->daemon, sides[1]);
+        g_autofree char *value = substitute(environment, site, sides[1]);
         const char *separator = environment_has(environment, sides[0]) ? ":" : "";
         g_string_append_printf(value_of(environment, sides[0]), "%s%s", separator, value);
     }

@@ -1,5 +1,6 @@
 #include "nm/site_environment.h"
 
+#include "auth/kerberos.h"
 #include "os/command.h"
 #include "os/log.h"
 
@@ -107,12 +108,17 @@ static void add_defaults(SiteEnvironment *site)
     site->daemon = g_environ_setenv(site->daemon, "MALLOC_ARENA_MAX", "4", false);
 }
 
-bool variable_holds_credentials(const char *name)
+static bool holds_credentials(const char *name)
 {
     static const char *const SECRETS[] = {"HADOOP_CREDSTORE_PASSWORD", "HADOOP_KEYSTORE_PASSWORD",
                                           NULL};
     return (g_str_has_prefix(name, "KRB5") && !g_str_equal(name, "KRB5_CONFIG")) ||
            g_str_has_prefix(name, "HADOOP_TOKEN") || g_strv_contains(SECRETS, name);
+}
+
+bool site_environment_withholds(const SiteEnvironment *site, const char *name)
+{
+    return site->is_secure && holds_credentials(name);
 }
 
 static void inherit(SiteEnvironment *site, const Conf *conf)
@@ -122,7 +128,7 @@ static void inherit(SiteEnvironment *site, const Conf *conf)
         if (value == NULL) {
             continue;
         }
-        if (variable_holds_credentials(*name)) {
+        if (site_environment_withholds(site, *name)) {
             log_warn("%s: %s is passed over, since it leads to the NodeManager's own credentials",
                      setting_name(SETTING_NM_ENV_WHITELIST), *name);
             continue;
@@ -179,7 +185,8 @@ static void impose_all(SiteEnvironment *site, const Conf *conf)
 SiteEnvironment *site_environment_new(const Conf *conf, GError **error)
 {
     g_autoptr(SiteEnvironment) site = g_new(SiteEnvironment, 1);
-    *site = (SiteEnvironment){g_get_environ(), g_new0(char *, 1), g_new0(char *, 1), NULL};
+    *site = (SiteEnvironment){g_get_environ(), g_new0(char *, 1), g_new0(char *, 1), NULL,
+                              kerberos_is_enabled(conf)};
     if (conf_directory(conf) != NULL && !read_scripts(site, conf_directory(conf), error)) {
         return NULL;
     }

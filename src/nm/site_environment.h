@@ -13,6 +13,7 @@ typedef struct {
     GStrv inherited; /* those of them that are on the whitelist */
     GStrv imposed;   /* yarn.nodemanager.admin-env, with its $NAMEs not yet replaced */
     GStrv helpers;   /* for a program that runs as a user: `inherited`, and the way to hadoop */
+    bool is_secure;
 } SiteEnvironment;
 
 /* It blocks while bash reads those two files, if there are any. */
@@ -20,8 +21,8 @@ SiteEnvironment *site_environment_new(const Conf *conf, GError **error);
 void site_environment_free(SiteEnvironment *site);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SiteEnvironment, site_environment_free)
 
-/* Whether the daemon's variable of this name is kept from containers, whatever is configured. */
-bool variable_holds_credentials(const char *name);
+/* Under Kerberos, no setting gives a container the variables that lead to the daemon's secrets. */
+bool site_environment_withholds(const SiteEnvironment *site, const char *name);
 
 /* The length of the variable's name that `text` begins with, or 0. */
 size_t variable_name_length(const char *text);

@@ -21,8 +21,7 @@ SETTINGS = {
     "made.of.a.secret": "${env.HADOOP_CREDSTORE_PASSWORD}",
     "made.of.a.token": "${env.HADOOP_TOKEN_FILE_LOCATION}",
     f"{NM}.misspelt.password": MARK,
-    f"{NM}.env-whitelist": ",".join(["PATH", "KRB5_CONFIG", *VARIABLES]),
-    f"{NM}.admin-env": "COPY=$HADOOP_CREDSTORE_PASSWORD:$KRB5CCNAME",
+    f"{NM}.env-whitelist": "PATH,KRB5_CONFIG",
 }
 
 

@@ -36,14 +36,14 @@ static const char *fixed_address(void)
     return text;
 }
 
-static Rig *start_on(Rig *rig)
+static Rig *start_with(Rig *rig, const char *authentication)
 {
     kdc_start();
     const char *program = scratch_write(rig->scratch, "hadoop", HADOOP);
     scratch_run(rig->scratch,
                 "chmod +x hadoop; umask 022; mkdir -p store/logs; echo hi >store/file");
     const char *const settings[][2] = {
-        {"hadoop.security.authentication", "kerberos"},
+        {"hadoop.security.authentication", authentication},
         {"ipc.client.fallback-to-simple-auth-allowed", "true"}, /* for the rig's own port */
         {"yarn.resourcemanager.principal", "rm/localhost@" KDC_REALM},
         {NM "principal", "nm/localhost@" KDC_REALM},
@@ -52,6 +52,8 @@ static Rig *start_on(Rig *rig)
         {"yarn.log-aggregation-enable", "true"},
         {NM "remote-app-log-dir", "other://b/logs"},
         {"yarn.nm.liveness-monitor.expiry-interval-ms", "40"},
+        {NM "env-whitelist", "PATH,HADOOP_CREDSTORE_PASSWORD"},
+        {NM "admin-env", "COPY=$HADOOP_CREDSTORE_PASSWORD"},
         {NM "recovery.enabled", "true"},
         {NM "recovery.supervised", "true"},
         {NM "recovery.dir", scratch_path(rig->scratch, "state")},
@@ -59,6 +61,11 @@ static Rig *start_on(Rig *rig)
         {NULL},
     };
     return rig_start(rig, (const char *const *)settings);
+}
+
+static Rig *start_on(Rig *rig)
+{
+    return start_with(rig, "kerberos");
 }
 
 /* A token whose password is @name@. */
@@ -156,4 +163,30 @@ TEST(app_tokens, those_of_the_resourcemanager_survive_a_restart)
     start_on(rig);
     fail_to_upload(rig);
     g_assert_cmpstr(callers(rig), ==, "ticket newer");
+}
+
+TEST(app_tokens, in_an_open_cluster_logs_go_up_without_them)
+{
+    g_autoptr(Rig) rig = rig_new();
+    start_with(rig, "simple");
+    scratch_write(
+        rig->scratch, "hadoop",
+        "#!/bin/bash\necho \"$HADOOP_USER_NAME:$HADOOP_TOKEN_FILE_LOCATION\" >>${0%/*}/calls\n"
+        "[ $HADOOP_USER_NAME != alice ] && cd ${0%/*}/store && f=${3/'%n'/logs} &&\n"
+        "f=${f/'%Y'/%Y000} && stat -c \"${f/'%b'/%s}\" logs\n");
+    scratch_run(rig->scratch, "chmod +x hadoop");
+    rig_assert_end(rig, launch(rig, "stale", false), 0, "");
+    fail_to_upload(rig);
+    g_assert_true(g_str_has_suffix(callers(rig), "alice:"));
+}
+
+TEST(app_tokens, only_in_an_open_cluster_may_the_operator_share_the_daemons_secrets)
+{
+    g_setenv("HADOOP_CREDSTORE_PASSWORD", "sesame", true);
+    const char *script = "echo \"$HADOOP_CREDSTORE_PASSWORD,$COPY\"";
+    g_autoptr(Rig) rig = start_with(rig_new(), "simple");
+    g_assert_cmpstr(rig_output(rig, rig_spec(rig, script)), ==, "sesame,sesame\n");
+    start_on(rig);
+    g_assert_cmpstr(rig_output(rig, rig_spec(rig, script)), ==, ",\n");
+    g_unsetenv("HADOOP_CREDSTORE_PASSWORD");
 }

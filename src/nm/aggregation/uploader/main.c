@@ -23,12 +23,9 @@ static const Pb__UploadTask *read_task(Arena *arena)
 static bool send_as_user(const Pb__UploadTask *task, const Conf *conf, Arena *arena,
                          Pb__UploadResult *result, GError **error)
 {
-    FsAccess access = {
-        .conf = conf,
-        .user = task->send->user,
-        .credentials = credentials_decode(arena, task->credentials, error),
-    };
-    return access.credentials != NULL &&
+    FsAccess access = {.conf = conf, .user = task->send->user};
+    return (task->credentials.len == 0 ||
+            (access.credentials = credentials_decode(arena, task->credentials, error)) != NULL) &&
            send_logs(&access, task->root, task->send, arena, result, error);
 }
 
