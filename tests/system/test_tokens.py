@@ -72,6 +72,7 @@ def test_an_applications_token_goes_through_dtutil_across_a_crash(
         "#!/bin/sh\n"
         'grep -q genuine "$9" || { echo "SecretManager\\$InvalidToken: no" >&2; exit 1; }\n'
         f'echo "$6" >>{calls}\n'
+        'date -u -d +1day "+Renewedkms-dt:$8 until %-m/%-d/%y, %-I:%M %p" >&2\n'
     )
     hadoop.chmod(0o700)
     settings = {"weft.fs.hadoop-command": hadoop, "hadoop.security.key.provider.path": KMS}

@@ -2,6 +2,8 @@
 
 #include "auth/credentials.h"
 
+#include <openssl/crypto.h>
+
 /* As in Hadoop, an empty renewer is how a client says that a token is to be left alone. */
 bool holding_wants(const Conf *conf, const Pb__Token *token)
 {
@@ -20,6 +22,11 @@ static char *fingerprint(const Pb__Token *token)
     return g_compute_checksum_for_data(G_CHECKSUM_SHA256, bytes.data, bytes.len);
 }
 
+static bool blob_is_same(Blob one, Blob other)
+{
+    return one.len == other.len && CRYPTO_memcmp(one.data, other.data, one.len) == 0;
+}
+
 static void tell_holders(Renewal *renewal)
 {
     GHashTableIter walk;
@@ -29,12 +36,26 @@ static void tell_holders(Renewal *renewal)
     }
 }
 
+/* A cancellation that still waits for the issuer would take the token from under a new holder. */
+static void call_off_cancellation(Renewer *renewer, const Pb__Token *token)
+{
+    list_for_each (&renewer->cancelling, Renewal, link, renewal) {
+        const Pb__Token *old = renewal->token;
+        if (blob_is_same(old->identifier, token->identifier) &&
+            blob_is_same(old->password, token->password) && g_str_equal(old->kind, token->kind) &&
+            g_str_equal(old->service, token->service)) {
+            renewal_free(renewal);
+        }
+    }
+}
+
 Renewal *holding_take(Holding *holding, const Pb__Token *token)
 {
     Renewer *renewer = holding->renewer;
     g_autofree char *key = fingerprint(token);
     Renewal *renewal = g_hash_table_lookup(renewer->renewals, key);
     if (renewal == NULL) {
+        call_off_cancellation(renewer, token);
         renewal = renewal_new(renewer->rm, token, tell_holders);
         g_hash_table_insert(renewer->renewals, g_steal_pointer(&key), renewal);
     }

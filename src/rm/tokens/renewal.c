@@ -67,7 +67,13 @@ static void take_expiry(Renewal *renewal, int64_t told)
     renewal->expiry_time = told != 0 ? delegation_time(told) : now + BLIND_INTERVAL_MS;
     renewal->state = RENEWAL_GOOD;
     renewal->pause_ms = 0;
-    log_info("renewed %s until %s", renewal->name, delegation_time_text(renewal->expiry_time).text);
+    if (told != 0) {
+        log_info("renewed %s until %s", renewal->name, delegation_time_text(told).text);
+    } else {
+        log_warn(
+            "`hadoop dtutil` told no expiry of %s: its class path may lack a renewer of that kind",
+            renewal->name);
+    }
     if (!has_outlived(renewal, told != 0 ? renewal->expiry_time + precision_ms : now)) {
         int64_t left_ms = renewal->expiry_time - now;
         timer_start(renewal->timer,

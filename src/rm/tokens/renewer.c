@@ -127,6 +127,11 @@ static const char *warning_of(const Holding *holding, const Renewal *renewal, Ar
                             holding->is_admitted ? "" : ", and the master waits for that",
                             renewal->trouble);
     }
+    if (renewal->state == RENEWAL_UNTRIED && !holding->is_admitted &&
+        loop_now(renewal->rm->loop) >= holding->since + RENEWER_MAX_REPLY_DELAY_MS) {
+        return arena_printf(arena, "%s is yet to be renewed, and the master waits for that.",
+                            renewal->name);
+    }
     int64_t now = clock_wall_ms();
     if (renewal->state != RENEWAL_GOOD || now < renewal_last_hours(renewal)) {
         return NULL;

@@ -113,6 +113,22 @@ TEST(renewer, a_shared_token_goes_with_its_last_holder_unless_one_keeps_it)
     g_assert_cmpstr(realm->calls->str, ==, "renew 1, renew 2, cancel 1, ");
 }
 
+TEST(renewer, a_new_holder_calls_off_a_cancellation_that_is_still_due)
+{
+    g_autoptr(Realm) realm = realm_new(NULL);
+    Pb__Token *token = realm_token(realm, "rm");
+    const Pb__AppSpec *first = realm_spec(realm, token, NULL);
+    realm_submit(realm, first);
+    realm->is_away = true;
+    realm_kill(realm, first);
+    realm_await(realm, realm_count(realm, "away") > 0);
+    const App *second = realm_submit(realm, realm_spec(realm, token, NULL));
+    realm->is_away = false;
+    await_holders(realm, 1);
+    realm_await(realm, !says(realm, second, "Warning"));
+    g_assert_cmpint(realm_count(realm, "cancel"), ==, 0);
+}
+
 TEST(renewer, the_operator_may_have_every_token_cancelled)
 {
     g_autoptr(Realm) realm = realm_new(PAIRS(RM "delegation-token.always-cancel", "true"));
@@ -385,7 +401,7 @@ TEST(dtutil, its_failure_is_the_applications_cause)
                     "this needs `hadoop dtutil`");
 }
 
-TEST(dtutil, one_that_hangs_ends_with_the_daemon)
+TEST(dtutil, one_that_hangs_shows_in_diagnostics_and_ends_with_the_daemon)
 {
     g_autoptr(Realm) realm = realm_new(NULL);
     give_hadoop(realm, "echo $$ >pid; exec sleep 100");
@@ -394,6 +410,12 @@ TEST(dtutil, one_that_hangs_ends_with_the_daemon)
     g_autoptr(RpcClient) client = site_client(realm->site, PORT_CLIENT, NULL);
     rpc_client_call(client, "submitApplication", request, NULL, NULL);
     realm_await(realm, *read_file(realm, "pid") != '\0');
+    ResourceManager *rm = realm->site->rm;
+    g_autoptr(GList) holdings = g_hash_table_get_values(rm->renewer->holdings);
+    Holding *holding = holdings->data;
+    holding->since -= RENEWER_MAX_REPLY_DELAY_MS;
+    assert_contains(diagnostics_of(realm, cluster_find_app(rm->cluster, holding->app)),
+                    "is yet to be renewed, and the master waits for that");
     site_stop(realm->site);
     g_assert_false(g_file_test(arena_printf(realm->arena, "/proc/%s", read_file(realm, "pid")),
                                G_FILE_TEST_EXISTS));
