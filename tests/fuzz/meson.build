@@ -38,6 +38,7 @@ fuzz_targets = [
   'site',
   'sls',
   'submission',
+  'unpack',
   'workload',
   'writer',
   'xml_body',
@@ -76,8 +77,11 @@ if not get_option('fuzz')
   static_library('fuzz-rigged', rig_sources, include_directories: '../unit', dependencies: weft_dep)
 endif
 
+# What these try is part of another program than `weft`.
+foreign_sources = {'unpack': files('../../src/fs/fetcher/unpack.c')}
+
 foreach name : fuzz_targets
-  source = 'fuzz_@0@.c'.format(name)
+  source = ['fuzz_@0@.c'.format(name), foreign_sources.get(name, [])]
   if get_option('fuzz')
     executable('fuzz-' + name, source, dependencies: weft_dep, link_args: '-fsanitize=fuzzer')
   else
