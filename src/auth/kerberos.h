@@ -19,6 +19,7 @@
 enum {
     KERBEROS_MAX_TOKEN_BYTES = 64 * 1024, /* of a step; Active Directory's reach 48,000 */
     KERBEROS_MAX_WAITING_STEPS = 256,     /* in each role */
+    KERBEROS_LOGINS_PER_PORT = 32,        /* checked at a time, so that all ports fit in those */
     KERBEROS_STEP_TIMEOUT_MS = 30 * 1000,
 };
 

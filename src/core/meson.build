@@ -12,4 +12,5 @@ sources += files(
   'resource.c',
   'resource_types.c',
   'slab.c',
+  'turnstile.c',
 )

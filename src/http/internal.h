@@ -4,6 +4,7 @@
 #include "auth/kerberos.h"
 #include "core/arena.h"
 #include "core/list.h"
+#include "core/turnstile.h"
 #include "http/relay.h"
 #include "http/server.h"
 #include "os/crowd.h"
@@ -25,12 +26,6 @@ typedef struct {
     GDestroyNotify free_state;
     Timer *timer;
 } Slices;
-
-/* A server's logins by SPNEGO. Few are checked at a time, since RPC's go to the same threads. */
-typedef struct {
-    List waiting; /* of HttpRequest */
-    int under_way;
-} Logins;
 
 struct HttpRequest {
     struct evhttp_request *wire; /* NULL once the connection is gone */
@@ -67,8 +62,7 @@ struct HttpRequest {
     /* While it waits at the gate. */
     const HttpService *service;
     KerberosContext *exchange;
-    Logins *logins; /* NULL without `exchange` */
-    Link in_logins;
+    Entrant at_logins;
     GroupsLookup *lookup;
 };
 
@@ -95,7 +89,7 @@ void request_disconnect(HttpRequest *request);
 /* These four are for a request that has its connection. */
 Seat *server_seat(const HttpRequest *request);
 WorkerPool *server_parser(const HttpRequest *request);
-Logins *server_logins(const HttpRequest *request);
+Turnstile *server_logins(const HttpRequest *request);
 void server_note_file(const HttpRequest *request, size_t size);
 
 /* The body as JSON, whichever of the two `content_type` says that it is. Any thread may call it. */

@@ -274,14 +274,9 @@ static void on_step(Blob proof, const GError *failure, void *data)
     enter(request, HTTP_LOGIN_KERBEROS);
 }
 
-static void check_next(Logins *logins)
+static void check_offer(void *data)
 {
-    HttpRequest *request = list_first(&logins->waiting, HttpRequest, in_logins);
-    if (request == NULL || logins->under_way == HTTP_MAX_LOGINS) {
-        return;
-    }
-    link_remove(&request->in_logins);
-    logins->under_way++;
+    HttpRequest *request = data;
     size_t size = 0;
     g_autofree uint8_t *token =
         g_base64_decode(request_header(request, "Authorization") + sizeof NEGOTIATE, &size);
@@ -291,20 +286,13 @@ static void check_next(Logins *logins)
 static void begin_spnego(HttpRequest *request)
 {
     request->exchange = kerberos_context_acceptor(request->service->guard->login, KERBEROS_SPNEGO);
-    request->logins = server_logins(request);
-    list_append(&request->logins->waiting, &request->in_logins);
-    check_next(request->logins);
+    turnstile_join(server_logins(request), &request->at_logins, check_offer, request);
 }
 
 void login_end(HttpRequest *request)
 {
-    Logins *logins = g_steal_pointer(&request->logins);
-    if (logins != NULL) {
-        logins->under_way -= !link_is_listed(&request->in_logins);
-        link_remove(&request->in_logins);
-        g_clear_pointer(&request->exchange, kerberos_context_free);
-        check_next(logins);
-    }
+    g_clear_pointer(&request->exchange, kerberos_context_free);
+    turnstile_leave(&request->at_logins);
 }
 
 static bool asks_for_open_path(const HttpRequest *request)

@@ -36,7 +36,7 @@ struct HttpServer {
     List arriving;           /* accepted in this turn of the loop, and not in the table yet */
     Crowd *crowd;
     WorkerPool *parser; /* of large bodies */
-    Logins logins;
+    Turnstile logins;
 };
 
 typedef struct {
@@ -70,7 +70,7 @@ WorkerPool *server_parser(const HttpRequest *request)
     return connection_of(request)->server->parser;
 }
 
-Logins *server_logins(const HttpRequest *request)
+Turnstile *server_logins(const HttpRequest *request)
 {
     return &connection_of(request)->server->logins;
 }
@@ -374,7 +374,7 @@ HttpServer *http_server_new(Loop *loop, HostPort *address, const HttpService *se
     }
     server->connections = g_hash_table_new(NULL, NULL);
     list_init(&server->arriving);
-    list_init(&server->logins.waiting);
+    turnstile_init(&server->logins, KERBEROS_LOGINS_PER_PORT);
     server->crowd = crowd_new(loop, &(CrowdOptions){.connections = server->service.max_connections,
                                                     .evict = on_timer,
                                                     .resume = serve_in_turn});

@@ -19,7 +19,6 @@ enum {
     HTTP_MAX_BODY_BYTES = 2 * 1024 * 1024,
     HTTP_LARGE_BODY_BYTES = 32 * 1024,  /* a larger one is parsed on a worker */
     HTTP_MAX_CONNECTIONS = 1024,        /* os/crowd.h says who makes room */
-    HTTP_MAX_LOGINS = 32,               /* by SPNEGO at a time; the others wait */
     HTTP_PATIENCE_MS = 60 * 1000,       /* for a handshake and a request; for a stalled reader */
     HTTP_MAX_REPLY_MS = 60 * 60 * 1000, /* for a whole reply */
 };

@@ -91,7 +91,8 @@ void server_account(Connection *connection, bool finished_request)
     RpcServer *server = connection->server;
     connection->buffered =
         channel_unread(&connection->channel) + channel_unsent(&connection->channel);
-    seat_hold(&connection->seat, connection->buffered + connection->waiting_bytes);
+    size_t ticket = connection->ticket != NULL ? g_bytes_get_size(connection->ticket) : 0;
+    seat_hold(&connection->seat, connection->buffered + connection->waiting_bytes + ticket);
     if (finished_request) {
         seat_note_progress(&connection->seat);
     }
@@ -130,6 +131,7 @@ RpcServer *rpc_server_new(Loop *loop, HostPort *address, const RpcServerOptions 
     server->crowd = crowd_new(loop, &(CrowdOptions){server->options.limits.connections,
                                                     server->options.limits.buffered, on_evicted,
                                                     connection_resume});
+    turnstile_init(&server->logins, KERBEROS_LOGINS_PER_PORT);
     list_init(&server->orphans);
     list_init(&server->busy);
     list_init(&server->idle);

@@ -39,9 +39,10 @@ static bool offer_terms(Connection *connection, GError **error)
 static void on_step(Blob token, const GError *failure, void *data)
 {
     Connection *connection = data;
+    turnstile_leave(&connection->at_logins);
     g_autoptr(GError) error = NULL;
     if (failure != NULL) {
-        /* Any other trouble is this side's, such as a crowd after a failover, and may pass. */
+        /* Any other trouble is this side's, and may pass. */
         ErrorCode code = error_code(failure) == ERROR_DENIED ? ERROR_DENIED : ERROR_UNREACHABLE;
         error = g_error_new_literal(WEFT_ERROR, code, failure->message);
     } else if (!kerberos_context_is_established(connection->kerberos)) {
@@ -56,17 +57,26 @@ static void on_step(Blob token, const GError *failure, void *data)
     }
 }
 
+static void check_ticket(void *data)
+{
+    Connection *connection = data;
+    g_autoptr(GBytes) ticket = g_steal_pointer(&connection->ticket);
+    kerberos_context_step(connection->kerberos, connection->server->loop, blob_of_bytes(ticket),
+                          on_step, connection);
+}
+
 bool ticket_login_begin(Connection *connection, Blob ticket, GError **error)
 {
     if (ticket.len == 0 || ticket.len > KERBEROS_MAX_TOKEN_BYTES) {
         return fail(error, ERROR_DENIED, "a Kerberos ticket must have 1 to %d bytes",
                     KERBEROS_MAX_TOKEN_BYTES);
     }
-    const RpcServer *server = connection->server;
+    RpcServer *server = connection->server;
     connection->kerberos =
         kerberos_context_acceptor(server->options.security->login, KERBEROS_PLAIN);
     connection->phase = PHASE_WAITING;
-    kerberos_context_step(connection->kerberos, server->loop, ticket, on_step, connection);
+    connection->ticket = g_bytes_new(ticket.data, ticket.len);
+    turnstile_join(&server->logins, &connection->at_logins, check_ticket, connection);
     return true;
 }
 

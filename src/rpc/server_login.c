@@ -67,6 +67,8 @@ static void end_exchange(Connection *connection)
 {
     g_clear_pointer(&connection->digest, digest_md5_free);
     g_clear_pointer(&connection->kerberos, kerberos_context_free);
+    g_clear_pointer(&connection->ticket, g_bytes_unref);
+    turnstile_leave(&connection->at_logins);
     g_clear_pointer(&connection->lookup, lookup_cancel);
 }
 

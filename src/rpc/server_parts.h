@@ -4,6 +4,7 @@
 #include "auth/digest_md5.h"
 #include "auth/sasl_gssapi.h"
 #include "core/list.h"
+#include "core/turnstile.h"
 #include "os/crowd.h"
 #include "os/resolver.h"
 #include "rpc/channel.h"
@@ -25,7 +26,8 @@ struct RpcServer {
     List idle;
     size_t connection_count;
     Crowd *crowd;
-    List orphans; /* calls that still wait, though their connection has closed */
+    Turnstile logins; /* by Kerberos */
+    List orphans;     /* calls that still wait, though their connection has closed */
     size_t orphan_bytes;
     RpcFigures figures;
 };
@@ -63,6 +65,8 @@ typedef struct {
     /* Only while it logs in. */
     DigestMd5 *digest;
     KerberosContext *kerberos;
+    Entrant at_logins;
+    GBytes *ticket; /* until it is being checked */
     GssapiTerms terms;
     Lookup *lookup;
 

@@ -407,6 +407,32 @@ TEST(secure, a_ticket_is_refused_if_replayed_altered_or_for_another)
     assert_raw_refused(stray, RM);
 }
 
+TEST(secure, a_crowd_of_logins_waits_and_none_is_turned_away)
+{
+    enum {
+        CROWD = KERBEROS_MAX_WAITING_STEPS + 50
+    };
+    g_autoptr(RpcSecurity) server = security_of(RM, ALL_LEVELS);
+    g_autoptr(RpcSecurity) alice = security_of("alice", ALL_LEVELS);
+    g_autoptr(Rig) rig = rig_new();
+    rig_serve(rig, (RpcServerOptions){.security = server});
+    RawPeer *peers[CROWD];
+    Blob tickets[CROWD];
+    for (int i = 0; i < CROWD; i++) {
+        peers[i] = begin_raw(rig, alice, NULL);
+        tickets[i] = next_step(peers[i]);
+    }
+    for (int i = 0; i < CROWD; i++) {
+        send_blob(peers[i], tickets[i]);
+    }
+    for (int i = 0; i < CROWD; i++) {
+        if (i % 10 != 9) { /* who leaves without an answer must hold up nobody */
+            g_assert_cmpuint(next_step(peers[i]).len, >, 0);
+        }
+        raw_peer_free(peers[i]);
+    }
+}
+
 /* NULL if the ticket has expired even before the client could use it. */
 static RawPeer *prepare_brief_ticket(Rig *rig, const RpcSecurity *security, GByteArray *step)
 {

@@ -1,0 +1,29 @@
+/*
+ * Lets a few in at a time, in the order of their coming, and turns nobody away. It stands before
+ * something that has a fixed queue, so that no one source of work can fill that queue.
+ */
+#pragma once
+
+#include "core/list.h"
+
+/* It must not move, and must outlive its entrants. */
+typedef struct {
+    List waiting;
+    int free_places;
+} Turnstile;
+
+/* A part of whatever waits. Zeroed, it has joined nothing. */
+typedef struct {
+    Link link;
+    Turnstile *turnstile;
+    void (*admit)(void *data);
+    void *data;
+} Entrant;
+
+void turnstile_init(Turnstile *turnstile, int places);
+
+/* Calls `admit`, now or when another leaves. That only starts the work: it must not leave. */
+void turnstile_join(Turnstile *turnstile, Entrant *entrant, void (*admit)(void *data), void *data);
+
+/* Gives up its place, or its wait for one, if it has either. */
+void turnstile_leave(Entrant *entrant);
