@@ -133,3 +133,46 @@ TEST(admin, resizes_all_nodes_or_none)
     g_assert_nonnull(site_call(site, PORT_ADMIN, "updateNodeResource", request));
     g_assert_cmpint(site_heartbeat(site, 1, 2)->resource->memory_mb, ==, 2048);
 }
+
+typedef struct {
+    int answered;
+    int refused;
+} Tally;
+
+static void count_answer(G_GNUC_UNUSED const void *reply, const GError *error, void *data)
+{
+    Tally *tally = data;
+    if (error != NULL) {
+        assert_contains(error->message, "waiting for a user's groups");
+    }
+    *(error == NULL ? &tally->answered : &tally->refused) += 1;
+}
+
+TEST(admin, questions_about_groups_take_few_of_the_look_ups)
+{
+    enum {
+        CLIENTS = 4,
+        CALLS = 60 * CLIENTS,
+    };
+    g_autoptr(Site) site = site_new();
+    site_start(site, NULL);
+    RpcClient *clients[CLIENTS];
+    Pb__GroupsRequest request = PB__GROUPS_REQUEST__INIT;
+    for (int i = 0; i < CLIENTS; i++) {
+        clients[i] = site_client(site, PORT_ADMIN, NULL);
+    }
+    Tally tally = {0};
+    for (int i = 0; i < CALLS; i++) {
+        request.user = arena_printf(site->arena, "unknown%d", i);
+        rpc_client_call(clients[i % CLIENTS], "getGroupsForUser", &request, count_answer, &tally);
+    }
+    while (tally.answered + tally.refused < CALLS) {
+        loop_step(site->loop);
+    }
+    g_assert_cmpint(tally.answered, >=, 100);
+    g_assert_cmpint(tally.refused, >, 0);
+    g_assert_cmpint(site->rm->groups_questions, ==, 0);
+    for (int i = 0; i < CLIENTS; i++) {
+        rpc_client_free(clients[i]);
+    }
+}
