@@ -1,6 +1,8 @@
 /* The entry point of every unit test program. */
 #include "test.h"
 
+#include <openssl/crypto.h>
+
 typedef struct {
     const char *path;
     GTestFunc body;
@@ -18,6 +20,7 @@ void test_register(const char *path, GTestFunc body)
 
 int main(int argc, char **argv)
 {
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL); /* as the program does */
     g_test_init(&argc, &argv, NULL);
     for (guint i = 0; i < tests->len; i++) {
         const Test *test = &g_array_index(tests, Test, i);

@@ -243,8 +243,8 @@ static void *make_message(Walk *walk, const ProtobufCMessageDescriptor *type)
         return new_delegation_token(walk);
     }
     void *message = proto_new_as(walk->site->arena, type);
-    for (const ProtobufCFieldDescriptor *field = type->fields;
-         field < type->fields + type->n_fields; field++) {
+    for (unsigned i = 0; i < type->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &type->fields[i];
         bool is_required = field->label == PROTOBUF_C_LABEL_REQUIRED;
         bool is_id = field->label == PROTOBUF_C_LABEL_OPTIONAL &&
                      g_strv_contains(PAIRS("app", "attempt", "container"), field->name);
