@@ -18,6 +18,19 @@ void error_set_errno(GError **error, const char *format, ...)
     errno = cause;
 }
 
+void error_advise(GError **error, const char *format, ...)
+{
+    if (error == NULL || *error == NULL) {
+        return;
+    }
+    va_list args;
+    va_start(args, format);
+    g_autofree char *advice = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autofree char *message = (*error)->message;
+    (*error)->message = g_strconcat(message, "; ", advice, NULL);
+}
+
 ErrorCode error_code(const GError *error)
 {
     return error->domain == WEFT_ERROR ? (ErrorCode)error->code : ERROR_FAILED;

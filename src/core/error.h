@@ -51,5 +51,8 @@ typedef enum {
 #define fail_errno(error, ...) (error_set_errno((error), __VA_ARGS__), false)
 void error_set_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Ends the message of *error, if there is one, with "; " and what to do about it. */
+void error_advise(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* The code of an error of Weft's; ERROR_FAILED for one that a library set. */
 ErrorCode error_code(const GError *error);
