@@ -40,7 +40,7 @@ TimeText delegation_time_text(int64_t time)
     return result;
 }
 
-DelegationClaims delegation_claims_from_proto(const Pb__DelegationTokenId *id)
+static DelegationClaims claims_from_proto(const Pb__DelegationTokenId *id)
 {
     return (DelegationClaims){
         .owner = proto_text(id->owner),
@@ -85,7 +85,7 @@ static bool read_message(Arena *arena, Blob identifier, DelegationClaims *claims
 {
     const Pb__DelegationTokenId *id = proto_decode(arena, delegation_token_id, identifier, NULL);
     if (id != NULL) {
-        *claims = delegation_claims_from_proto(id);
+        *claims = claims_from_proto(id);
     }
     return id != NULL;
 }

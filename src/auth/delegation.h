@@ -38,7 +38,6 @@ typedef struct {
 
 /* The message has only the fields that Hadoop would set, so both sign the same bytes. */
 Pb__DelegationTokenId *delegation_claims_to_proto(Arena *arena, const DelegationClaims *claims);
-DelegationClaims delegation_claims_from_proto(const Pb__DelegationTokenId *id);
 
 /* YARN's own kinds have a message as their identifier, and all others Hadoop's older layout. */
 bool delegation_read(Arena *arena, const char *kind, Blob identifier, DelegationClaims *claims,

@@ -189,11 +189,6 @@ bool key_ring_follow(KeyRing *ring, const Pb__MasterKey *key, GError **error)
     return true;
 }
 
-bool key_ring_is_empty(const KeyRing *ring)
-{
-    return ring->keys->len == 0;
-}
-
 int32_t key_ring_signing_id(const KeyRing *ring)
 {
     return nth_newest(ring, ring->has_announced ? 1 : 0)->id;
@@ -214,7 +209,7 @@ static Pb__MasterKey *key_to_proto(const Key *key, Arena *arena)
 
 Pb__MasterKey *key_ring_newest(const KeyRing *ring, Arena *arena)
 {
-    return key_ring_is_empty(ring) ? NULL : key_to_proto(nth_newest(ring, 0), arena);
+    return ring->keys->len == 0 ? NULL : key_to_proto(nth_newest(ring, 0), arena);
 }
 
 Pb__MasterKey **key_ring_list(const KeyRing *ring, Arena *arena, size_t *count)

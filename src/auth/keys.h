@@ -44,8 +44,6 @@ bool key_ring_restore(KeyRing *ring, const Pb__MasterKey *signing, const Pb__Mas
 /* Tells a follower of a key. NULL, or the newest key again, changes nothing. */
 bool key_ring_follow(KeyRing *ring, const Pb__MasterKey *key, GError **error);
 
-bool key_ring_is_empty(const KeyRing *ring);
-
 /* Of a ring that is not empty. The two differ only between the steps of a roll. */
 int32_t key_ring_signing_id(const KeyRing *ring);
 int32_t key_ring_newest_id(const KeyRing *ring);

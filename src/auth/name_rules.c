@@ -202,7 +202,7 @@ NameRules *name_rules_parse(const char *text, NameMechanism mechanism, const cha
         g_set_error(error, WEFT_ERROR, ERROR_CONFIG, "the rules are not UTF-8");
         return NULL;
     }
-    g_autoptr(NameRules) rules = g_atomic_rc_box_new0(NameRules);
+    g_autoptr(NameRules) rules = g_new0(NameRules, 1);
     rules->mechanism = mechanism;
     rules->default_realm = g_strdup(default_realm);
     rules->rules = g_array_new(false, true, sizeof(Rule));
@@ -255,22 +255,12 @@ NameRules *name_rules_from_conf(const Conf *conf, GError **error)
     return rules;
 }
 
-NameRules *name_rules_ref(NameRules *rules)
-{
-    return g_atomic_rc_box_acquire(rules);
-}
-
-static void clear_rules(void *data)
-{
-    NameRules *rules = data;
-    g_array_unref(rules->rules);
-    g_free(rules->default_realm);
-}
-
-void name_rules_unref(NameRules *rules)
+void name_rules_free(NameRules *rules)
 {
     if (rules != NULL) {
-        g_atomic_rc_box_release_full(rules, clear_rules);
+        g_array_unref(rules->rules);
+        g_free(rules->default_realm);
+        g_free(rules);
     }
 }
 

@@ -25,9 +25,8 @@ NameRules *name_rules_parse(const char *text, NameMechanism mechanism, const cha
  */
 NameRules *name_rules_from_conf(const Conf *conf, GError **error);
 
-NameRules *name_rules_ref(NameRules *rules);
-void name_rules_unref(NameRules *rules); /* NULL is allowed */
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(NameRules, name_rules_unref)
+void name_rules_free(NameRules *rules); /* NULL is allowed */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NameRules, name_rules_free)
 
 /*
  * The short name, for g_free(): plain text, of at most USER_NAME_MAX_BYTES. A name with neither

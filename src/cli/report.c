@@ -20,7 +20,7 @@ const char *report_app_state(const Pb__AppReport *report)
     return value_name(&pb__app_state__descriptor, report->state);
 }
 
-const char *report_final_status(const Pb__AppReport *report)
+static const char *final_status(const Pb__AppReport *report)
 {
     return value_name(&pb__final_status__descriptor, report->final_status);
 }
@@ -39,7 +39,7 @@ const char *report_app_outcome(const Pb__AppReport *report)
 {
     bool is_judged = report->state == PB__APP_STATE__APP_FINISHED &&
                      report->final_status != PB__FINAL_STATUS__FINAL_UNDEFINED;
-    return is_judged ? report_final_status(report) : report_app_state(report);
+    return is_judged ? final_status(report) : report_app_state(report);
 }
 
 bool report_app_is_over(const Pb__AppReport *report)
@@ -145,7 +145,7 @@ json_t *report_app_json(const Pb__AppReport *report)
         "{ss so so so so ss ss sf si sI sI sI sI so so}", "id",
         app_id_text(report_app_id(report)).text, "name", json_text(report->name), "applicationType",
         json_text(report->type), "user", json_text(report->user), "queue", json_text(report->queue),
-        "state", report_app_state(report), "finalStatus", report_final_status(report), "progress",
+        "state", report_app_state(report), "finalStatus", final_status(report), "progress",
         report_app_percent(report), "runningContainers", report_app_containers(report),
         "allocatedMB", (json_int_t)use.amount[RESOURCE_MEMORY], "allocatedVCores",
         (json_int_t)use.amount[RESOURCE_VCORES], "startedTime", (json_int_t)report->start_time,

@@ -9,7 +9,6 @@
 
 /* Hadoop's names, such as "RUNNING". */
 const char *report_app_state(const Pb__AppReport *report);
-const char *report_final_status(const Pb__AppReport *report);
 const char *report_attempt_state(const Pb__AttemptReport *report);
 const char *report_node_state(const Pb__NodeReport *report);
 

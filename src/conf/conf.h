@@ -4,6 +4,17 @@
  * Values are checked as they are loaded, so no getter can fail; asking for a setting as another
  * type than its row's is a bug, and aborts. A Conf never changes, so any thread may read it, and
  * what a getter returns lives as long as the Conf. A refresh loads a new one.
+ *
+ *   settings                     the table: each setting's name, type, default and help
+ *   file, xml_tree, xml_file     a file's bytes, its elements, and its <property> entries
+ *   properties                   those in layers, with final names and ${variables}
+ *   value, reader                a text as a row's type, and a finding if it is none
+ *   findings                     errors and warnings, each with its file and line
+ *   resources, managers,         settings that have a type, a ResourceManager's id or a script in
+ *   health_scripts               their names
+ *   gaps, unread, spelling       what is set, and which Weft lacks, ignores or cannot make out
+ *   web, programs, exposure      what follows from several settings
+ *   disclosure, writer           a configuration without its secrets, and one as a file
  */
 #pragma once
 

@@ -26,7 +26,7 @@ void http_guard_free(HttpGuard *guard)
     }
     g_clear_pointer(&guard->csrf_browsers, g_regex_unref);
     g_bytes_unref(guard->cookie_key);
-    name_rules_unref(guard->names);
+    name_rules_free(guard->names);
     kerberos_login_unref(guard->login);
     tls_free(guard->tls);
     conf_unref(guard->conf);

@@ -8,7 +8,8 @@
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.:"
 
-bool principal_has_any_host(const char *principal)
+/* Whether it is "service/_HOST@REALM" or the like. */
+static bool has_any_host(const char *principal)
 {
     return strstr(principal, "/_HOST@") != NULL || g_str_has_suffix(principal, "/_HOST");
 }
@@ -35,7 +36,7 @@ bool principal_fits(const char *principal, const char *wanted, char **host)
     }
     g_autofree char *name = g_strndup(principal, realm - principal);
     g_autofree char *wanted_name = g_strndup(wanted, wanted_realm - wanted);
-    if (!principal_has_any_host(wanted)) {
+    if (!has_any_host(wanted)) {
         return strcmp(name, wanted_name) == 0;
     }
     size_t service_length = strlen(wanted_name) - strlen("_HOST");

@@ -3,9 +3,6 @@
 
 #include "core/error.h"
 
-/* Whether `principal` is "service/_HOST@REALM" or the like. */
-bool principal_has_any_host(const char *principal);
-
 /*
  * Whether `principal` is `wanted`, but for a realm that only one of them has, and for _HOST. What
  * stands in place of that comes back in *host, for g_free(); else NULL does.

@@ -61,7 +61,7 @@ void rpc_security_free(RpcSecurity *security)
 {
     if (security != NULL) {
         kerberos_login_unref(security->login);
-        name_rules_unref(security->names);
+        name_rules_free(security->names);
         g_free(security->user);
         g_free(security);
     }

@@ -133,7 +133,7 @@ static void send_offers(Connection *connection)
     connection->phase = PHASE_OFFERED;
 }
 
-static bool negotiate(Connection *connection)
+static void negotiate(Connection *connection)
 {
     const RpcServerOptions *options = &connection->server->options;
     if (takes_tokens(options) || takes_kerberos(options)) {
@@ -142,7 +142,6 @@ static bool negotiate(Connection *connection)
         /* A client that holds any token at all tries SASL. This tells it to name itself instead. */
         login_succeed(connection, RPC_LOGIN_SIMPLE, (Blob){0}, NULL);
     }
-    return true;
 }
 
 static bool take_choice(Connection *connection, const Pb__Sasl *step, GError **error)
@@ -171,7 +170,8 @@ static bool take_sasl(Connection *connection, Blob body, GError **error)
     }
     Phase phase = connection->phase;
     if (phase == PHASE_NEGOTIATE && step->state == PB__SASL__STATE__NEGOTIATE) {
-        return negotiate(connection);
+        negotiate(connection);
+        return true;
     }
     if (phase == PHASE_OFFERED && step->state == PB__SASL__STATE__INITIATE) {
         return take_choice(connection, step, error);
