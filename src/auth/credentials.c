@@ -1,7 +1,6 @@
 #include "auth/credentials.h"
 
 #include "proto/build.h"
-#include "proto/wire.h"
 #include "proto/writable.h"
 
 #include <string.h>
@@ -104,8 +103,7 @@ static bool read_protobuf(Arena *arena, Blob rest, Pb__Credentials *set, GError 
 static bool read_file(Arena *arena, Blob rest, Pb__Credentials *set, GError **error)
 {
     Blob header;
-    if (!wire_take_bytes(&rest, MAGIC_SIZE + 1, &header) ||
-        memcmp(header.data, MAGIC, MAGIC_SIZE) != 0) {
+    if (!blob_take(&rest, MAGIC_SIZE + 1, &header) || memcmp(header.data, MAGIC, MAGIC_SIZE) != 0) {
         return fail(error, ERROR_INVALID, "they do not start with \"" MAGIC "\" and a format");
     }
     switch (header.data[MAGIC_SIZE]) {

@@ -2,7 +2,6 @@
 
 #include "auth/credentials.h"
 #include "proto/build.h"
-#include "proto/wire.h"
 #include "proto/writable.h"
 
 #include <string.h>
@@ -73,7 +72,7 @@ static bool take_time(Blob *rest, int64_t *time)
 static bool read_older_layout(Arena *arena, Blob rest, DelegationClaims *claims)
 {
     Blob version;
-    return wire_take_bytes(&rest, 1, &version) && version.data[0] == OLDER_LAYOUT_VERSION &&
+    return blob_take(&rest, 1, &version) && version.data[0] == OLDER_LAYOUT_VERSION &&
            writable_take_text(arena, &rest, &claims->owner) &&
            writable_take_text(arena, &rest, &claims->renewer) &&
            writable_take_text(arena, &rest, &claims->real_user) &&

@@ -10,17 +10,8 @@
  * ": " or with ".field", and come out as "AllocateRequest.asks.count: has the wrong type".
  */
 
-static bool check_message(const ProtobufCMessageDescriptor *type, Blob rest, int depth,
+static bool check_message(const ProtobufCMessageDescriptor *type, Blob message, int depth,
                           GError **error);
-
-static bool take_field(Blob *rest, WireField *field, GError **error)
-{
-    if (!wire_take_key(rest, field)) {
-        return fail(error, ERROR_INVALID, ": holds bytes that are no field");
-    }
-    return wire_take_value(rest, field) ||
-           fail(error, ERROR_INVALID, ": field %u is cut short or malformed", field->number);
-}
 
 static ProtobufCWireType wire_type_of(ProtobufCType type)
 {
@@ -68,11 +59,11 @@ static bool check_value(const ProtobufCFieldDescriptor *field, const WireField *
 }
 
 /* Repeated numbers may come as one run of values. */
-static bool check_packed(const ProtobufCFieldDescriptor *field, Blob rest, GError **error)
+static bool check_packed(const ProtobufCFieldDescriptor *field, Blob run, GError **error)
 {
-    while (rest.len > 0) {
-        WireField item = {.type = wire_type_of(field->type)};
-        if (!wire_take_value(&rest, &item)) {
+    for (WireReader in = wire_reader(run); wire_has_more(&in);) {
+        WireField item = wire_read_field(&in, wire_type_of(field->type));
+        if (in.is_broken) {
             return fail(error, ERROR_INVALID, ": is cut short");
         }
         if (!check_value(field, &item, 0, error)) {
@@ -109,7 +100,7 @@ static bool check_required(const ProtobufCMessageDescriptor *type, uint64_t seen
     return true;
 }
 
-static bool check_message(const ProtobufCMessageDescriptor *type, Blob rest, int depth,
+static bool check_message(const ProtobufCMessageDescriptor *type, Blob message, int depth,
                           GError **error)
 {
     uint64_t seen = 0; /* a bit for each of type->fields */
@@ -117,10 +108,14 @@ static bool check_message(const ProtobufCMessageDescriptor *type, Blob rest, int
     if (depth > PROTO_MAX_DEPTH) {
         return fail(error, ERROR_LIMIT, ": is nested more than %d deep", PROTO_MAX_DEPTH);
     }
-    while (rest.len > 0) {
-        WireField wire;
-        if (!take_field(&rest, &wire, error)) {
-            return false;
+    for (WireReader in = wire_reader(message); wire_has_more(&in);) {
+        uint64_t key = wire_read_varint(&in);
+        if (!wire_is_key(key)) {
+            return fail(error, ERROR_INVALID, ": holds bytes that are no field");
+        }
+        WireField wire = wire_read_field(&in, key);
+        if (in.is_broken) {
+            return fail(error, ERROR_INVALID, ": field %u is cut short or malformed", wire.number);
         }
         const ProtobufCFieldDescriptor *field =
             protobuf_c_message_descriptor_get_field(type, wire.number);

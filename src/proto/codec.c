@@ -62,10 +62,13 @@ GBytes *proto_encode_bytes(const void *message)
 
 bool proto_take_delimited(Blob *rest, Blob *message, GError **error)
 {
-    uint64_t size = 0;
-    if (!wire_take_varint(rest, &size) || !wire_take_bytes(rest, size, message)) {
+    WireReader in = wire_reader(*rest);
+    Blob taken = wire_read_bytes(&in);
+    if (in.is_broken) {
         return fail(error, ERROR_INVALID, "a message is cut short");
     }
+    *message = taken;
+    *rest = wire_rest(&in);
     return true;
 }
 

@@ -29,6 +29,17 @@ static inline Blob blob_copy(Arena *arena, Blob blob)
     return blob_of(arena_memdup(arena, blob.data, blob.len), blob.len);
 }
 
+/* Takes `size` bytes off the start of `rest`, or is false if it has fewer. */
+static inline bool blob_take(Blob *rest, uint64_t size, Blob *taken)
+{
+    if (size > rest->len) {
+        return false;
+    }
+    *taken = blob_of(rest->data, size);
+    *rest = blob_of(rest->data + size, rest->len - size);
+    return true;
+}
+
 /* NULL gives an empty one. */
 Blob blob_of_bytes(GBytes *bytes);
 

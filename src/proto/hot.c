@@ -106,87 +106,25 @@ void hot_put_completion(Wire *wire, unsigned number, const ContainerId *id, int3
     wire_end(wire, start);
 }
 
-/* What is left of a message. Once broken, it is at its end. */
-typedef struct {
-    const uint8_t *next;
-    const uint8_t *end;
-    bool is_broken;
-} Cursor;
-
 #define VARINT(number) ((number) << 3 | PROTOBUF_C_WIRE_TYPE_VARINT)
 #define BYTES(number) ((number) << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
 
-/* A cursor stays in registers only if its address is passed to no function. */
-#define STEP __attribute__((always_inline)) static inline
-
-STEP Cursor cursor_at(Blob message)
+/* Passes over a field of no use. One with a number up to `last_known` has the wrong type. */
+WIRE_INLINE void skip(WireReader *in, uint64_t key, unsigned last_known)
 {
-    return (Cursor){message.data, message.len > 0 ? message.data + message.len : message.data,
-                    false};
-}
-
-STEP void require(Cursor *in, bool holds)
-{
-    if (G_UNLIKELY(!holds)) {
-        *in = (Cursor){in->end, in->end, true};
-    }
-}
-
-STEP uint64_t take_varint(Cursor *in)
-{
-    if (G_LIKELY(in->next != in->end && *in->next < 0x80)) {
-        return *in->next++;
-    }
-    uint64_t value = 0;
-    for (int shift = 0; shift < 64 && in->next != in->end; shift += 7) {
-        uint8_t byte = *in->next++;
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80) {
-            return value;
-        }
-    }
-    require(in, false);
-    return 0;
-}
-
-STEP Blob take(Cursor *in, uint64_t size)
-{
-    require(in, size <= (uint64_t)(in->end - in->next));
-    Blob taken = blob_of(in->next, in->is_broken ? 0 : size);
-    in->next += taken.len;
-    return taken;
-}
-
-STEP Blob take_bytes(Cursor *in)
-{
-    return take(in, take_varint(in));
-}
-
-/* Passes over a field that is of no use. One with a number up to `last_known` has the wrong type.
- */
-STEP void skip(Cursor *in, uint64_t key, unsigned last_known)
-{
-    require(in, key >> 3 > last_known && key >> 3 <= WIRE_MAX_FIELD_NUMBER);
-    if ((key & 7) == PROTOBUF_C_WIRE_TYPE_VARINT) {
-        take_varint(in);
-    } else if ((key & 7) == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED) {
-        take_bytes(in);
-    } else {
-        require(in,
-                (key & 7) == PROTOBUF_C_WIRE_TYPE_32BIT || (key & 7) == PROTOBUF_C_WIRE_TYPE_64BIT);
-        take(in, (key & 7) == PROTOBUF_C_WIRE_TYPE_32BIT ? 4 : 8);
-    }
+    wire_require(in, wire_is_key(key) && key >> 3 > last_known);
+    wire_read_field(in, key);
 }
 
 static bool read_app_id(Blob message, AppId *id)
 {
-    Cursor in = cursor_at(message);
-    while (in.next != in.end) {
-        uint64_t key = take_varint(&in);
+    WireReader in = wire_reader(message);
+    while (wire_has_more(&in)) {
+        uint64_t key = wire_read_varint(&in);
         if (key == VARINT(1)) {
-            id->number = (int32_t)take_varint(&in);
+            id->number = (int32_t)wire_read_varint(&in);
         } else if (key == VARINT(2)) {
-            id->cluster_time = (int64_t)take_varint(&in);
+            id->cluster_time = (int64_t)wire_read_varint(&in);
         } else {
             skip(&in, key, 2);
         }
@@ -196,14 +134,14 @@ static bool read_app_id(Blob message, AppId *id)
 
 static bool read_attempt_id(Blob message, AttemptId *id)
 {
-    Cursor in = cursor_at(message);
+    WireReader in = wire_reader(message);
     int apps = 0;
-    while (in.next != in.end) {
-        uint64_t key = take_varint(&in);
+    while (wire_has_more(&in)) {
+        uint64_t key = wire_read_varint(&in);
         if (key == BYTES(1)) {
-            require(&in, ++apps == 1 && read_app_id(take_bytes(&in), &id->app));
+            wire_require(&in, ++apps == 1 && read_app_id(wire_read_bytes(&in), &id->app));
         } else if (key == VARINT(2)) {
-            id->number = (int32_t)take_varint(&in);
+            id->number = (int32_t)wire_read_varint(&in);
         } else {
             skip(&in, key, 2);
         }
@@ -213,14 +151,15 @@ static bool read_attempt_id(Blob message, AttemptId *id)
 
 static bool read_container_id(Blob message, ContainerId *id)
 {
-    Cursor in = cursor_at(message);
+    WireReader in = wire_reader(message);
     int attempts = 0;
-    while (in.next != in.end) {
-        uint64_t key = take_varint(&in);
+    while (wire_has_more(&in)) {
+        uint64_t key = wire_read_varint(&in);
         if (key == BYTES(2)) {
-            require(&in, ++attempts == 1 && read_attempt_id(take_bytes(&in), &id->attempt));
+            wire_require(&in,
+                         ++attempts == 1 && read_attempt_id(wire_read_bytes(&in), &id->attempt));
         } else if (key == VARINT(3)) {
-            id->number = (int64_t)take_varint(&in);
+            id->number = (int64_t)wire_read_varint(&in);
         } else {
             skip(&in, key, key >> 3 == 1 ? 0 : 3); /* the first repeats the application's id */
         }
@@ -237,18 +176,18 @@ static bool read_state(int32_t state, bool *ended)
 
 static bool read_status(Blob message, HotStatus *status)
 {
-    Cursor in = cursor_at(message);
+    WireReader in = wire_reader(message);
     int ids = 0;
-    while (in.next != in.end) {
-        uint64_t key = take_varint(&in);
+    while (wire_has_more(&in)) {
+        uint64_t key = wire_read_varint(&in);
         if (key == BYTES(1)) {
-            require(&in, ++ids == 1 && read_container_id(take_bytes(&in), &status->id));
+            wire_require(&in, ++ids == 1 && read_container_id(wire_read_bytes(&in), &status->id));
         } else if (key == VARINT(2)) {
-            require(&in, read_state((int32_t)take_varint(&in), &status->ended));
+            wire_require(&in, read_state((int32_t)wire_read_varint(&in), &status->ended));
         } else if (key == BYTES(3)) {
-            status->diagnostics = take_bytes(&in);
+            status->diagnostics = wire_read_bytes(&in);
         } else if (key == VARINT(4)) {
-            status->exit_status = (int32_t)take_varint(&in);
+            status->exit_status = (int32_t)wire_read_varint(&in);
         } else {
             skip(&in, key, 4);
         }
@@ -269,15 +208,15 @@ bool hot_read_status(Blob message, HotStatus *status, GError **error)
 
 /* Counts the containers of a NodeStatus, or with `containers` also lists them and copies its other
  * fields. 0 if it is malformed. */
-STEP size_t part_status(Blob status, Blob *containers, Wire *others)
+WIRE_INLINE size_t part_status(Blob status, Blob *containers, Wire *others)
 {
-    Cursor in = cursor_at(status);
+    WireReader in = wire_reader(status);
     size_t count = 0;
-    while (in.next != in.end) {
+    while (wire_has_more(&in)) {
         const uint8_t *start = in.next;
-        uint64_t key = take_varint(&in);
+        uint64_t key = wire_read_varint(&in);
         if (key == BYTES(STATUS_CONTAINERS)) {
-            Blob container = take_bytes(&in);
+            Blob container = wire_read_bytes(&in);
             if (containers != NULL) {
                 containers[count] = container;
             }
@@ -295,8 +234,9 @@ STEP size_t part_status(Blob status, Blob *containers, Wire *others)
 Pb__HeartbeatRequest *hot_decode_heartbeat(Arena *arena, Blob message, GError **error)
 {
     /* Every encoder writes the status first. Anything else is left to the generated code. */
-    Cursor in = cursor_at(message);
-    Blob status = take_varint(&in) == BYTES(REQUEST_STATUS) ? take_bytes(&in) : blob_of(NULL, 0);
+    WireReader in = wire_reader(message);
+    Blob status =
+        wire_read_varint(&in) == BYTES(REQUEST_STATUS) ? wire_read_bytes(&in) : blob_of(NULL, 0);
     size_t count = part_status(status, NULL, NULL);
     if (count == 0 || count > PROTO_MAX_MEMORY / sizeof(Blob)) {
         return proto_decode(arena, heartbeat_request, message, error);
@@ -306,7 +246,7 @@ Pb__HeartbeatRequest *hot_decode_heartbeat(Arena *arena, Blob message, GError **
     size_t start = wire_begin(&others, REQUEST_STATUS);
     part_status(status, containers, &others);
     wire_end(&others, start);
-    wire_put_raw(&others, blob_of(in.next, (size_t)(in.end - in.next)));
+    wire_put_raw(&others, wire_rest(&in));
     Pb__HeartbeatRequest *request =
         proto_decode(arena, heartbeat_request, wire_bytes(&others), error);
     if (request != NULL) {

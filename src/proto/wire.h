@@ -13,7 +13,79 @@ enum {
     WIRE_MAX_FIELD_NUMBER = (1 << 29) - 1,
 };
 
-/* ---- Reading. Each takes something off the start of `rest`, or returns false. ---- */
+/* ---- Reading ---- */
+
+/* What is left of a message. A read that fails breaks it, which puts it at its end, and gives 0 or
+ * no bytes. So a caller need look at `is_broken` only once, after its loop. */
+typedef struct {
+    const uint8_t *next;
+    const uint8_t *end;
+    bool is_broken;
+} WireReader;
+
+/* A reader stays in registers only if its address is passed to no function. */
+#define WIRE_INLINE __attribute__((always_inline)) static inline
+
+WIRE_INLINE WireReader wire_reader(Blob message)
+{
+    return (WireReader){message.data, message.len > 0 ? message.data + message.len : message.data,
+                        false};
+}
+
+WIRE_INLINE bool wire_has_more(const WireReader *in)
+{
+    return in->next != in->end;
+}
+
+WIRE_INLINE Blob wire_rest(const WireReader *in)
+{
+    return blob_of(in->next, (size_t)(in->end - in->next));
+}
+
+/* Breaks the reader unless the condition holds. */
+WIRE_INLINE void wire_require(WireReader *in, bool holds)
+{
+    if (G_UNLIKELY(!holds)) {
+        *in = (WireReader){in->end, in->end, true};
+    }
+}
+
+WIRE_INLINE uint64_t wire_read_varint(WireReader *in)
+{
+    if (G_LIKELY(wire_has_more(in) && *in->next < 0x80)) {
+        return *in->next++;
+    }
+    uint64_t value = 0;
+    for (int shift = 0; shift < 64 && wire_has_more(in); shift += 7) {
+        uint8_t byte = *in->next++;
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80) {
+            return value;
+        }
+    }
+    wire_require(in, false);
+    return 0;
+}
+
+WIRE_INLINE Blob wire_read_raw(WireReader *in, uint64_t size)
+{
+    wire_require(in, size <= wire_rest(in).len);
+    Blob taken = blob_of(in->next, in->is_broken ? 0 : size);
+    in->next += taken.len;
+    return taken;
+}
+
+/* Bytes that have their length in front. */
+WIRE_INLINE Blob wire_read_bytes(WireReader *in)
+{
+    return wire_read_raw(in, wire_read_varint(in));
+}
+
+/* A field begins with a key, a varint that has its number above the three bits of its type. */
+WIRE_INLINE bool wire_is_key(uint64_t key)
+{
+    return key >> 3 != 0 && key >> 3 <= WIRE_MAX_FIELD_NUMBER;
+}
 
 typedef struct {
     unsigned number;
@@ -22,60 +94,20 @@ typedef struct {
     Blob bytes;     /* of anything else */
 } WireField;
 
-static inline bool wire_take_varint(Blob *rest, uint64_t *value)
+/* Reads the value that follows `key`, whose number is not checked. */
+WIRE_INLINE WireField wire_read_field(WireReader *in, uint64_t key)
 {
-    if (G_LIKELY(rest->len > 0 && rest->data[0] < 0x80)) {
-        *value = rest->data[0];
-        *rest = blob_of(rest->data + 1, rest->len - 1);
-        return true;
+    WireField field = {.number = key >> 3, .type = key & 7};
+    if (field.type == PROTOBUF_C_WIRE_TYPE_VARINT) {
+        field.value = wire_read_varint(in);
+    } else if (field.type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED) {
+        field.bytes = wire_read_bytes(in);
+    } else {
+        bool is_short = field.type == PROTOBUF_C_WIRE_TYPE_32BIT;
+        wire_require(in, is_short || field.type == PROTOBUF_C_WIRE_TYPE_64BIT);
+        field.bytes = wire_read_raw(in, is_short ? 4 : 8);
     }
-    uint64_t sum = 0;
-    for (size_t i = 0; i < MIN(rest->len, WIRE_MAX_VARINT_SIZE); i++) {
-        sum |= (uint64_t)(rest->data[i] & 0x7f) << (7 * i);
-        if (rest->data[i] < 0x80) {
-            *rest = blob_of(rest->data + i + 1, rest->len - i - 1);
-            *value = sum;
-            return true;
-        }
-    }
-    return false;
-}
-
-static inline bool wire_take_bytes(Blob *rest, uint64_t size, Blob *taken)
-{
-    if (size > rest->len) {
-        return false;
-    }
-    *taken = blob_of(rest->data, size);
-    *rest = blob_of(rest->data + size, rest->len - size);
-    return true;
-}
-
-/* Sets the field's number and type, and clears the rest. */
-static inline bool wire_take_key(Blob *rest, WireField *field)
-{
-    uint64_t key = 0;
-    bool taken = wire_take_varint(rest, &key);
-    *field = (WireField){.number = key >> 3, .type = key & 7};
-    return taken && key >> 3 != 0 && key >> 3 <= WIRE_MAX_FIELD_NUMBER;
-}
-
-/* A value of the field's type. */
-static inline bool wire_take_value(Blob *rest, WireField *field)
-{
-    uint64_t size = 0;
-    switch (field->type) {
-    case PROTOBUF_C_WIRE_TYPE_VARINT:
-        return wire_take_varint(rest, &field->value);
-    case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED:
-        return wire_take_varint(rest, &size) && wire_take_bytes(rest, size, &field->bytes);
-    case PROTOBUF_C_WIRE_TYPE_32BIT:
-        return wire_take_bytes(rest, 4, &field->bytes);
-    case PROTOBUF_C_WIRE_TYPE_64BIT:
-        return wire_take_bytes(rest, 8, &field->bytes);
-    default:
-        return false;
-    }
+    return field;
 }
 
 /* ---- Writing. In the order of their numbers, fields come out as from generated code. ---- */

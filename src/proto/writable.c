@@ -1,7 +1,5 @@
 #include "proto/writable.h"
 
-#include "proto/wire.h"
-
 #include <string.h>
 
 /* From -112 on, a negative VLong is one byte. Else it is 0x88 - N, and N bytes of its complement.
@@ -38,7 +36,7 @@ void writable_put_text(GByteArray *out, const char *text)
 bool writable_take_vlong(Blob *rest, int64_t *value)
 {
     Blob bytes;
-    if (!wire_take_bytes(rest, 1, &bytes)) {
+    if (!blob_take(rest, 1, &bytes)) {
         return false;
     }
     int first = bytes.data[0];
@@ -48,7 +46,7 @@ bool writable_take_vlong(Blob *rest, int64_t *value)
     }
     bool is_negative = first < NEGATIVE_LENGTH_BASE;
     int size = (is_negative ? NEGATIVE_LENGTH_BASE : VLONG_LENGTH_BASE) - first;
-    if (!wire_take_bytes(rest, (uint64_t)size, &bytes)) {
+    if (!blob_take(rest, (uint64_t)size, &bytes)) {
         return false;
     }
     uint64_t bits = 0;
@@ -62,8 +60,7 @@ bool writable_take_vlong(Blob *rest, int64_t *value)
 bool writable_take_bytes(Blob *rest, Blob *bytes)
 {
     int64_t size = 0;
-    return writable_take_vlong(rest, &size) && size >= 0 &&
-           wire_take_bytes(rest, (uint64_t)size, bytes);
+    return writable_take_vlong(rest, &size) && size >= 0 && blob_take(rest, (uint64_t)size, bytes);
 }
 
 bool writable_take_text(Arena *arena, Blob *rest, const char **text)

@@ -7,9 +7,10 @@
 /* Sets `fields[n]` to field number n, for those that are present and below `count`. */
 static inline void split(Blob message, WireField *fields, size_t count)
 {
-    WireField field;
-    while (message.len > 0) {
-        if (!wire_take_key(&message, &field) || !wire_take_value(&message, &field)) {
+    for (WireReader in = wire_reader(message); wire_has_more(&in);) {
+        uint64_t key = wire_read_varint(&in);
+        WireField field = wire_read_field(&in, key);
+        if (!wire_is_key(key) || in.is_broken) {
             give_up("the server sent a malformed record");
         }
         if (field.number < count) {

@@ -11,10 +11,9 @@ static Blob completion(Arena *arena, const char *diagnostics)
 {
     Wire wire = {.arena = arena};
     hot_put_completion(&wire, 1, &ID, -104, diagnostics);
-    Blob rest = wire_bytes(&wire);
-    WireField field;
-    g_assert_true(wire_take_key(&rest, &field) && wire_take_value(&rest, &field));
-    g_assert_cmpuint(rest.len, ==, 0);
+    WireReader in = wire_reader(wire_bytes(&wire));
+    WireField field = wire_read_field(&in, wire_read_varint(&in));
+    g_assert_false(in.is_broken || wire_has_more(&in));
     return field.bytes;
 }
 
