@@ -1,5 +1,7 @@
 #include "core/slab.h"
 
+#include "core/prefetch.h"
+
 #include <glib.h>
 #include <stdlib.h>
 

@@ -7,10 +7,6 @@
 
 #include <stddef.h>
 
-enum {
-    CACHE_LINE = 64
-};
-
 /* One that is zeroed but for its size is empty. */
 typedef struct {
     size_t object_size;
@@ -24,11 +20,3 @@ void slab_clear(Slab *slab);
 /* Its bytes are not set. */
 void *slab_take(Slab *slab);
 void slab_give_back(Slab *slab, void *object);
-
-/* A hint that all of an object will soon be used. GCC drops a call that only prefetches. */
-__attribute__((always_inline)) static inline void fetch_ahead(const void *object, size_t size)
-{
-    for (size_t offset = 0; offset < size; offset += CACHE_LINE) {
-        __builtin_prefetch((const char *)object + offset);
-    }
-}

@@ -1,6 +1,7 @@
 #include "model/container.h"
 
 #include "core/exit_status.h"
+#include "core/prefetch.h"
 #include "model/life_cycle.h"
 
 static const Transition TRANSITIONS[] = {
@@ -43,7 +44,6 @@ void containers_fetch(const Container *const *containers, size_t count)
             fetch_ahead(containers[i], sizeof(Container));
         }
     }
-    __asm__ volatile(""); /* or GCC takes this for a function without effect, and drops its calls */
 }
 
 bool container_step(Container *container, ContainerEvent event)

@@ -1,34 +1,32 @@
 #include "rm/app_prefetch.h"
 
+#include "core/prefetch.h"
 #include "rm/records.h"
-
-/* GCC takes a function that only prefetches for one without effect, and drops its calls. */
-#define PREFETCHER static inline __attribute__((always_inline)) void
 
 enum {
     BATCH = 16,
 };
 
-PREFETCHER prefetch_parts(const App *app)
+static void prefetch_parts(const App *app)
 {
-    __builtin_prefetch(app->user);
-    __builtin_prefetch(app->queue);
-    __builtin_prefetch(app->diagnostics);
-    __builtin_prefetch(app->attempts);
+    fetch_line(app->user);
+    fetch_line(app->queue);
+    fetch_line(app->diagnostics);
+    fetch_line(app->attempts);
     fetch_ahead(app_record(app), sizeof(AppRecord));
 }
 
-PREFETCHER prefetch_their_parts(const App *app)
+static void prefetch_their_parts(const App *app)
 {
     const AppRecord *record = app_record(app);
-    __builtin_prefetch(record->listed.text[FORMAT_JSON]);
-    __builtin_prefetch(record->listed.text[FORMAT_XML]);
-    __builtin_prefetch(record->name);
-    __builtin_prefetch(record->type);
-    __builtin_prefetch(record->tags);
-    __builtin_prefetch(record->label);
-    __builtin_prefetch(record->master_label);
-    __builtin_prefetch(app->attempts->pdata);
+    fetch_line(record->listed.text[FORMAT_JSON]);
+    fetch_line(record->listed.text[FORMAT_XML]);
+    fetch_line(record->name);
+    fetch_line(record->type);
+    fetch_line(record->tags);
+    fetch_line(record->label);
+    fetch_line(record->master_label);
+    fetch_line(app->attempts->pdata);
 }
 
 /* Each pass reads what the one before it has asked for, so the misses of a batch overlap. */

@@ -1,6 +1,7 @@
 #include "rm/grants.h"
 
 #include "auth/tokens.h"
+#include "core/prefetch.h"
 #include "os/clock.h"
 #include "proto/build.h"
 #include "proto/convert.h"
@@ -105,20 +106,19 @@ static void put_grant(const ResourceManager *rm, const Container *container, con
 }
 
 /* Each grant is on another node. Each pass reads what the one before it has asked for. */
-__attribute__((always_inline)) static inline void fetch_nodes(const Container *const *granted,
-                                                              size_t left)
+static void fetch_nodes(const Container *const *granted, size_t left)
 {
     size_t count = MIN(left, FETCHED_TOGETHER);
     for (size_t i = 0; i < count; i++) {
         fetch_ahead(granted[i]->node, offsetof(Node, rack));
     }
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(granted[i]->node->name);
-        __builtin_prefetch(granted[i]->node->host);
-        __builtin_prefetch(&node_record(granted[i]->node)->registration);
+        fetch_line(granted[i]->node->name);
+        fetch_line(granted[i]->node->host);
+        fetch_line(&node_record(granted[i]->node)->registration);
     }
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(node_record(granted[i]->node)->http_address);
+        fetch_line(node_record(granted[i]->node)->http_address);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "sched/cluster/containers.h"
 
+#include "core/prefetch.h"
 #include "sched/cluster/resizing.h"
 #include "sched/engine/grant.h"
 #include "sched/engine/room.h"

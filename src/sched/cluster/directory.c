@@ -4,6 +4,8 @@
  */
 #include "sched/cluster/directory.h"
 
+#include "core/prefetch.h"
+
 enum {
     MIN_CAPACITY = 64,
     /* Enough to empty the old table before the new one can be due for a change of size itself. */
@@ -139,7 +141,7 @@ Container *directory_find(const Directory *directory, const ContainerId *id)
 void directory_fetch_slot(const Directory *directory, guint hash)
 {
     if (directory->count > 0) {
-        __builtin_prefetch(&directory->table.slots[wrap(&directory->table, hash)]);
+        fetch_line(&directory->table.slots[wrap(&directory->table, hash)]);
     }
 }
 
