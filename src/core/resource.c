@@ -61,20 +61,6 @@ void resource_subtract(Resource *restrict difference, const Resource *restrict s
     g_assert(overflow >= 0);
 }
 
-bool resource_add_times(Resource *sum, const Resource *addend, int64_t times)
-{
-    Resource result;
-    for (int type = 0; type < RESOURCE_MAX_TYPES; type++) {
-        int64_t product = 0;
-        if (__builtin_mul_overflow(addend->amount[type], times, &product) ||
-            __builtin_add_overflow(sum->amount[type], product, &result.amount[type])) {
-            return false;
-        }
-    }
-    *sum = result;
-    return true;
-}
-
 Resource resource_remainder(const Resource *whole, const Resource *part)
 {
     Resource left = *whole;

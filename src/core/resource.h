@@ -42,22 +42,29 @@ bool resource_fits_in(const Resource *part, const Resource *whole);
 void resource_add(Resource *sum, const Resource *addend);
 void resource_subtract(Resource *difference, const Resource *subtrahend);
 
-/* The same for the books that every grant changes: adds `times` × `size`, which is 0 beyond the
- * first `type_count` types. */
-static inline void resource_shift(int type_count, Resource *total, const Resource *size,
-                                  int64_t times)
+/* Adds `times` × `size`, which is 0 beyond the first `type_count` types. False if that overflows,
+ * and then the total means nothing. */
+static inline bool resource_try_shift(int type_count, Resource *total, const Resource *size,
+                                      int64_t times)
 {
     for (int type = 0; type < type_count; type++) {
         int64_t change = 0;
         if (__builtin_mul_overflow(size->amount[type], times, &change) ||
             __builtin_add_overflow(total->amount[type], change, &total->amount[type])) {
-            g_assert_not_reached();
+            return false;
         }
     }
+    return true;
 }
 
-/* Adds `times` × `addend`. If that would overflow, changes nothing and returns false. */
-bool resource_add_times(Resource *sum, const Resource *addend, int64_t times);
+/* The same for the books that every grant changes, where overflow is a bug. */
+static inline void resource_shift(int type_count, Resource *total, const Resource *size,
+                                  int64_t times)
+{
+    if (!resource_try_shift(type_count, total, size, times)) {
+        g_assert_not_reached();
+    }
+}
 
 /* Type by type: what is left of `whole` after `part`, at least 0; the smaller; the larger. */
 Resource resource_remainder(const Resource *whole, const Resource *part);

@@ -15,11 +15,8 @@ void logbook_note(Logbook *book, DeedKind kind, ContainerId container, Node *nod
         deed->total = *size;
     } else {
         deed->count++;
-        for (int type = 0; type < RESOURCE_MAX_TYPES; type++) {
-            /* No cluster has the room to make this wrap in one millisecond. */
-            deed->total.amount[type] =
-                (int64_t)((uint64_t)deed->total.amount[type] + (uint64_t)size->amount[type]);
-        }
+        /* Only a simulation can do enough in one millisecond to overflow, and it reads none. */
+        resource_try_shift(book->type_count, &deed->total, size, 1);
     }
 }
 

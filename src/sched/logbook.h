@@ -19,7 +19,9 @@ typedef struct {
     Resource total;
 } Deed;
 
+/* One that is zeroed but for the number of resource types is empty. */
 typedef struct {
+    int type_count;
     Deed latest[DEED_KIND_COUNT];
 } Logbook;
 

@@ -195,7 +195,7 @@ static void divide_beneath(Share *parent, const Part *whole)
         children[count++].share = queue_share(child, parent->partition->index);
     }
     choose_guaranteed(parent);
-    for (int type = 0; type < parent->partition->engine->config.types.count; type++) {
+    for (int type = 0; type < parent->partition->engine->type_count; type++) {
         divide_type(parent, children, count, type, whole[type]);
     }
     for (int i = 0; i < count; i++) {

@@ -76,7 +76,7 @@ static bool stays_below(const Resource *total, const Resource *more, int64_t bou
 {
     Resource sum = *total;
     Resource most = resource_filled(bound);
-    return resource_add_times(&sum, more, 1) && resource_fits_in(&sum, &most);
+    return resource_try_shift(RESOURCE_MAX_TYPES, &sum, more, 1) && resource_fits_in(&sum, &most);
 }
 
 static bool check_totals(const SchedApp *member, const Resource *more, size_t more_lines,
@@ -125,7 +125,7 @@ bool asks_check(const Cluster *cluster, SchedApp *member, const AskLine *lines, 
         more_lines++;
         if (is_anywhere(line)) {
             Resource size = engine->policy->round_size(engine, &line->size, &largest);
-            if (!resource_add_times(&more, &size, line->count)) {
+            if (!resource_try_shift(engine->type_count, &more, &size, line->count)) {
                 more = resource_filled(INT64_MAX);
             }
         }

@@ -59,7 +59,7 @@ static void note(Audit *audit, bool holds, const char *claim, const char *subjec
 
 static void add_tally(const Audit *audit, Tally *sum, const Tally *entry)
 {
-    for (int type = 0; type < audit->cluster->engine.config.types.count; type++) {
+    for (int type = 0; type < audit->cluster->engine.type_count; type++) {
         sum->used.amount[type] += entry->used.amount[type];
         sum->reserved.amount[type] += entry->reserved.amount[type];
         sum->outlook.amount[type] += entry->outlook.amount[type];
@@ -184,7 +184,8 @@ static void audit_asks(Audit *audit, const SchedApp *member, const char *name)
     int lines = 0;
     list_for_each (&member->asks, Ask, in_member, ask) {
         Tally entry = {.asked = ask->count};
-        expect(audit, name, resource_add_times(&entry.pending, ask->size, ask->count));
+        expect(audit, name,
+               resource_try_shift(RESOURCE_MAX_TYPES, &entry.pending, ask->size, ask->count));
         post(audit, member, ask->anchor->partition, &entry);
         lines += 1 + (ask->wishes != NULL ? g_tree_nnodes(ask->wishes) : 0);
         expect(audit, name, ask->reserved <= ask->count);

@@ -38,7 +38,8 @@ typedef struct Engine {
     ClusterConfig config;
     const Policy *policy;
     QueuePlan *plan;
-    int counted; /* the policy counts this many resource types, from the first */
+    int type_count; /* of resources */
+    int counted;    /* the policy counts this many of them, from the first */
     int64_t now;
     int64_t started;
     uint64_t serial; /* numbers whatever has to be told apart by age */

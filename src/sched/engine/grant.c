@@ -16,18 +16,13 @@ static void note_master(const Container *container, bool started)
     }
 }
 
-static int type_count(const Node *node)
-{
-    return node->sched->partition->engine->config.types.count;
-}
-
 static void charge(Container *container)
 {
     Node *node = container->node;
     list_append(&container->app->containers, &container->in_app);
     list_append(&node->containers, &container->on_node);
     node->container_count++;
-    resource_shift(type_count(node), &node->used, container->size, +1);
+    resource_shift(node->sched->partition->engine->type_count, &node->used, container->size, +1);
     room_taken(node->sched);
     container->claim->is_asked_for |= !container->is_borrowed;
     ledger_charge(container->claim, container->size, HELD_BY_CONTAINER);
@@ -173,7 +168,7 @@ void engine_refund(Container *container)
     link_remove(&container->in_app);
     link_remove(&container->in_wait);
     node->container_count--;
-    resource_shift(type_count(node), &node->used, container->size, -1);
+    resource_shift(node->sched->partition->engine->type_count, &node->used, container->size, -1);
     room_freed(node->sched);
 
     if (container->ask != NULL) {

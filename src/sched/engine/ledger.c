@@ -9,11 +9,6 @@
  */
 static const double MAX_LOAD = 1024;
 
-static int type_count(const SchedApp *member)
-{
-    return member->engine->config.types.count;
-}
-
 void ledger_weigh_user(UserShare *user)
 {
     const Partition *partition = user->share->partition;
@@ -26,7 +21,7 @@ void ledger_weigh_user(UserShare *user)
 
 static void post_to_app(const SchedApp *member, const Resource *size, Holding holding, int sign)
 {
-    int types = type_count(member);
+    int types = member->engine->type_count;
     App *app = member->app;
     if (holding == HELD_BY_CONTAINER) {
         app_meter(app, types, member->engine->now);
@@ -41,7 +36,7 @@ static void post_to_app(const SchedApp *member, const Resource *size, Holding ho
 static void post(Claim *claim, const Resource *size, Holding holding, int sign)
 {
     UserShare *user = claim->user;
-    int types = type_count(claim->member);
+    int types = claim->member->engine->type_count;
     post_to_app(claim->member, size, holding, sign);
     Resource *detail[] = {
         [HELD_BY_CONTAINER] = &claim->used,
@@ -85,7 +80,7 @@ void ledger_refund(Claim *claim, const Resource *size, Holding holding)
 void ledger_doom(const Container *container, bool doomed)
 {
     Claim *claim = container->claim;
-    int types = type_count(claim->member);
+    int types = claim->member->engine->type_count;
     int sign = doomed ? +1 : -1;
     claim->member->doomed_count += sign;
     resource_shift(types, &container->node->sched->promised, container->size, -sign);
@@ -129,7 +124,7 @@ Resource ledger_outlook_of_claim(const Claim *claim)
 /* The user limit divides a leaf among the users who ask for more. */
 static void count_asking_user(Engine *engine, User *user, int sign)
 {
-    int types = engine->config.types.count;
+    int types = engine->type_count;
     Queue *leaf = user->queue;
     leaf->asking_users += sign;
     leaf->asking_weight = leaf->asking_users == 0 ? 0 : leaf->asking_weight + sign * user->weight;
@@ -159,7 +154,7 @@ void ledger_note_asking(SchedApp *member)
 
 void ledger_count_pending(Claim *claim, const Resource *size, int64_t count)
 {
-    int types = type_count(claim->member);
+    int types = claim->member->engine->type_count;
     Engine *engine = claim->member->engine;
     resource_shift(types, &engine->pending, size, count);
     engine->pending_count += count;
@@ -175,7 +170,7 @@ void ledger_count_pending(Claim *claim, const Resource *size, int64_t count)
 
 static void post_master(const SchedApp *member, int sign)
 {
-    int types = type_count(member);
+    int types = member->engine->type_count;
     UserShare *user = member->master_claim->user;
     resource_shift(types, &user->masters, &member->app->master_size, sign);
     for (Share *share = user->share; share != NULL; share = share->parent) {

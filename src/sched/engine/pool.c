@@ -28,7 +28,7 @@ static Pool *find_or_add_pool(Partition *partition, const char *const *labels)
             .partition = partition,
             .key = g_steal_pointer(&key),
             .labels = g_steal_pointer(&sorted),
-            .shelves = {.width = 2 * partition->engine->config.types.count},
+            .shelves = {.width = 2 * partition->engine->type_count},
         };
         g_hash_table_insert(partition->pools, pool->key, pool);
         list_append(&partition->engine->pools, &pool->in_engine);

@@ -10,11 +10,6 @@ typedef struct {
 /* What a node offers when it takes no grant: less than an ask for nothing needs. */
 static const int64_t NO_OFFER = -1;
 
-static int type_count(const Partition *partition)
-{
-    return partition->engine->config.types.count;
-}
-
 /* A node that is too full for the smallest container offers nothing. Otherwise its leftovers in
  * other types would raise the maxima above it, and lead searches astray. */
 void room_taken(SchedNode *node)
@@ -24,7 +19,7 @@ void room_taken(SchedNode *node)
     bool offers = node->open && list_is_empty(&node->reservations) &&
                   !link_is_listed(&node->in_spent) &&
                   room_would_fit(node, &engine->config.smallest_container);
-    int types = type_count(node->partition);
+    int types = engine->type_count;
     Vector vector;
     for (int type = 0; type < types; type++) {
         int64_t free = facts->capacity.amount[type] - facts->used.amount[type];
@@ -146,7 +141,7 @@ void room_refill_budget(SchedNode *node)
     node->off_switch_budget = plan->off_switch_budget;
     if (plan->budget_is_half_room) {
         Resource free = free_room_of(node);
-        node->room_budget = amounts_scale_down(type_count(node->partition), &free, 0.5);
+        node->room_budget = amounts_scale_down(node->partition->engine->type_count, &free, 0.5);
     }
     if (link_is_listed(&node->in_spent)) {
         link_remove(&node->in_spent);
@@ -206,7 +201,7 @@ typedef struct {
 static void describe_need(const Partition *partition, RoomKind kind, const Resource *size,
                           Vector *need)
 {
-    int types = type_count(partition);
+    int types = partition->engine->type_count;
     for (int type = 0; type < types; type++) {
         int64_t amount = type < partition->engine->counted ? size->amount[type] : 0;
         need->component[type] = kind == ROOM_NOW ? amount : kind == ROOM_TO_KEEP ? 0 : NO_OFFER;

@@ -14,12 +14,13 @@ TEST(resource, every_type_decides_a_fit)
     }
 }
 
-TEST(resource, an_overflowing_multiple_changes_nothing)
+TEST(resource, an_overflowing_multiple_is_reported)
 {
     Resource sum = resource_of(1, 1);
     Resource size = resource_of(1, RESOURCE_MAX_AMOUNT);
-    g_assert_false(resource_add_times(&sum, &size, INT32_MAX));
-    g_assert_cmpint(sum.amount[RESOURCE_MEMORY], ==, 1);
+    g_assert_true(resource_try_shift(RESOURCE_FIRST_CUSTOM, &sum, &size, 3));
+    g_assert_cmpint(sum.amount[RESOURCE_MEMORY], ==, 4);
+    g_assert_false(resource_try_shift(RESOURCE_FIRST_CUSTOM, &sum, &size, INT32_MAX));
 }
 
 TEST(resource, units_convert_or_say_why_not)
