@@ -84,7 +84,7 @@ static Pb__QueueStatistics *statistics_of(const Cluster *cluster, const Queue *q
 {
     const Share *share = queue_share(queue, DEFAULT_PARTITION);
     Resource available = resource_remainder(&share->guarantee, &share->used);
-    Resource allocated = resource_remainder(&share->used, &share->reserved);
+    Resource allocated = share_allocated(share);
     Pb__QueueStatistics *statistics = proto_new(arena, queue_statistics);
     proto_set(statistics, apps_running, queue->active_apps);
     proto_set(statistics, apps_pending, queue->app_count - queue->active_apps);
@@ -186,7 +186,7 @@ static void add_fair_shares(const Cluster *cluster, const Share *share, Pb__Queu
 {
     const QueueSpec *spec = share->queue->spec;
     Resource whole = cluster_partition(cluster, DEFAULT_PARTITION).capacity;
-    Resource allocated = resource_remainder(&share->used, &share->reserved);
+    Resource allocated = share_allocated(share);
     report->scheduler = "FairScheduler";
     report->name = spec->path;
     report->path = spec->path;

@@ -156,6 +156,12 @@ static inline Share *queue_share(const Queue *queue, int partition)
     return queue->shares[partition];
 }
 
+/* What its containers hold: Share.used without the reservations. */
+static inline Resource share_allocated(const Share *share)
+{
+    return resource_remainder(&share->used, &share->reserved);
+}
+
 /* NULL if the user has never had anything in that partition. */
 UserShare *user_find_share(const User *user, const Share *leaf);
 

@@ -85,8 +85,3 @@ const Share *shares_find(Cluster *cluster, ShareName name, int *partition)
     }
     return NULL;
 }
-
-Resource share_allocated(const Share *share)
-{
-    return resource_remainder(&share->used, &share->reserved);
-}

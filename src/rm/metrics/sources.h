@@ -23,9 +23,6 @@ GArray *shares_list(Cluster *cluster, size_t limit, Arena *arena, bool *is_cut);
 /* NULL if the queue or the partition has gone. Otherwise sets *partition to the latter's index. */
 const Share *shares_find(Cluster *cluster, ShareName name, int *partition);
 
-/* By its containers, without its reservations. */
-Resource share_allocated(const Share *share);
-
 /* From counts by state, as clients are told: a FINISHING application is RUNNING. */
 static inline int64_t apps_counted_as(const int64_t counts[APP_STATE_COUNT], AppState state)
 {

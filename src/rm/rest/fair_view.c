@@ -13,7 +13,7 @@ static Resource demand_of(const Queue *queue)
     const Share *share = queue_share(queue, DEFAULT_PARTITION);
     Resource demand = {0};
     if (queue->spec->is_leaf) {
-        Resource allocated = resource_remainder(&share->used, &share->reserved);
+        Resource allocated = share_allocated(share);
         demand = resource_min(&share->pending, &share->own_maximum); /* or the sum may overflow */
         resource_add(&demand, &allocated);
     }
@@ -29,7 +29,7 @@ static void write_amounts(Writer *writer, const Cluster *cluster, const Queue *q
     const Share *share = queue_share(queue, DEFAULT_PARTITION);
     bool is_leaf = queue->spec->is_leaf;
     Resource none = {0};
-    Resource allocated = resource_remainder(&share->used, &share->reserved);
+    Resource allocated = share_allocated(share);
     Resource demand = demand_of(queue);
     Resource masters_limit = is_leaf ? share_limits(share, NULL).masters : none;
     Resource whole = cluster_totals(cluster).capacity;

@@ -66,7 +66,7 @@ static void write_amounts(Writer *writer, Cluster *cluster)
 {
     const Share *share = queue_share(cluster_root(cluster), DEFAULT_PARTITION);
     Resource capacity = cluster_partition(cluster, DEFAULT_PARTITION).capacity;
-    Resource allocated = resource_remainder(&share->used, &share->reserved);
+    Resource allocated = share_allocated(share);
     Resource available = resource_remainder(&capacity, &share->used);
     writer_int(writer, "reservedMB", share->reserved.amount[RESOURCE_MEMORY]);
     writer_int(writer, "availableMB", available.amount[RESOURCE_MEMORY]);

@@ -62,7 +62,7 @@ static bool has_share(const Share *share)
 /* What containers hold, without reservations. */
 static void write_share(Writer *writer, const Cluster *cluster, const Share *share)
 {
-    Resource used = resource_remainder(&share->used, &share->reserved);
+    Resource used = share_allocated(share);
     write_size(writer, cluster, "used", &used);
     writer_int(writer, "containers", share->container_count);
     writer_int(writer, "pendingContainers", share->pending_count);

@@ -3,16 +3,11 @@
 #include "sched/capacity/capacity.h"
 #include "sched/division.h"
 
-static Resource held_by(const Share *share)
-{
-    return resource_remainder(&share->used, &share->reserved);
-}
-
 /* What is asked for counts only as far as the leaf's users could ever take it. */
 static Resource demand_of_leaf(const Share *leaf)
 {
     int counted = leaf->partition->engine->counted;
-    Resource held = held_by(leaf);
+    Resource held = share_allocated(leaf);
     Resource ceiling = capacity_user_ceiling(leaf);
     ceiling = amounts_scale_up(counted, &ceiling, MAX(leaf->queue->users_weight, 1));
     ceiling = resource_max(&ceiling, &held);
@@ -45,7 +40,8 @@ static Sharer sharer_of(const Share *share, int type)
     const QueueSpec *spec = share->queue->spec;
     int64_t wanted = MIN(share->demand.amount[type], share->maximum.amount[type]);
     int64_t guarantee = share->guarantee.amount[type];
-    int64_t kept = spec->preemption_disabled && spec->is_leaf ? held_by(share).amount[type] : 0;
+    int64_t kept =
+        spec->preemption_disabled && spec->is_leaf ? share_allocated(share).amount[type] : 0;
     int64_t minimum = MAX(MIN(guarantee, wanted), kept);
     return (Sharer){MAX((double)guarantee, LEAST_WEIGHT), minimum, MAX(wanted, minimum), 0};
 }

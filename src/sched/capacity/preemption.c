@@ -190,7 +190,7 @@ static Hindrance pace_of_partition(const Share *leaf)
  * themselves. */
 static Hindrance pace_of_leaf(const Share *leaf, const Suit *suit)
 {
-    Resource running = resource_remainder(&leaf->used, &leaf->reserved);
+    Resource running = share_allocated(leaf);
     Resource entitled = entitlement(leaf, goes_by_balance(suit->rule));
     Resource shortfall = resource_remainder(&entitled, &running);
     if (suit->bid->claim == suit->bid->ask->anchor) {
@@ -233,7 +233,7 @@ static Resource due_of(const UserShare *user)
 {
     const Share *leaf = user->share;
     const Resource *smallest = &leaf->partition->engine->config.smallest_container;
-    Resource size = resource_remainder(&leaf->used, &leaf->reserved);
+    Resource size = share_allocated(leaf);
     resource_add(&size, smallest);
     size = resource_max(&size, &leaf->guarantee);
     double part =

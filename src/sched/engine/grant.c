@@ -202,7 +202,7 @@ static bool may_be_met(const Reservation *reservation)
 static bool is_provisional(const Bid *bid)
 {
     const Partition *partition = bid_partition(bid);
-    Resource running = resource_remainder(&partition->root->used, &partition->root->reserved);
+    Resource running = share_allocated(partition->root);
     Resource free = resource_remainder(&partition->capacity, &running);
     return partition->engine->policy->reserves_provisionally &&
            !amounts_fit(partition->engine->counted, bid->ask->size, &free);

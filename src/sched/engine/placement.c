@@ -202,7 +202,7 @@ static Refusal refusal_for_room(const Bid *bid)
     const Partition *partition = bid_partition(bid);
     Refusal refusal = {
         .kind = WAIT_NO_ROOM,
-        .used = resource_remainder(&partition->root->used, &partition->root->reserved),
+        .used = share_allocated(partition->root),
         .limit = partition->capacity,
     };
     note_narrowing(bid->shape->selector, &refusal);

@@ -2,14 +2,9 @@
 #include "sched/amounts.h"
 #include "sched/fair/fair.h"
 
-static Resource held_by_containers(const Share *share)
-{
-    return resource_remainder(&share->used, &share->reserved);
-}
-
 static Resource free_room(const Partition *partition)
 {
-    Resource held = held_by_containers(partition->root);
+    Resource held = share_allocated(partition->root);
     return resource_remainder(&partition->capacity, &held);
 }
 
@@ -83,7 +78,7 @@ static bool check_room_for_move(const SchedApp *member, const Queue *queue, GErr
     }
     list_for_each (&member->claims, Claim, in_member, claim) {
         const Share *share = queue_share(queue, claim->partition->index);
-        Resource total = held_by_containers(share);
+        Resource total = share_allocated(share);
         resource_add(&total, &claim->used);
         if (claim->is_asked_for && !resource_fits_in(&total, &share->own_maximum)) {
             g_autofree char *held = resource_text(&member->engine->config.types, &total);
@@ -156,7 +151,7 @@ static Resource free_room_for(const SchedApp *member, const Partition *partition
 Resource fair_headroom(const Claim *claim)
 {
     const Share *leaf = claim->user->share;
-    Resource held = held_by_containers(leaf);
+    Resource held = share_allocated(leaf);
     Resource free = free_room_for(claim->member, leaf->partition);
     Resource headroom = resource_remainder(&leaf->own_maximum, &held);
     headroom = resource_min(&headroom, &free);

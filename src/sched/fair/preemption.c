@@ -55,7 +55,7 @@ static void watch_leaf(Share *leaf, uint64_t round)
             }
         }
     }
-    Resource running = resource_remainder(&leaf->used, &leaf->reserved);
+    Resource running = share_allocated(leaf);
     note_hunger(&leaf->hunger,
                 any_asks && fair_is_below(leaf, &running, &leaf->queue->spec->fair->minimum), round,
                 now);
@@ -72,7 +72,7 @@ static void begin_round(Partition *partition, uint64_t round)
 
 static bool is_busy(const Partition *partition)
 {
-    Resource running = resource_remainder(&partition->root->used, &partition->root->reserved);
+    Resource running = share_allocated(partition->root);
     return amounts_dominant_share(RESOURCE_FIRST_CUSTOM, &running, &partition->capacity) >
            partition->engine->plan->preemption.utilization_threshold;
 }

@@ -254,8 +254,7 @@ static bool suffice_alone(const Suit *suit, const SchedNode *node, const GPtrArr
     for (const Share *share = suit->bid->claim->user->share; suffice && share != NULL;
          share = share->parent) {
         suffice = !admission_has_own_maximum(share) ||
-                  fits_without(suit, resource_remainder(&share->used, &share->reserved),
-                               &share->maximum, victims, share);
+                  fits_without(suit, share_allocated(share), &share->maximum, victims, share);
     }
     return suffice;
 }

@@ -34,7 +34,7 @@ static bool find_partition(Walk *walk)
 
 static void write_share(Writer *writer, const ResourceTypes *types, const Share *share)
 {
-    Resource used = resource_remainder(&share->used, &share->reserved);
+    Resource used = share_allocated(share);
     bool is_fair = share->queue->spec->fair != NULL;
     writer_bool(writer, "accessible", share->is_accessible);
     /* An idle queue's present fair share is 0, which says nothing of what it can count on. */

@@ -39,7 +39,7 @@ static void write_partitions(Writer *writer, const ResourceManager *rm)
     for (int index = 0; index < cluster_partition_count(rm->cluster); index++) {
         PartitionReport partition = cluster_partition(rm->cluster, index);
         const Share *root = queue_share(cluster_root(rm->cluster), index);
-        Resource used = resource_remainder(&root->used, &root->reserved);
+        Resource used = share_allocated(root);
         writer_object(writer, NULL);
         writer_string(writer, "name", partition.name);
         writer_bool(writer, "exclusive", partition.exclusive);
