@@ -22,6 +22,12 @@ static inline bool heap_key_precedes(const HeapKey *a, const HeapKey *b)
     return false;
 }
 
+/* Negative, zero or positive, for a sort. */
+static inline int heap_key_compare(const HeapKey *a, const HeapKey *b)
+{
+    return heap_key_precedes(b, a) - heap_key_precedes(a, b);
+}
+
 typedef struct {
     HeapKey key;
     size_t position; /* from 1; 0 outside a heap */

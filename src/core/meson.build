@@ -12,5 +12,6 @@ sources += files(
   'resource.c',
   'resource_types.c',
   'slab.c',
+  'string_order.c',
   'turnstile.c',
 )

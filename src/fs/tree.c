@@ -1,5 +1,7 @@
 #include "fs/tree.h"
 
+#include "core/string_order.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -125,11 +127,6 @@ static const char *next_name(DIR *directory)
     return NULL;
 }
 
-static int compare_names(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 char **tree_list(const char *root, const char *path, size_t limit, GError **error)
 {
     DIR *directory = read_directory(tree_open(root, path, O_RDONLY | O_DIRECTORY, error));
@@ -141,7 +138,7 @@ char **tree_list(const char *root, const char *path, size_t limit, GError **erro
         g_ptr_array_add(names, g_strdup(name));
     }
     closedir(directory);
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, string_compare_indirect);
     g_ptr_array_add(names, NULL);
     return (char **)g_ptr_array_free(names, FALSE);
 }

@@ -1,9 +1,8 @@
 #include "sim/books.h"
 
+#include "core/string_order.h"
 #include "sim/gauge.h"
 #include "sim/spread.h"
-
-#include <string.h>
 
 typedef struct Sums {
     struct Sums *whole; /* the cluster's, in those of a queue */
@@ -64,19 +63,14 @@ static void free_partition(void *data)
     g_free(partition);
 }
 
-static int compare_names(gconstpointer a, gconstpointer b, void *unused G_GNUC_UNUSED)
-{
-    return strcmp(a, b);
-}
-
 Books *books_new(int type_count, int counted)
 {
     Books *books = g_new(Books, 1);
     *books = (Books){
         .type_count = type_count,
         .counted = counted,
-        .queues = g_tree_new_full(compare_names, NULL, g_free, free_queue),
-        .partitions = g_tree_new_full(compare_names, NULL, g_free, free_partition),
+        .queues = string_tree_new(g_free, free_queue),
+        .partitions = string_tree_new(g_free, free_partition),
     };
     return books;
 }

@@ -1,5 +1,7 @@
 #include "rm/labels/table.h"
 
+#include "core/string_order.h"
+
 #include <string.h>
 
 const ProtobufCMessageDescriptor *label_change_type(LabelChangeKind kind)
@@ -10,11 +12,6 @@ const ProtobufCMessageDescriptor *label_change_type(LabelChangeKind kind)
         [LABELS_REMOVE] = &pb__remove_labels_request__descriptor,
     };
     return TYPES[kind];
-}
-
-static int compare_names(gconstpointer a, gconstpointer b, void *unused G_GNUC_UNUSED)
-{
-    return strcmp(a, b);
 }
 
 int assignment_compare(gconstpointer a, gconstpointer b, void *unused G_GNUC_UNUSED)
@@ -37,7 +34,7 @@ LabelTable *label_table_new(void)
 {
     LabelTable *table = g_new(LabelTable, 1);
     *table = (LabelTable){
-        .labels = g_tree_new_full(compare_names, NULL, g_free, g_free),
+        .labels = string_tree_new(g_free, g_free),
         .assignments = g_tree_new_full(assignment_compare, NULL, free_assignment, NULL),
     };
     return table;

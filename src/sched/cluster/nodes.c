@@ -1,6 +1,7 @@
 #include "sched/cluster/nodes.h"
 
 #include "core/hash.h"
+#include "core/string_order.h"
 #include "sched/cluster/adoption.h"
 #include "sched/cluster/apps.h"
 #include "sched/cluster/labels.h"
@@ -25,15 +26,10 @@ static gboolean same_node(gconstpointer a, gconstpointer b)
     return left->port == right->port && strcmp(left->host, right->host) == 0;
 }
 
-static int compare_names(gconstpointer a, gconstpointer b)
-{
-    return strcmp(a, b);
-}
-
 void nodes_init(Cluster *cluster)
 {
     cluster->nodes = g_hash_table_new(hash_node, same_node);
-    cluster->nodes_by_name = g_tree_new(compare_names);
+    cluster->nodes_by_name = string_tree_new(NULL, NULL);
     list_init(&cluster->awake_nodes);
     list_init(&cluster->active_nodes);
     list_init(&cluster->inactive_nodes);

@@ -145,9 +145,8 @@ void preemption_warn(const App *app, Arena *arena, MasterNews *news)
 
 static int compare_by_due(gconstpointer a, gconstpointer b)
 {
-    const HeapKey *left = &(*(Eviction *const *)a)->by_due.key;
-    const HeapKey *right = &(*(Eviction *const *)b)->by_due.key;
-    return heap_key_precedes(right, left) - heap_key_precedes(left, right);
+    return heap_key_compare(&(*(Eviction *const *)a)->by_due.key,
+                            &(*(Eviction *const *)b)->by_due.key);
 }
 
 GPtrArray *cluster_list_evictions(const Cluster *cluster, size_t limit, size_t *total)

@@ -1,11 +1,10 @@
 /* What an application asks for and avoids, read back as its master gave it. */
+#include "core/string_order.h"
 #include "sched/report.h"
 
 #include "sched/engine/member.h"
 #include "sched/engine/place.h"
 #include "sched/engine/wish.h"
-
-#include <string.h>
 
 /* Adds the ask's "*" line, and then those of the places where it is still wanted. */
 static void add_lines(GArray *lines, const Ask *ask, size_t limit)
@@ -48,11 +47,6 @@ GArray *cluster_list_asks(const App *app, size_t limit)
     return lines;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 GPtrArray *cluster_list_avoided(const App *app, Avoider avoider, size_t limit)
 {
     GPtrArray *names = g_ptr_array_new();
@@ -66,6 +60,6 @@ GPtrArray *cluster_list_avoided(const App *app, Avoider avoider, size_t limit)
     for (void *name; names->len < limit && g_hash_table_iter_next(&walk, &name, NULL);) {
         g_ptr_array_add(names, name);
     }
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, string_compare_indirect);
     return names;
 }

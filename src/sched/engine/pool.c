@@ -1,19 +1,14 @@
 #include "sched/engine/pool.h"
 
+#include "core/string_order.h"
 #include "sched/engine/route.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-static int compare_labels(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
 
 static char **sorted_copy(const char *const *labels)
 {
     char **sorted = g_strdupv((char **)labels);
-    qsort(sorted, g_strv_length(sorted), sizeof *sorted, compare_labels);
+    qsort(sorted, g_strv_length(sorted), sizeof *sorted, string_compare_indirect);
     return sorted;
 }
 

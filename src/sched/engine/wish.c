@@ -1,6 +1,6 @@
 #include "sched/engine/wish.h"
 
-#include <string.h>
+#include "core/string_order.h"
 
 static bool is_wanted(const Wish *wish)
 {
@@ -36,11 +36,6 @@ static void free_wish(void *data)
     g_free(wish);
 }
 
-static int compare_names(gconstpointer a, gconstpointer b, void *unused G_GNUC_UNUSED)
-{
-    return strcmp(a, b);
-}
-
 static Wish *find(const Ask *ask, const char *place)
 {
     return ask->wishes == NULL ? NULL : g_tree_lookup(ask->wishes, place);
@@ -49,7 +44,7 @@ static Wish *find(const Ask *ask, const char *place)
 static Wish *add(Ask *ask, const char *place)
 {
     if (ask->wishes == NULL) {
-        ask->wishes = g_tree_new_full(compare_names, NULL, NULL, free_wish);
+        ask->wishes = string_tree_new(NULL, free_wish);
     }
     Wish *wish = g_new(Wish, 1);
     *wish = (Wish){.ask = ask, .place = place_acquire(ask->member->engine, place)};

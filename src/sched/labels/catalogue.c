@@ -1,19 +1,16 @@
 #include "sched/labels/catalogue.h"
 
+#include "core/string_order.h"
+
 #include <string.h>
 
 enum {
     MAX_LABELS_LISTED = 10,
 };
 
-static int compare_names(gconstpointer a, gconstpointer b, void *unused G_GNUC_UNUSED)
-{
-    return strcmp(a, b);
-}
-
 void catalogue_init(Catalogue *catalogue, const LabelPlan *plan)
 {
-    *catalogue = (Catalogue){plan, g_tree_new_full(compare_names, NULL, g_free, g_free)};
+    *catalogue = (Catalogue){plan, string_tree_new(g_free, g_free)};
 }
 
 void catalogue_clear(Catalogue *catalogue)

@@ -97,15 +97,10 @@ static HeapKey key_of(const Container *container)
         {-(double)container->priority, -(double)container->created, -(double)container->id.number}};
 }
 
-static int compare_keys(const HeapKey *a, const HeapKey *b)
-{
-    return heap_key_precedes(b, a) - heap_key_precedes(a, b);
-}
-
 static int compare_standings(const Standing *a, const Standing *b)
 {
-    int order = compare_keys(&a->queue, &b->queue);
-    return order != 0 ? order : compare_keys(&b->app, &a->app);
+    int order = heap_key_compare(&a->queue, &b->queue);
+    return order != 0 ? order : heap_key_compare(&b->app, &a->app);
 }
 
 static int compare_candidates(gconstpointer a, gconstpointer b)
@@ -113,12 +108,12 @@ static int compare_candidates(gconstpointer a, gconstpointer b)
     const Candidate *left = a;
     const Candidate *right = b;
     int order = compare_standings(&left->standing, &right->standing);
-    return order != 0 ? order : compare_keys(&left->key, &right->key);
+    return order != 0 ? order : heap_key_compare(&left->key, &right->key);
 }
 
 bool cost_is_less(const Cost *a, const Cost *b)
 {
-    int order = compare_keys(&a->amounts, &b->amounts);
+    int order = heap_key_compare(&a->amounts, &b->amounts);
     order = order != 0 ? order : compare_standings(&a->dearest, &b->dearest);
     return order != 0 ? order < 0 : a->work < b->work;
 }
