@@ -147,24 +147,10 @@ gboolean container_id_equal(gconstpointer a, gconstpointer b)
     return left->number == right->number && attempt_id_equal(&left->attempt, &right->attempt);
 }
 
-static uint64_t mix_app(const AppId *id)
-{
-    return hash_mix(hash_mix(0, (uint64_t)id->cluster_time), (uint64_t)id->number);
-}
-
-static uint64_t mix_attempt(const AttemptId *id)
-{
-    return hash_mix(mix_app(&id->app), (uint64_t)id->number);
-}
-
 guint app_id_hash(gconstpointer id)
 {
-    return (guint)mix_app(id);
-}
-
-guint attempt_id_hash(gconstpointer id)
-{
-    return (guint)mix_attempt(id);
+    const AppId *app = id;
+    return (guint)hash_mix(hash_mix(0, (uint64_t)app->cluster_time), (uint64_t)app->number);
 }
 
 uint64_t container_id_digest(const ContainerId *container)

@@ -44,7 +44,6 @@ gboolean app_id_equal(gconstpointer a, gconstpointer b);
 gboolean attempt_id_equal(gconstpointer a, gconstpointer b);
 gboolean container_id_equal(gconstpointer a, gconstpointer b);
 guint app_id_hash(gconstpointer id);
-guint attempt_id_hash(gconstpointer id);
 guint container_id_hash(gconstpointer id);
 
 /* All 64 bits of that hash. */

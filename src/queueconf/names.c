@@ -40,5 +40,5 @@ const char *queue_name_trim(const char *name, Arena *arena)
     while (name < end && g_unichar_isspace(g_utf8_get_char(g_utf8_prev_char(end)))) {
         end = g_utf8_prev_char(end);
     }
-    return arena_printf(arena, "%.*s", (int)(end - name), name);
+    return arena_strndup(arena, name, (size_t)(end - name));
 }

@@ -1,6 +1,7 @@
 #include "sim/books.h"
 
 #include "core/string_order.h"
+#include "sched/amounts.h"
 #include "sim/gauge.h"
 #include "sim/spread.h"
 
@@ -208,15 +209,10 @@ void books_note_loss(QueueBook *queue, Loss loss, bool is_master, const Resource
 
 /* ---- Closing ---- */
 
-static double ratio(double part, double whole)
-{
-    return whole > 0 ? part / whole : 0;
-}
-
 static Figures figures_of(const Sums *sums)
 {
     Figures figures = sums->figures;
-    figures.mean_app_ms = ratio(sums->app_ms, figures.apps_finished);
+    figures.mean_app_ms = amount_ratio(sums->app_ms, figures.apps_finished);
     figures.waits = spread_summary(&sums->waits);
     figures.master_waits = spread_summary(&sums->master_waits);
     return figures;
@@ -231,9 +227,9 @@ static ShareOutcome share_of(Gauge *used, const PartitionBook *partition, const 
     for (int type = 0; type < partition->books->counted; type++) {
         const Gauge *size = &partition->size[type];
         gauge_change(&used[type], outcome->duration_ms, 0);
-        share.mean = MAX(share.mean, ratio(gauge_area(&used[type]), gauge_area(size)));
+        share.mean = MAX(share.mean, amount_ratio(gauge_area(&used[type]), gauge_area(size)));
         for (size_t i = 0; i < outcome->point_count; i++) {
-            series[i] = MAX(series[i], ratio(used[type].area[i], size->area[i]));
+            series[i] = MAX(series[i], amount_ratio(used[type].area[i], size->area[i]));
         }
     }
     return share;
@@ -248,7 +244,7 @@ static PartitionOutcome close_partition(PartitionBook *partition, const char *na
         gauge_change(&partition->size[type], outcome->duration_ms, 0);
         gauge_change(&partition->used[type], outcome->duration_ms, 0);
         closed.utilisation_by_type[type] =
-            ratio(gauge_area(&partition->used[type]), gauge_area(&partition->size[type]));
+            amount_ratio(gauge_area(&partition->used[type]), gauge_area(&partition->size[type]));
     }
     ShareOutcome all = share_of(partition->used, partition, name, outcome);
     closed.name = all.partition;

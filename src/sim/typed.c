@@ -406,8 +406,3 @@ bool typed_read(Workload *workload, const char *path, const char *text, size_t s
     }
     return true;
 }
-
-void typed_append_text(GString *out, const char *text)
-{
-    words_append(out, text);
-}

@@ -11,6 +11,3 @@ enum {
 /* Adds to the workload. An error reads "PATH:LINE: cause", and leaves it half made. */
 bool typed_read(Workload *workload, const char *path, const char *text, size_t size,
                 GError **error);
-
-/* Appends a value, in quotes if it needs them. */
-void typed_append_text(GString *out, const char *text);

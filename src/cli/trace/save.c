@@ -3,6 +3,7 @@
 
 #include "cli/trace/demand.h"
 #include "sim/typed.h"
+#include "sim/words.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,7 +12,7 @@ static void append_text(GString *out, const char *key, const char *text)
 {
     if (text != NULL) {
         g_string_append_printf(out, " %s=", key);
-        typed_append_text(out, text);
+        words_append(out, text);
     }
 }
 
@@ -44,7 +45,7 @@ static void append_cluster(GString *out, const Recording *recording)
 {
     for (guint i = 0; i < recording->shared_labels->len; i++) {
         g_string_append(out, "label ");
-        typed_append_text(out, recording->shared_labels->pdata[i]);
+        words_append(out, recording->shared_labels->pdata[i]);
         g_string_append(out, " shared\n");
     }
     for (guint i = 0; i < recording->nodes->len; i++) {
@@ -83,7 +84,7 @@ static void append_app(GString *out, const SeenApp *app, const Demand *demand, i
     g_string_append_printf(out, "\n# %s%s%s\napp ", app_id_text(app->id).text,
                            app->has_ended ? "" : "; it had not ended",
                            is_estimated ? "; its master's size is estimated" : "");
-    typed_append_text(out, app->name != NULL ? app->name : app_id_text(app->id).text);
+    words_append(out, app->name != NULL ? app->name : app_id_text(app->id).text);
     append_text(out, "queue", app->queue);
     append_text(out, "user", app->user);
     append_time(out, "at", app->submitted - zero);

@@ -102,14 +102,9 @@ static char *why_idle(const Conf *conf, Setting cluster_switch)
     return NULL;
 }
 
-typedef struct {
-    bool is_set;
-    const char
-        *setting; /* that decides it: the cluster's switch, or the nearest queue's; or NULL */
-} OptOut;
-
-static OptOut read_opt_out(const Draft *draft, Setting cluster_switch, QueueSetting setting,
-                           OptOut inherited)
+/* The setting that decides it is the cluster's switch, or else the nearest queue's. */
+static Protection read_opt_out(const Draft *draft, Setting cluster_switch, QueueSetting setting,
+                               Protection inherited)
 {
     const Conf *conf = draft->pass->source->conf;
     Reading own = draft_read(draft, setting);
@@ -118,22 +113,23 @@ static OptOut read_opt_out(const Draft *draft, Setting cluster_switch, QueueSett
         draft_report(draft, FINDING_WARNING, own.property, "has no effect until %s", condition);
     }
     if (!conf_bool(conf, cluster_switch)) {
-        return (OptOut){true, setting_name(cluster_switch)};
+        return (Protection){true, setting_name(cluster_switch)};
     }
-    return own.property != NULL ? (OptOut){own.value.flag, own.property->name} : inherited;
+    return own.property != NULL ? (Protection){own.value.flag, own.property->name} : inherited;
 }
 
 void preemption_read_protection(const Draft *draft)
 {
     QueueSpec *spec = draft->spec;
     const QueueSpec *above = draft->parent != NULL ? draft->parent : &(QueueSpec){0};
-    OptOut between = read_opt_out(draft, SETTING_MONITORS_ENABLED, QUEUE_SETTING_NO_PREEMPTION,
-                                  (OptOut){above->preemption_disabled, above->protection_setting});
-    OptOut within =
+    Protection between =
+        read_opt_out(draft, SETTING_MONITORS_ENABLED, QUEUE_SETTING_NO_PREEMPTION,
+                     (Protection){above->preemption_disabled, above->protection_setting});
+    Protection within =
         read_opt_out(draft, SETTING_INTRA_QUEUE_PREEMPTION, QUEUE_SETTING_NO_INTRA_QUEUE_PREEMPTION,
-                     (OptOut){above->intra_queue_opt_out, above->intra_queue_opt_out_setting});
-    spec->preemption_disabled = between.is_set;
+                     (Protection){above->intra_queue_opt_out, above->intra_queue_opt_out_setting});
+    spec->preemption_disabled = between.is_protected;
     spec->protection_setting = g_strdup(between.setting);
-    spec->intra_queue_opt_out = within.is_set;
+    spec->intra_queue_opt_out = within.is_protected;
     spec->intra_queue_opt_out_setting = g_strdup(within.setting);
 }

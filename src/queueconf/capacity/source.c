@@ -9,7 +9,7 @@
 
 static char *copy_part(Arena *arena, const char *start, const char *end)
 {
-    return arena_printf(arena, "%.*s", (int)(end - start), start);
+    return arena_strndup(arena, start, (size_t)(end - start));
 }
 
 const char *name_between(const char *name, const char *start, const char *end, Arena *arena)

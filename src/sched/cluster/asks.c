@@ -227,23 +227,37 @@ static const AskLine *find_total(const AskLine *lines, size_t count)
     g_assert_not_reached();
 }
 
+/* NULL for an unmanaged master. */
+static const AskLine *master_total(const Submission *submission)
+{
+    return submission->master_lines > 0 ? find_total(submission->master, submission->master_lines)
+                                        : NULL;
+}
+
+/* Its size must fit in `largest`. The route is NULL if its expression is refused. */
+static MasterAsk master_ask_of(Engine *engine, const Submission *submission, const Queue *queue,
+                               const Resource *largest, GError **error)
+{
+    const AskLine *total = master_total(submission);
+    MasterAsk master = {.size = engine->config.smallest_container};
+    if (total != NULL) {
+        master.size = engine->policy->round_size(engine, &total->size, largest);
+        master.priority = total->priority;
+    }
+    master.route = routing_resolve(engine, queue, submission->label,
+                                   total != NULL ? total->label : NULL, error);
+    return master;
+}
+
 bool asks_check_master(Cluster *cluster, const Submission *submission, const Queue *queue,
                        MasterAsk *master, GError **error)
 {
-    Engine *engine = &cluster->engine;
-    *master = (MasterAsk){.size = engine->config.smallest_container};
-    const char *label = NULL;
-    if (submission->master_lines > 0) {
-        const AskLine *total = find_total(submission->master, submission->master_lines);
-        Resource largest = cluster_largest_container(cluster, queue, engine->now);
-        if (!check_size(cluster, queue, &total->size, &largest, error)) {
-            return false;
-        }
-        master->size = engine->policy->round_size(engine, &total->size, &largest);
-        master->priority = total->priority;
-        label = total->label;
+    const AskLine *total = master_total(submission);
+    Resource largest = cluster_largest_container(cluster, queue, cluster->engine.now);
+    *master = (MasterAsk){0};
+    if (total == NULL || check_size(cluster, queue, &total->size, &largest, error)) {
+        *master = master_ask_of(&cluster->engine, submission, queue, &largest, error);
     }
-    master->route = routing_resolve(engine, queue, submission->label, label, error);
     return master->route != NULL;
 }
 
@@ -251,16 +265,12 @@ MasterAsk asks_recover_master(Cluster *cluster, const Submission *submission, co
                               GError **error)
 {
     Engine *engine = &cluster->engine;
-    MasterAsk master = {.size = engine->config.smallest_container};
-    const char *label = NULL;
-    if (submission->master_lines > 0) {
-        const AskLine *total = find_total(submission->master, submission->master_lines);
-        Resource largest = resource_max(&engine->config.largest_container, &total->size);
-        master.size = engine->policy->round_size(engine, &total->size, &largest);
-        master.priority = total->priority;
-        label = total->label;
+    const AskLine *total = master_total(submission);
+    Resource largest = engine->config.largest_container;
+    if (total != NULL) {
+        largest = resource_max(&largest, &total->size);
     }
-    master.route = routing_resolve(engine, queue, submission->label, label, error);
+    MasterAsk master = master_ask_of(engine, submission, queue, &largest, error);
     if (master.route == NULL) {
         master.route = routing_resolve(engine, queue, NULL, "", NULL);
     }

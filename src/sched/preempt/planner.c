@@ -1,5 +1,6 @@
 #include "sched/preempt/planner.h"
 
+#include "core/hash.h"
 #include "sched/amounts.h"
 #include "sched/engine/eviction.h"
 #include "sched/engine/ledger.h"
@@ -92,7 +93,7 @@ static void begin_round(Planner *planner)
     /* No round is held while nothing is pending, and then nobody was starved. */
     planner->rounds += engine->now - planner->next_round > interval_ms ? 2 : 1;
     planner->round = g_new0(Round, 1);
-    planner->round->hopeless = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    planner->round->hopeless = string_table_new(g_free, NULL);
     for (int i = 0; i < engine->partition_count; i++) {
         engine->policy->preemption->begin_round(engine->partitions[i], planner->rounds);
     }

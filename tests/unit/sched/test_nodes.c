@@ -90,35 +90,34 @@ TEST(nodes, a_node_keeps_an_end_until_the_master_has_acknowledged_it)
     g_assert_cmpint(fake_master(app)->ended, ==, 1);
 }
 
-TEST(nodes, a_container_that_starts_late_has_its_node_told_of_the_applications_end_again)
+/* A node that first lists a container, as `late`, after it has heard of the application's end. */
+static const FakeNode *list_after_the_end(Rig *rig, ContainerStatus late)
 {
-    g_autoptr(Rig) rig = rig_new("");
     Node *node = rig_node(rig, 4096, 8);
     App *app = rig_app(rig, 0);
     fake_master(app)->starts_nothing = true;
     rig_ask(rig, app, 1, 1, 1024);
-    ContainerStatus late = {.id = rig_worker(app, NULL)->id};
+    late.id = rig_worker(app, NULL)->id;
     cluster_kill_app(rig->cluster, app, "enough", rig->now);
     rig_beat(rig, node);
     g_array_append_val(fake_node(node)->containers, late);
     rig_beat(rig, node);
-    g_assert_cmpint(fake_node(node)->apps_ended, ==, 2);
+    return fake_node(node);
+}
+
+TEST(nodes, a_container_that_starts_late_has_its_node_told_of_the_applications_end_again)
+{
+    g_autoptr(Rig) rig = rig_new("");
+    g_assert_cmpint(list_after_the_end(rig, (ContainerStatus){0})->apps_ended, ==, 2);
 }
 
 TEST(nodes, a_late_container_that_no_heartbeat_saw_running_has_its_node_told_of_the_end_too)
 {
     g_autoptr(Rig) rig = rig_new("");
-    Node *node = rig_node(rig, 4096, 8);
-    App *app = rig_app(rig, 0);
-    fake_master(app)->starts_nothing = true;
-    rig_ask(rig, app, 1, 1, 1024);
-    ContainerStatus late = {.id = rig_worker(app, NULL)->id, .ended = true, .exit_status = 1};
-    cluster_kill_app(rig->cluster, app, "enough", rig->now);
-    rig_beat(rig, node);
-    g_array_append_val(fake_node(node)->containers, late);
-    rig_beat(rig, node);
-    g_assert_cmpint(fake_node(node)->apps_ended, ==, 2);
-    g_assert_cmpuint(fake_node(node)->kept->len, ==, 0);
+    const FakeNode *node =
+        list_after_the_end(rig, (ContainerStatus){.ended = true, .exit_status = 1});
+    g_assert_cmpint(node->apps_ended, ==, 2);
+    g_assert_cmpuint(node->kept->len, ==, 0);
 }
 
 TEST(nodes, a_draining_node_stays_until_it_has_heard_of_its_applications_end)

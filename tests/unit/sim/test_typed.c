@@ -1,4 +1,5 @@
 #include "sim/typed.h"
+#include "sim/words.h"
 #include "test.h"
 
 #include <string.h>
@@ -104,9 +105,9 @@ TEST(typed, any_text_is_read_back)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(NAMES); i++) {
         g_autoptr(GString) text = g_string_new("app ");
-        typed_append_text(text, NAMES[i]);
+        words_append(text, NAMES[i]);
         g_string_append(text, " queue=");
-        typed_append_text(text, NAMES[i]);
+        words_append(text, NAMES[i]);
         g_string_append(text, " user=ann");
         g_autoptr(Workload) workload = read_text(text->str);
         g_assert_cmpstr(app_at(workload, 0)->name, ==, NAMES[i]);
