@@ -8,7 +8,7 @@ void turnstile_init(Turnstile *turnstile, int places)
 
 static void admit_next(Turnstile *turnstile)
 {
-    Entrant *next = list_first(&turnstile->waiting, Entrant, link);
+    TurnstileEntry *next = list_first(&turnstile->waiting, TurnstileEntry, link);
     if (next != NULL && turnstile->free_places > 0) {
         turnstile->free_places--;
         link_remove(&next->link);
@@ -16,23 +16,24 @@ static void admit_next(Turnstile *turnstile)
     }
 }
 
-void turnstile_join(Turnstile *turnstile, Entrant *entrant, void (*admit)(void *data), void *data)
+void turnstile_join(Turnstile *turnstile, TurnstileEntry *entry, void (*admit)(void *data),
+                    void *data)
 {
-    assert(entrant->turnstile == NULL);
-    *entrant = (Entrant){.turnstile = turnstile, .admit = admit, .data = data};
-    list_append(&turnstile->waiting, &entrant->link);
+    assert(entry->turnstile == NULL);
+    *entry = (TurnstileEntry){.turnstile = turnstile, .admit = admit, .data = data};
+    list_append(&turnstile->waiting, &entry->link);
     admit_next(turnstile);
 }
 
-void turnstile_leave(Entrant *entrant)
+void turnstile_leave(TurnstileEntry *entry)
 {
-    Turnstile *turnstile = entrant->turnstile;
+    Turnstile *turnstile = entry->turnstile;
     if (turnstile == NULL) {
         return;
     }
-    entrant->turnstile = NULL;
-    if (link_is_listed(&entrant->link)) {
-        link_remove(&entrant->link);
+    entry->turnstile = NULL;
+    if (link_is_listed(&entry->link)) {
+        link_remove(&entry->link);
     } else {
         turnstile->free_places++;
         admit_next(turnstile);

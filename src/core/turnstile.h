@@ -6,7 +6,7 @@
 
 #include "core/list.h"
 
-/* It must not move, and must outlive its entrants. */
+/* It must not move, and must outlive its entries. */
 typedef struct {
     List waiting;
     int free_places;
@@ -18,12 +18,13 @@ typedef struct {
     Turnstile *turnstile;
     void (*admit)(void *data);
     void *data;
-} Entrant;
+} TurnstileEntry;
 
 void turnstile_init(Turnstile *turnstile, int places);
 
 /* Calls `admit`, now or when another leaves. That only starts the work: it must not leave. */
-void turnstile_join(Turnstile *turnstile, Entrant *entrant, void (*admit)(void *data), void *data);
+void turnstile_join(Turnstile *turnstile, TurnstileEntry *entry, void (*admit)(void *data),
+                    void *data);
 
 /* Gives up its place, or its wait for one, if it has either. */
-void turnstile_leave(Entrant *entrant);
+void turnstile_leave(TurnstileEntry *entry);

@@ -62,7 +62,7 @@ struct HttpRequest {
     /* While it waits at the gate. */
     const HttpService *service;
     KerberosContext *exchange;
-    Entrant at_logins;
+    TurnstileEntry at_logins;
     GroupsLookup *lookup;
 };
 

@@ -65,7 +65,7 @@ typedef struct {
     /* Only while it logs in. */
     DigestMd5 *digest;
     KerberosContext *kerberos;
-    Entrant at_logins;
+    TurnstileEntry at_logins;
     GBytes *ticket; /* until it is being checked */
     GssapiTerms terms;
     Lookup *lookup;

@@ -2,7 +2,7 @@
 #include "test.h"
 
 typedef struct {
-    Entrant entrant;
+    TurnstileEntry entry;
     char name;
     GString *admitted;
 } Guest;
@@ -21,19 +21,19 @@ TEST(turnstile, lets_one_in_for_each_that_had_a_place)
     Guest guests[5];
     for (int i = 0; i < 5; i++) {
         guests[i] = (Guest){.name = (char)('a' + i), .admitted = admitted};
-        turnstile_join(&turnstile, &guests[i].entrant, admit, &guests[i]);
+        turnstile_join(&turnstile, &guests[i].entry, admit, &guests[i]);
     }
     g_assert_cmpstr(admitted->str, ==, "ab");
 
-    turnstile_leave(&guests[2].entrant); /* it was only waiting */
+    turnstile_leave(&guests[2].entry); /* it was only waiting */
     g_assert_cmpstr(admitted->str, ==, "ab");
 
-    turnstile_leave(&guests[1].entrant);
-    turnstile_leave(&guests[1].entrant);
+    turnstile_leave(&guests[1].entry);
+    turnstile_leave(&guests[1].entry);
     g_assert_cmpstr(admitted->str, ==, "abd");
 
-    turnstile_join(&turnstile, &guests[1].entrant, admit, &guests[1]);
-    turnstile_leave(&guests[0].entrant);
-    turnstile_leave(&guests[3].entrant);
+    turnstile_join(&turnstile, &guests[1].entry, admit, &guests[1]);
+    turnstile_leave(&guests[0].entry);
+    turnstile_leave(&guests[3].entry);
     g_assert_cmpstr(admitted->str, ==, "abdeb");
 }
