@@ -21,6 +21,7 @@ sources += files(
   'cluster/node_report.c',
   'cluster/nodes.c',
   'cluster/preemption.c',
+  'cluster/prospects.c',
   'cluster/recovery.c',
   'cluster/report.c',
   'cluster/resizing.c',

@@ -1,12 +1,12 @@
 /* Why something waits. It puts the scheduler's own questions, in the scheduler's own order. */
-#include "sched/cluster/preemption.h"
+#include "sched/cluster/prospects.h"
 #include "sched/cluster/wording.h"
 #include "sched/engine/placement.h"
 #include "sched/report.h"
 
-/* Each takes a look at every other application, so only the most urgent asks get one. */
+/* An ask's prospects take a look at every other application, so only the most urgent get them. */
 enum {
-    MAX_OUTLOOKS = 10
+    MAX_PROSPECTS = 10
 };
 
 static bool lacks_nodes(const Cluster *cluster, const Selector *selector, Refusal *refusal)
@@ -87,7 +87,7 @@ static bool is_explained(const Bid *bid)
     return bid_is_owed(bid) || bid->ask->grows != NULL;
 }
 
-static Wait explain_ask(const Cluster *cluster, const Ask *ask, bool with_outlook, Arena *arena)
+static Wait explain_ask(const Cluster *cluster, const Ask *ask, bool with_prospects, Arena *arena)
 {
     Wait wait = {
         .for_master = ask->for_master,
@@ -107,17 +107,17 @@ static Wait explain_ask(const Cluster *cluster, const Ask *ask, bool with_outloo
         }
         Refusal refusal = refusal_of_bid(cluster, bid);
         wording_add(cluster, bid->claim, &refusal, arena, &wait);
-        const char *outlook = with_outlook && bid_is_owed(bid) && !cluster->engine.is_paused
-                                  ? preemption_explain(cluster, bid, arena)
-                                  : NULL;
-        if (outlook != NULL) {
-            wait.text = arena_printf(arena, "%s %s", wait.text, outlook);
+        const char *prospects = with_prospects && bid_is_owed(bid) && !cluster->engine.is_paused
+                                    ? prospects_explain(cluster, bid, arena)
+                                    : NULL;
+        if (prospects != NULL) {
+            wait.text = arena_printf(arena, "%s %s", wait.text, prospects);
         }
     }
     return wait;
 }
 
-static size_t explain(Cluster *cluster, const App *app, size_t limit, bool with_outlook,
+static size_t explain(Cluster *cluster, const App *app, size_t limit, bool with_prospects,
                       Arena *arena, Wait **waits)
 {
     *waits = NULL;
@@ -135,7 +135,8 @@ static size_t explain(Cluster *cluster, const App *app, size_t limit, bool with_
     size_t count = MIN(asks->len, limit);
     *waits = arena_array(arena, Wait, count);
     for (size_t i = 0; i < count; i++) {
-        (*waits)[i] = explain_ask(cluster, asks->pdata[i], with_outlook && i < MAX_OUTLOOKS, arena);
+        (*waits)[i] =
+            explain_ask(cluster, asks->pdata[i], with_prospects && i < MAX_PROSPECTS, arena);
     }
     return count;
 }

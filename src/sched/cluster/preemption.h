@@ -1,4 +1,4 @@
-/* Preemption as applications see it: warnings, kills, and what stands in its way. */
+/* Preemption as applications see it: warnings and kills. */
 #pragma once
 
 #include "sched/cluster/state.h"
@@ -11,6 +11,3 @@ void preemption_tick(Cluster *cluster);
 
 /* Fills in the news of which containers are to be killed. */
 void preemption_warn(const App *app, Arena *arena, MasterNews *news);
-
-/* When room will come for the bid, or what prevents that; NULL if it has no right to any. */
-const char *preemption_explain(const Cluster *cluster, Bid *bid, Arena *arena);

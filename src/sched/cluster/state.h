@@ -11,7 +11,12 @@
  *   resizing             changes of a container's size
  *   preemption           warnings and kills
  *   recovery, adoption   the applications and containers of an earlier ResourceManager
- *   report, explain, audit
+ *   explain              why something waits
+ *   wording, prospects   that refusal in words; what preemption will do about it
+ *   report, wants        look-ups and totals; an application's asks, read back
+ *   directory            containers by id
+ *   cluster              the whole: its making, the frame of an event, and time
+ *   audit                every total, worked out anew
  */
 #pragma once
 
