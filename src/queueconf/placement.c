@@ -1,7 +1,7 @@
 #include "queueconf/placement.h"
 
-#include "queueconf/capacity/placement.h"
-#include "queueconf/fair/placement.h"
+#include "queueconf/capacity/capacity.h"
+#include "queueconf/fair/fair.h"
 #include "sched/report.h"
 
 char *placement_choose_queue(Cluster *cluster, const Applicant *applicant, GError **error)

@@ -1,9 +1,9 @@
 #include "queueconf/queueconf.h"
 
-#include "queueconf/capacity/plan.h"
+#include "queueconf/capacity/capacity.h"
 #include "queueconf/capacity/preemption.h"
 #include "queueconf/fair/allocations.h"
-#include "queueconf/fair/plan.h"
+#include "queueconf/fair/fair.h"
 
 QueuePlan *queueconf_load(Conf *conf, Findings *findings, GError **error)
 {

@@ -1,6 +1,12 @@
 /*
- * Either scheduler's settings, made into the plan that the engine takes. This is the one
- * validator of a start, a refresh and `weft check`.
+ * Either scheduler's settings, made into the plan that the engine takes. This is the one validator
+ * of a start, a refresh and `weft check`.
+ *
+ *   capacity/, fair/   the readers of the two schedulers' files
+ *   labels, names      what both read alike
+ *   placement          which queue a submission goes to
+ *   rights             what the queues' access lists allow
+ *   written            Capacity's settings as they were written, for reports
  */
 #pragma once
 

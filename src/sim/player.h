@@ -4,6 +4,8 @@
  *   sim        the loop of moments          arrivals   when applications come
  *   machines   the nodes                    actor      an application, and its master's life
  *   stages     what a master asks and runs  reasons    why things wait
+ *   calendar   the ends of tasks            watch      whether it goes anywhere
+ *   draw       chance
  *
  * The cluster's listener may send no event, so it only notes who has to take a turn.
  */

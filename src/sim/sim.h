@@ -1,4 +1,11 @@
-/* Plays a workload through the ResourceManager's scheduler in virtual time. See docs/simulator.md.
+/*
+ * Plays a workload through the ResourceManager's scheduler in virtual time. See docs/simulator.md.
+ *
+ *   workload, outcome          what goes in, and what comes out
+ *   typed, words, quantities   the reader of the workload that a person types
+ *   sls                        the reader of Hadoop's traces
+ *   player                     the play itself: player.h has a map of it
+ *   books, gauge, spread       the figures, as they add up
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-#include "queueconf/capacity/placement.h"
+/* Which queue the rules give a submission. */
+#include "queueconf/capacity/capacity.h"
 
 #include "queueconf/capacity/rules.h"
 #include "queueconf/capacity/target.h"

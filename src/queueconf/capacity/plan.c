@@ -1,4 +1,5 @@
-#include "queueconf/capacity/plan.h"
+/* The plan as a whole, and the settings that are not a queue's. */
+#include "queueconf/capacity/capacity.h"
 
 #include "queueconf/capacity/preemption.h"
 #include "queueconf/capacity/rules.h"

@@ -1,4 +1,5 @@
-#include "queueconf/fair/placement.h"
+/* Which queue the rules give a submission. */
+#include "queueconf/fair/fair.h"
 
 #include "queueconf/fair/allocations.h"
 #include "queueconf/fair/rules.h"

@@ -1,4 +1,5 @@
-#include "queueconf/fair/plan.h"
+/* The plan as a whole, and the settings that are not a queue's. */
+#include "queueconf/fair/fair.h"
 
 #include "conf/resources.h"
 #include "queueconf/fair/queues.h"

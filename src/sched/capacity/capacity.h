@@ -1,4 +1,13 @@
-/* The parts of the Capacity Scheduler. Those that fill in its Policy are described there. */
+/*
+ * The Capacity Scheduler. The functions that fill in its Policy are described in sched/policy.h.
+ *
+ *   capacity     the Policy, with orders, sizes, locality delays and the names of settings
+ *   shares       guarantees and maxima
+ *   user_limit   what one user may hold in a leaf, and headroom
+ *   app_limits   limits on masters, and on the number of applications
+ *   preemption   who may take room from whom
+ *   balance      the room beyond guarantees, divided for that
+ */
 #pragma once
 
 #include "sched/policy.h"

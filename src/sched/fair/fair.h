@@ -1,4 +1,12 @@
-/* The parts of the Fair Scheduler. Those that fill in its Policy are described there. */
+/*
+ * The Fair Scheduler. The functions that fill in its Policy are described in sched/policy.h.
+ *
+ *   fair         the Policy, with sizes, locality delays and the names of settings
+ *   shares       steady and instantaneous fair shares
+ *   ranks        the orders: fair, drf and fifo
+ *   limits       on masters, moves, sizes and reservations; headroom
+ *   preemption   who is starved, and who may take room from whom
+ */
 #pragma once
 
 #include "sched/policy.h"

@@ -1,4 +1,11 @@
-/* What the parts of the reader of SLS files share. Their errors name neither file nor line. */
+/*
+ * What the parts of the reader of SLS files (sim/sls.h) share. Their errors name no file or line.
+ *
+ *   reader    a file's objects, and the sizes that they may leave out
+ *   jobs      the jobs of a trace
+ *   nodes     those of a topology, and those that a trace counts or names
+ *   members   an object's numbers, texts and sizes
+ */
 #pragma once
 
 #include "sim/sls.h"
