@@ -73,6 +73,7 @@ typedef struct Engine {
     Heap evictions;             /* of Eviction.by_due */
     Resource pending;
     int64_t pending_count;
+    int64_t pending_since; /* when that count was last 0 */
     Slab containers;
     uint64_t refunds; /* so far, as a measure of work */
     Logbook logbook;

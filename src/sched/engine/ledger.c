@@ -157,6 +157,9 @@ void ledger_count_pending(Claim *claim, const Resource *size, int64_t count)
     int types = claim->member->engine->type_count;
     Engine *engine = claim->member->engine;
     resource_shift(types, &engine->pending, size, count);
+    if (engine->pending_count == 0) {
+        engine->pending_since = engine->now;
+    }
     engine->pending_count += count;
     App *app = claim->member->app;
     resource_shift(types, &app->pending, size, count);

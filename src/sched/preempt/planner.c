@@ -38,6 +38,7 @@ void planner_init(Planner *planner, Engine *engine)
 {
     *planner = (Planner){
         .engine = engine,
+        .rounds = 1, /* so that none follows 0, which a Hunger has until it is looked at */
         .observed = g_ptr_array_new_with_free_func((GDestroyNotify)eviction_report_unref),
     };
 }
@@ -72,7 +73,8 @@ void planner_restart(Planner *planner)
             reservation_cancel(eviction->reservation);
         }
     }
-    planner->next_round = planner->engine->now;
+    planner->next_round = MIN(planner->next_round, planner->engine->now);
+    planner->rounds += !planner->engine->plan->preemption.enabled;
 }
 
 int64_t planner_next_slice(const Planner *planner)
@@ -90,8 +92,9 @@ static void begin_round(Planner *planner)
 {
     Engine *engine = planner->engine;
     int64_t interval_ms = engine->plan->preemption.interval_ms;
-    /* No round is held while nothing is pending, and then nobody was starved. */
-    planner->rounds += engine->now - planner->next_round > interval_ms ? 2 : 1;
+    /* No round is held while nothing is pending, and then nobody was starved. That breaks the
+     * series, while a round that is merely late does not. */
+    planner->rounds += engine->pending_since - planner->next_round > interval_ms ? 2 : 1;
     planner->round = g_new0(Round, 1);
     planner->round->hopeless = string_table_new(g_free, NULL);
     for (int i = 0; i < engine->partition_count; i++) {

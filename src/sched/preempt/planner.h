@@ -11,7 +11,7 @@ typedef struct Round Round;
 typedef struct {
     Engine *engine;
     Round *round;    /* NULL between rounds */
-    uint64_t rounds; /* numbers them */
+    uint64_t rounds; /* numbers them, with a gap after a time in which none was wanted */
     int64_t next_round;
     int64_t next_slice;
     GPtrArray *observed; /* of EvictionReport: what the last round would have done */

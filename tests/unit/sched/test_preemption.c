@@ -260,6 +260,43 @@ TEST(preemption, fair_waits_for_the_timeout_and_says_so)
     assert_has(fake_master(timed.borrower)->last_diagnostics, "rule fair-share");
 }
 
+#define TIMED FAIR "fair.root.fairSharePreemptionTimeout=10 "
+
+TEST(preemption, fair_starvation_counts_through_a_round_that_is_late)
+{
+    g_auto(Dispute) dispute = dispute_new(TIMED);
+    rig_pass(dispute.rig, 4000);
+    dispute.rig->now += 2000;
+    rig_pass(dispute.rig, 0);
+    assert_wait_says(&dispute, "may begin for it in 4 s");
+}
+
+TEST(preemption, fair_starvation_counts_from_the_refresh_that_turns_preemption_on)
+{
+    g_auto(Dispute) dispute = dispute_new(TIMED "yarn.scheduler.fair.preemption=false");
+    for (int turn = 0; turn < 2; turn++) {
+        rig_pass(dispute.rig, LONG_MS);
+        g_assert_true(rig_refresh(dispute.rig, "yarn.scheduler.fair.preemption=true"));
+        rig_pass(dispute.rig, 4000);
+        assert_wait_says(&dispute, "may begin for it in 6 s");
+        g_assert_true(rig_refresh(dispute.rig, "yarn.scheduler.fair.preemption=false"));
+    }
+}
+
+TEST(preemption, fair_starvation_counts_anew_after_a_time_without_demand)
+{
+    g_auto(Dispute) dispute = dispute_new(TIMED);
+    for (int refreshes = 0; refreshes < 2; refreshes++) {
+        rig_pass(dispute.rig, 4000);
+        rig_ask(dispute.rig, dispute.lender, 1, 0, 1024);
+        rig_pass(dispute.rig, LONG_MS);
+        g_assert_true(refreshes == 0 || rig_refresh(dispute.rig, ""));
+        rig_ask(dispute.rig, dispute.lender, 1, 4, 1024);
+        rig_pass(dispute.rig, 1000);
+        assert_wait_says(&dispute, "may begin for it in 9 s");
+    }
+}
+
 TEST(preemption, fair_claims_stop_at_the_threshold_and_say_so)
 {
     g_auto(Dispute) dispute = dispute_new(FAIR "fair.root.fairSharePreemptionTimeout=1 "
