@@ -166,6 +166,10 @@ GPtrArray *cluster_list_evictions(const Cluster *cluster, size_t limit, size_t *
 /* The containers that have been killed under a rule. */
 int64_t cluster_preempted_by(const Cluster *cluster, PreemptionRule rule);
 
+/* The first time, at or after `from`, at which someone who is starved under Fair has waited out a
+ * timeout; or TIME_NEVER. It looks at every application. */
+int64_t cluster_next_starvation_timeout(const Cluster *cluster, int64_t from);
+
 /* The setting that turns preemption on under the cluster's policy. */
 const char *cluster_preemption_switch(const Cluster *cluster);
 

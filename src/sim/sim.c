@@ -10,6 +10,7 @@ enum {
     ASKS_EXPLAINED = 3, /* of each application that is stuck */
     LEAST_PATIENCE_MS = 60 * 1000,
     PATIENT_ROUNDS = 10, /* of preemption */
+    LONGEST_PLAYED_TIMEOUT_MS = 3600 * 1000,
 };
 
 /* A thousand years, which keeps every time exact as a double. */
@@ -45,7 +46,8 @@ static int64_t longest_timeout(const QueueSpec *spec)
     return longest;
 }
 
-/* Longer than any delay of the scheduler's. Without preemption, its ticks end by themselves. */
+/* Longer than any delay of the scheduler's, but for the timeouts that next_moment() looks up.
+ * Without preemption, its ticks end by themselves. */
 static int64_t patience_of(const Cluster *cluster)
 {
     const QueuePlan *plan = cluster_plan(cluster);
@@ -55,11 +57,13 @@ static int64_t patience_of(const Cluster *cluster)
     }
     double beats =
         1.0 + MAX(plan->node_locality_delay, 0) + MAX(plan->rack_locality_additional_delay, 0);
+    int64_t timeout_ms = longest_timeout(plan->root);
     double ms = LEAST_PATIENCE_MS + beats * (double)cluster_config(cluster)->heartbeat_ms +
                 (double)plan->fair.node_delay_ms + (double)plan->fair.rack_delay_ms +
                 PATIENT_ROUNDS * (double)preemption->interval_ms + (double)preemption->grace_ms +
                 (double)(preemption->balances ? preemption->balance_grace_ms : 0) +
-                (double)preemption->queue_priority_delay_ms + (double)longest_timeout(plan->root);
+                (double)preemption->queue_priority_delay_ms +
+                (double)MIN(timeout_ms, LONGEST_PLAYED_TIMEOUT_MS);
     return (int64_t)MIN(ms, (double)LAST_MOMENT);
 }
 
@@ -138,10 +142,23 @@ static void play_moment(Player *player)
     } while (alarms_next(&player->alarms) == player->now || next_tick(player) == player->now);
 }
 
+/* The first that has yet to pass, or that the scheduler may still be acting on at `tick`. */
+static int64_t next_timeout(const Player *player, int64_t tick)
+{
+    int64_t from = PLAYER_EPOCH_MS + tick - player->watch.patience_ms;
+    int64_t timeout = cluster_next_starvation_timeout(player->cluster, from) - PLAYER_EPOCH_MS;
+    return timeout <= LAST_MOMENT ? timeout : TIME_NEVER;
+}
+
 static int64_t next_moment(const Player *player)
 {
     int64_t event = alarms_next(&player->alarms);
-    int64_t tick = watch_next_tick(&player->watch, next_tick(player), event);
+    int64_t wanted = next_tick(player);
+    int64_t tick = watch_next_tick(&player->watch, wanted, event);
+    if (tick > wanted) {
+        int64_t timeout = next_timeout(player, wanted);
+        tick = watch_next_tick(&player->watch, wanted, MIN(event, timeout));
+    }
     return MIN(event, tick);
 }
 

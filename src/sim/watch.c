@@ -31,7 +31,7 @@ int64_t watch_next_tick(const Watch *watch, int64_t tick, int64_t event)
     if (tick <= time_after(watch->changed, watch->patience_ms)) {
         return tick;
     }
-    /* Rounds begin again early enough for the starved to have been seen to starve. */
+    /* Rounds begin again early, so that they are in their stride when the event comes. */
     return event == TIME_NEVER ? TIME_NEVER : MAX(tick, event - watch->patience_ms);
 }
 

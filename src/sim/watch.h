@@ -18,7 +18,7 @@ void watch_note_start(Watch *watch, int64_t now, int64_t ms);
 void watch_note_loss(Watch *watch, int64_t now);
 void watch_note_advance(Watch *watch, int64_t now);
 
-/* When to tick a scheduler that asks for `tick`, if the workload next does something at `event`.
+/* When to tick a scheduler that asks for `tick`, if nothing else happens before `event`.
  * Rounds of preemption that can come to nothing are skipped. TIME_NEVER if all are. */
 int64_t watch_next_tick(const Watch *watch, int64_t tick, int64_t event);
 

@@ -166,6 +166,24 @@ GPtrArray *cluster_list_evictions(const Cluster *cluster, size_t limit, size_t *
     return reports;
 }
 
+int64_t cluster_next_starvation_timeout(const Cluster *cluster, int64_t from)
+{
+    const PreemptionRules *rules = cluster->engine.policy->preemption;
+    int64_t first = TIME_NEVER;
+    if (rules->next_timeout == NULL) {
+        return first;
+    }
+    for (const Queue *queue = cluster->engine.root; queue != NULL; queue = queue_next(queue)) {
+        list_for_each (&queue->apps, SchedApp, in_queue, member) {
+            list_for_each (&member->claims, Claim, in_member, claim) {
+                int64_t own = rules->next_timeout(claim, from);
+                first = MIN(first, own);
+            }
+        }
+    }
+    return first;
+}
+
 const char *cluster_preemption_switch(const Cluster *cluster)
 {
     return cluster->engine.policy->preemption->switch_setting;

@@ -40,14 +40,18 @@ static void note_hunger(Hunger *hunger, bool is_starved, uint64_t round, int64_t
     hunger->round = round;
 }
 
+static bool is_watched(const Claim *claim)
+{
+    return claim->member->asking && claim->member->stage == STAGE_ACTIVE && claim->in_headroom;
+}
+
 static void watch_leaf(Share *leaf, uint64_t round)
 {
     int64_t now = leaf->partition->engine->now;
     bool any_asks = false;
     list_for_each (&leaf->queue->apps, SchedApp, in_queue, member) {
         list_for_each (&member->claims, Claim, in_member, claim) {
-            if (claim->partition == leaf->partition && member->asking &&
-                member->stage == STAGE_ACTIVE && claim->in_headroom) {
+            if (claim->partition == leaf->partition && is_watched(claim)) {
                 Resource threshold = threshold_of(claim);
                 note_hunger(&claim->hunger, fair_is_below(leaf, &claim->used, &threshold), round,
                             now);
@@ -88,6 +92,23 @@ static bool is_ripe(const Claim *claim)
     int64_t now = claim->member->engine->now;
     return now >= ripens_at(&claim->user->share->hunger, spec->min_share_timeout_ms, now) ||
            now >= ripens_at(&claim->hunger, spec->fair_share_timeout_ms, now);
+}
+
+static int64_t timeout_from(const Hunger *hunger, int64_t timeout_ms, int64_t from)
+{
+    int64_t ripe = hunger->round > 0 ? time_after(hunger->since, timeout_ms) : TIME_NEVER;
+    return ripe >= from ? ripe : TIME_NEVER;
+}
+
+static int64_t next_timeout(const Claim *claim, int64_t from)
+{
+    if (!is_watched(claim)) {
+        return TIME_NEVER;
+    }
+    const FairQueueSpec *spec = claim->member->queue->spec->fair;
+    int64_t of_leaf = timeout_from(&claim->user->share->hunger, spec->min_share_timeout_ms, from);
+    int64_t of_app = timeout_from(&claim->hunger, spec->fair_share_timeout_ms, from);
+    return MIN(of_leaf, of_app);
 }
 
 static Hindrance check_timing(const Suit *suit)
@@ -164,6 +185,7 @@ const PreemptionRules FAIR_PREEMPTION = {
     .switch_setting = "yarn.scheduler.fair.preemption",
     .begin_round = begin_round,
     .is_ripe = is_ripe,
+    .next_timeout = next_timeout,
     .claims = claims,
     .yields = yields,
 };

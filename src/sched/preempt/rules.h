@@ -50,6 +50,9 @@ struct PreemptionRules {
     void (*begin_round)(Partition *partition, uint64_t round);
     /* False if it is too soon for any suit of the claim. NULL is always true. */
     bool (*is_ripe)(const Claim *claim);
+    /* See cluster_next_starvation_timeout(). NULL where there are none. */
+    int64_t (*next_timeout)(const Claim *claim, int64_t from);
+
     Hindrance (*claims)(const Suit *suit);
     Hindrance (*yields)(const Suit *suit, const Stake *stake);
 };

@@ -227,6 +227,30 @@ TEST(play, years_of_fruitless_preemption_are_skipped)
     g_assert_cmpint(outcome->duration_ms, ==, 3 * WORKLOAD_MAX_MS);
 }
 
+TEST(play, a_preemption_timeout_of_years_is_skipped_to)
+{
+    const int64_t timeout_ms = INT64_C(100000000000);
+    const char *const settings[] = {
+        "<fairSharePreemptionTimeout>100000000</fairSharePreemptionTimeout>",
+        "<minSharePreemptionTimeout>100000000</minSharePreemptionTimeout>"
+        "<minResources>1024 mb, 1 vcores</minResources>",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+        g_autoptr(Scratch) scratch = scratch_new();
+        g_autofree char *xml =
+            g_strdup_printf("<allocations><queue name='b'>%s</queue></allocations>", settings[i]);
+        const char *allocations = scratch_write(scratch, "fair.xml", xml);
+        g_autoptr(Outcome) outcome =
+            play(SETTINGS(FAIR, "yarn.scheduler.fair.preemption", "true",
+                          "yarn.scheduler.fair.allocation.file", allocations),
+                 "nodes 1 size=4G\napp queue=a master=none\ntasks 4 size=1G time=3650d\n"
+                 "app queue=b master=none at=1m\ntasks 1 size=1G time=1m");
+        int64_t grace_ms = outcome->apps[1].first_task_ms - 60000 - timeout_ms;
+        g_assert_cmpint(grace_ms, >=, 15000);
+        g_assert_cmpint(grace_ms, <=, 15500);
+    }
+}
+
 TEST(play, until_cuts_it_short)
 {
     g_autoptr(Outcome) outcome =
