@@ -1,8 +1,9 @@
 #include "nm/database.h"
 
+#include "store/sqlite/sql.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <sqlite3.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -47,8 +48,7 @@ static bool fail_sql(const Database *database, GError **error)
 
 static bool execute(Database *database, const char *statements, GError **error)
 {
-    return sqlite3_exec(database->sql, statements, NULL, NULL, NULL) == SQLITE_OK ||
-           fail_sql(database, error);
+    return sql_execute(database->sql, statements) || fail_sql(database, error);
 }
 
 static sqlite3_stmt *prepare(Database *database, const char *text, GError **error)
@@ -93,11 +93,9 @@ static bool read_version(Database *database, int *version, GError **error)
 
 static bool set_up(Database *database, int version, GError **error)
 {
-    if (sqlite3_open(database->path, &database->sql) != SQLITE_OK) {
+    if (!sql_open(database->path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &database->sql)) {
         return fail_sql(database, error);
     }
-    /* Closing would otherwise write to a file that has been refused. */
-    sqlite3_db_config(database->sql, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     int found = 0;
     if (!execute(database, "PRAGMA locking_mode = EXCLUSIVE", error) ||
         !read_version(database, &found, error)) {
@@ -108,12 +106,11 @@ static bool set_up(Database *database, int version, GError **error)
                     "%s has version %d, from a later release; this one reads up to version %d",
                     database->path, found, version);
     }
-    sqlite3_db_config(database->sql, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     g_autofree char *creation = g_strdup_printf(
         "BEGIN; CREATE TABLE records (kind TEXT NOT NULL, name TEXT NOT NULL, value BLOB, "
         "checksum INTEGER, PRIMARY KEY (kind, name)); PRAGMA user_version = %d; COMMIT",
         version);
-    return execute(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", error) &&
+    return (sql_accept(database->sql) || fail_sql(database, error)) &&
            (found > 0 || execute(database, creation, error));
 }
 
@@ -138,17 +135,9 @@ void database_close(Database *database)
     g_free(database);
 }
 
-static const char *column_text(sqlite3_stmt *query, int column)
-{
-    const char *text = (const char *)sqlite3_column_text(query, column);
-    return text != NULL ? text : "";
-}
-
 static Row *read_row(sqlite3_stmt *query)
 {
-    const void *bytes = sqlite3_column_blob(query, 2);
-    Row *row = row_new(column_text(query, 0), column_text(query, 1),
-                       g_bytes_new(bytes, (size_t)sqlite3_column_bytes(query, 2)));
+    Row *row = row_new(sql_text_at(query, 0), sql_text_at(query, 1), sql_bytes_at(query, 2));
     if (checksum(row) != sqlite3_column_int64(query, 3)) {
         g_clear_pointer(&row->value, g_bytes_unref);
     }
@@ -176,8 +165,7 @@ static bool apply(Database *database, sqlite3_stmt *statement, const Row *row, G
     sqlite3_bind_text(statement, 1, row->kind, -1, SQLITE_STATIC);
     sqlite3_bind_text(statement, 2, row->name, -1, SQLITE_STATIC);
     if (row->value != NULL) {
-        sqlite3_bind_blob64(statement, 3, g_bytes_get_data(row->value, NULL),
-                            g_bytes_get_size(row->value), SQLITE_STATIC);
+        sql_bind_bytes(statement, 3, row->value);
         sqlite3_bind_int64(statement, 4, checksum(row));
     }
     return sqlite3_step(statement) == SQLITE_DONE || fail_sql(database, error);
@@ -205,6 +193,6 @@ bool database_write(Database *database, GHashTable *changes, GError **error)
         execute(database, "COMMIT", error)) {
         return true;
     }
-    execute(database, "ROLLBACK", NULL); /* some failures have done that already */
+    sql_roll_back(database->sql);
     return false;
 }

@@ -1,4 +1,4 @@
-sources += files('records.c', 'sqlite/directory.c', 'sqlite/sqlite.c', 'store.c')
+sources += files('records.c', 'sqlite/directory.c', 'sqlite/sql.c', 'sqlite/sqlite.c', 'store.c')
 if zookeeper.found()
   sources += files(
     'zookeeper/batch.c',

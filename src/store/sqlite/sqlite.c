@@ -1,8 +1,8 @@
 /* The store in one SQLite database. Each call is one transaction. */
 #include "store/internal.h"
 #include "store/sqlite/directory.h"
+#include "store/sqlite/sql.h"
 
-#include <sqlite3.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -127,8 +127,7 @@ static bool fail_with_cause(const Sqlite *self, GError **error)
 
 static bool execute(Sqlite *self, const char *sql, GError **error)
 {
-    return sqlite3_exec(self->database, sql, NULL, NULL, NULL) == SQLITE_OK ||
-           fail_with_cause(self, error);
+    return sql_execute(self->database, sql) || fail_with_cause(self, error);
 }
 
 /* A query takes those of these that it names. */
@@ -159,10 +158,8 @@ static void bind(sqlite3_stmt *statement, const Arguments *arguments)
                           -1, SQLITE_STATIC);
     }
     if (change->record != NULL) {
-        size_t size = 0;
-        const void *bytes = g_bytes_get_data(change->record, &size);
-        sqlite3_bind_blob64(statement, sqlite3_bind_parameter_index(statement, ":record"),
-                            size > 0 ? bytes : "", size, SQLITE_STATIC);
+        sql_bind_bytes(statement, sqlite3_bind_parameter_index(statement, ":record"),
+                       change->record);
     }
 }
 
@@ -202,24 +199,16 @@ static bool begin(Sqlite *self, GError **error)
     return check_wanted(self, error) && execute(self, "BEGIN IMMEDIATE", error);
 }
 
-/* On a full disk, emptying the log into the database may give the next try its room. */
 static bool end(Sqlite *self, bool is_sound, GError **error)
 {
     if (is_sound && execute(self, "COMMIT", error)) {
         return true;
     }
-    execute(self, "ROLLBACK", NULL);
-    sqlite3_wal_checkpoint_v2(self->database, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    sql_roll_back(self->database);
     return false;
 }
 
 /* ---- Reading ---- */
-
-static GBytes *bytes_at(sqlite3_stmt *row, int column)
-{
-    const void *bytes = sqlite3_column_blob(row, column);
-    return g_bytes_new(bytes, (size_t)sqlite3_column_bytes(row, column));
-}
 
 static AppId id_of(sqlite3_stmt *row)
 {
@@ -234,23 +223,22 @@ static void take_id(sqlite3_stmt *row, void *ids)
 
 static void take_app(sqlite3_stmt *row, void *apps)
 {
-    stored_apps_add(apps, id_of(row), bytes_at(row, 2));
+    stored_apps_add(apps, id_of(row), sql_bytes_at(row, 2));
 }
 
 static void take_attempt(sqlite3_stmt *row, void *app)
 {
-    stored_app_add_attempt(app, sqlite3_column_int(row, 0), bytes_at(row, 1));
+    stored_app_add_attempt(app, sqlite3_column_int(row, 0), sql_bytes_at(row, 1));
 }
 
 static void take_note(sqlite3_stmt *row, void *notes)
 {
-    const char *name = (const char *)sqlite3_column_text(row, 0);
-    g_hash_table_insert(notes, g_strdup(name != NULL ? name : ""), bytes_at(row, 1));
+    g_hash_table_insert(notes, g_strdup(sql_text_at(row, 0)), sql_bytes_at(row, 1));
 }
 
 static void take_record(sqlite3_stmt *row, void *records)
 {
-    stored_records_add(records, sqlite3_column_int(row, 0), bytes_at(row, 1));
+    stored_records_add(records, sqlite3_column_int(row, 0), sql_bytes_at(row, 1));
 }
 
 static bool read_attempts(Sqlite *self, GPtrArray *apps, GError **error)
@@ -322,26 +310,17 @@ static void close_database(Sqlite *self)
     g_clear_pointer(&self->database, sqlite3_close);
 }
 
-/* Until the format is known to be ours, even closing must not write. */
 static bool open_database(Sqlite *self, Format *format, GError **error)
 {
     close_database(self);
-    if (sqlite3_open_v2(self->store.place, &self->database, SQLITE_OPEN_READWRITE, NULL) !=
-        SQLITE_OK) {
+    if (!sql_open(self->store.place, SQLITE_OPEN_READWRITE, &self->database)) {
         return fail_with_cause(self, error);
     }
     sqlite3_busy_timeout(self->database, BUSY_WAIT_MS);
     sqlite3_progress_handler(self->database, STEPS_BETWEEN_LOOKS, is_interrupted, self);
-    sqlite3_db_config(self->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    if (!run(self, READ_FORMAT, NULL, take_format, format, error) ||
-        !check_format(self, format, error)) {
-        return false;
-    }
-    sqlite3_db_config(self->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
-    return execute(self,
-                   "PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL;"
-                   "PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY",
-                   error);
+    return run(self, READ_FORMAT, NULL, take_format, format, error) &&
+           check_format(self, format, error) &&
+           (sql_accept(self->database) || fail_with_cause(self, error));
 }
 
 static void take_cluster(sqlite3_stmt *row, void *data)
@@ -350,9 +329,9 @@ static void take_cluster(sqlite3_stmt *row, void *data)
     if (sqlite3_column_type(row, 0) != SQLITE_NULL && inheritance->notes == NULL) {
         inheritance->epoch = sqlite3_column_int64(row, 0);
         inheritance->master_keys =
-            sqlite3_column_type(row, 1) != SQLITE_NULL ? bytes_at(row, 1) : NULL;
+            sqlite3_column_type(row, 1) != SQLITE_NULL ? sql_bytes_at(row, 1) : NULL;
         inheritance->delegation.counter =
-            sqlite3_column_type(row, 2) != SQLITE_NULL ? bytes_at(row, 2) : NULL;
+            sqlite3_column_type(row, 2) != SQLITE_NULL ? sql_bytes_at(row, 2) : NULL;
         inheritance->notes = notes_new();
     }
 }
