@@ -2,7 +2,7 @@
 
 #include "cli/units.h"
 #include "conf/web.h"
-#include "http/client.h"
+#include "http/download.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -80,9 +80,6 @@ bool request_unescape(HttpRequest *request, const char *escaped, bool plus_is_sp
 /* Whether it is an OPTIONS, with which Hadoop's clients log in before they ask for anything. */
 bool request_only_logs_in(const HttpRequest *request);
 
-/* A header of the request, or NULL. Only while the request has its connection. */
-const char *request_header(const HttpRequest *request, const char *name);
-
 /* The connection is closing. Frees a request that no handler is going to answer. */
 void request_disconnect(HttpRequest *request);
 
@@ -92,11 +89,11 @@ WorkerPool *server_parser(const HttpRequest *request);
 Turnstile *server_logins(const HttpRequest *request);
 void server_note_file(const HttpRequest *request, size_t size);
 
-/* The body as JSON, whichever of the two `content_type` says that it is. Any thread may call it. */
-json_t *body_parse(const char *content_type, GBytes *body, GError **error);
+/* Whether `value`, such as "text/xml; q=0.5", is of the media type `type`. */
+bool media_type_is(const char *value, const char *type);
+bool media_type_is_xml(const char *value);
 
-/* True if it has begun to parse a large body on a worker. Then it calls `again` with the request.
- */
+/* True if a worker has begun to parse a large body. Then `again` is called with the request. */
 bool body_prepare(HttpRequest *request, LoopFunc again);
 
 /* Takes the request through the gate to its handler, or replies with the reason why not. */

@@ -156,7 +156,7 @@ static bool read_cookie(HttpRequest *request, const char *value, CookieClaims *c
 static bool take_cookie(HttpRequest *request)
 {
     const HttpGuard *guard = request->service->guard;
-    const char *value = cookie_find(request_header(request, "Cookie"), AUTH_COOKIE, request->arena);
+    const char *value = cookie_find(http_header(request, "Cookie"), AUTH_COOKIE, request->arena);
     if (guard == NULL || value == NULL || *value == '\0') {
         return false;
     }
@@ -178,7 +178,7 @@ static const char *name_kept_for_page(HttpRequest *request)
 {
     const char *below = request->service->user_cookie_below;
     return below != NULL && g_str_has_prefix(request->target, below)
-               ? cookie_find(request_header(request, "Cookie"), HTTP_USER_COOKIE, request->arena)
+               ? cookie_find(http_header(request, "Cookie"), HTTP_USER_COOKIE, request->arena)
                : NULL;
 }
 
@@ -223,7 +223,7 @@ static const char *find_token(const HttpRequest *request)
     static const char *const HEADERS[] = {"X-Hadoop-Delegation-Token",
                                           "Hadoop-YARN-Auth-Delegation-Token"};
     for (size_t i = 0; i < G_N_ELEMENTS(HEADERS); i++) {
-        const char *token = request_header(request, HEADERS[i]);
+        const char *token = http_header(request, HEADERS[i]);
         if (token != NULL && *token != '\0') {
             return token;
         }
@@ -279,7 +279,7 @@ static void check_offer(void *data)
     HttpRequest *request = data;
     size_t size = 0;
     g_autofree uint8_t *token =
-        g_base64_decode(request_header(request, "Authorization") + sizeof NEGOTIATE, &size);
+        g_base64_decode(http_header(request, "Authorization") + sizeof NEGOTIATE, &size);
     kerberos_context_step(request->exchange, request->loop, blob_of(token, size), on_step, request);
 }
 
@@ -304,7 +304,7 @@ static bool asks_for_open_path(const HttpRequest *request)
 static void log_in_by_kerberos(HttpRequest *request)
 {
     const char *token = request->service->guard->takes_tokens ? find_token(request) : NULL;
-    const char *offer = request_header(request, "Authorization");
+    const char *offer = http_header(request, "Authorization");
     if (token != NULL) {
         log_in_by_token(request, token);
     } else if (take_cookie(request)) {

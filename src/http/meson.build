@@ -1,10 +1,11 @@
 sources += files(
   'agent.c',
+  'body.c',
   'client.c',
   'cookie.c',
+  'download.c',
   'guard.c',
   'keystore.c',
-  'large_body.c',
   'login.c',
   'relay.c',
   'reply.c',

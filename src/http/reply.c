@@ -22,7 +22,7 @@ Writer *http_writer(HttpRequest *request)
 
 bool http_accepts_json_by_name(const HttpRequest *request)
 {
-    const char *accepted = request->wire != NULL ? request_header(request, "Accept") : NULL;
+    const char *accepted = http_header(request, "Accept");
     return accepted != NULL && strstr(accepted, "json") != NULL;
 }
 
@@ -110,7 +110,7 @@ static void send_text(HttpRequest *request, HttpStatus status, const char *type,
 
 void http_reply_asset(HttpRequest *request, const HttpAsset *asset)
 {
-    const char *known = request->wire != NULL ? request_header(request, "If-None-Match") : NULL;
+    const char *known = http_header(request, "If-None-Match");
     bool is_known = known != NULL && strstr(known, asset->etag) != NULL;
     describe_body(request, asset->content_type);
     http_set_header(request, "ETag", asset->etag);
@@ -247,7 +247,7 @@ static void continue_slices(void *data)
 /* HTTP/1.0 has no chunks, and evhttp would promise its keep-alive client a length of 0. */
 static void ignore_keep_alive(HttpRequest *request)
 {
-    const char *wish = request_header(request, "Connection");
+    const char *wish = http_header(request, "Connection");
     if (wish != NULL && g_ascii_strcasecmp(wish, "close") != 0) {
         evhttp_remove_header(evhttp_request_get_input_headers(request->wire), "Connection");
     }

@@ -1,5 +1,4 @@
 #include "http/internal.h"
-#include "http/xml_body.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -7,23 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-const char *request_header(const HttpRequest *request, const char *name)
-{
-    return evhttp_find_header(evhttp_request_get_input_headers(request->wire), name);
-}
-
-/* Whether `value`, such as "text/xml; q=0.5", is of the media type `type`. */
-static bool is_media_type(const char *value, const char *type)
+bool media_type_is(const char *value, const char *type)
 {
     size_t length = strcspn(value, "; \t");
     return length == strlen(type) && g_ascii_strncasecmp(value, type, length) == 0;
 }
 
-static bool is_xml(const char *value)
+bool media_type_is_xml(const char *value)
 {
-    return is_media_type(value, "application/xml") || is_media_type(value, "text/xml");
+    return media_type_is(value, "application/xml") || media_type_is(value, "text/xml");
 }
 
 /* JSON, unless the header gives XML more weight than JSON, and no less than "anything". */
@@ -36,11 +27,11 @@ static Format preferred_format(const char *accept)
     for (char **range = ranges; *range != NULL; range++) {
         const char *quality = strstr(g_strstrip(*range), "q=");
         double weight = quality != NULL ? g_ascii_strtod(quality + 2, NULL) : 1;
-        if (is_xml(*range)) {
+        if (media_type_is_xml(*range)) {
             xml = MAX(xml, weight);
-        } else if (is_media_type(*range, "application/json")) {
+        } else if (media_type_is(*range, "application/json")) {
             json = weight;
-        } else if (is_media_type(*range, "*/*")) {
+        } else if (media_type_is(*range, "*/*")) {
             anything = weight;
         }
     }
@@ -64,8 +55,8 @@ HttpRequest *request_new(Loop *loop, struct evhttp_request *wire, HttpRequest **
     struct evhttp_connection *connection = evhttp_request_get_connection(wire);
     request->is_encrypted =
         bufferevent_openssl_get_ssl(evhttp_connection_get_bufferevent(connection)) != NULL;
-    request->content_type = arena_strdup(request->arena, request_header(request, "Content-Type"));
-    request->format = preferred_format(request_header(request, "Accept"));
+    request->content_type = arena_strdup(request->arena, http_header(request, "Content-Type"));
+    request->format = preferred_format(http_header(request, "Accept"));
     request->writer = writer_new(request->format);
     *holder = request;
     return request;
@@ -158,7 +149,7 @@ static bool decode_query(HttpRequest *request, const char *query, GError **error
 /* From the Host header; without a usable one, the address at which the connection arrived. */
 static void decode_origin(HttpRequest *request)
 {
-    const char *host = request_header(request, "Host");
+    const char *host = http_header(request, "Host");
     HostPort address;
     if (host == NULL || !host_port_parse(host, request->is_encrypted ? 443 : 80, &address, NULL)) {
         struct evhttp_connection *connection = evhttp_request_get_connection(request->wire);
@@ -252,7 +243,9 @@ const char *http_peer(const HttpRequest *request)
 
 const char *http_header(const HttpRequest *request, const char *name)
 {
-    return request->wire != NULL ? request_header(request, name) : NULL;
+    return request->wire != NULL
+               ? evhttp_find_header(evhttp_request_get_input_headers(request->wire), name)
+               : NULL;
 }
 
 bool http_is_from_browser(const HttpRequest *request)
@@ -340,56 +333,4 @@ bool http_query_choices(const HttpRequest *request, const char *name, const char
         *chosen |= 1U << i;
     }
     return true;
-}
-
-static json_t *parse_json(const char *text, size_t size, GError **error)
-{
-    json_error_t problem;
-    json_auto_t *json = json_loadb(text, size, JSON_REJECT_DUPLICATES, &problem);
-    if (json == NULL) {
-        char *quote = strstr(problem.text, " near '"); /* which may be of a token */
-        if (quote != NULL) {
-            *quote = '\0';
-        }
-        g_set_error(error, WEFT_ERROR, ERROR_INVALID,
-                    "the body is not valid JSON: line %d, column %d: %s", problem.line,
-                    problem.column, problem.text);
-    } else if (!json_is_object(json)) {
-        g_set_error(error, WEFT_ERROR, ERROR_INVALID, "the body must be a JSON object");
-    }
-    return json_is_object(json) ? json_incref(json) : NULL;
-}
-
-json_t *body_parse(const char *content_type, GBytes *body, GError **error)
-{
-    /* A page can post a form to any site, but not under these types. */
-    const char *type = content_type != NULL ? content_type : "";
-    if (!is_media_type(type, "application/json") && !is_xml(type)) {
-        g_set_error(error, WEFT_ERROR, ERROR_INVALID,
-                    "the body must be JSON or XML, sent with Content-Type: application/json or "
-                    "application/xml");
-        return NULL;
-    }
-    size_t size = 0;
-    const char *text = g_bytes_get_data(body, &size);
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    size_t skip = size >= mark && memcmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
-    text = size > 0 ? text + skip : "";
-    return is_xml(type) ? xml_body_parse(text, size - skip, error)
-                        : parse_json(text, size - skip, error);
-}
-
-json_t *http_json_body(HttpRequest *request, GError **error)
-{
-    if (request->json == NULL && request->body_error == NULL) {
-        if (g_bytes_get_size(request->body) > HTTP_LARGE_BODY_BYTES) {
-            g_set_error(error, WEFT_ERROR, ERROR_INVALID, "the body has not been read");
-            return NULL;
-        }
-        request->json = body_parse(request->content_type, request->body, &request->body_error);
-    }
-    if (request->body_error != NULL) {
-        g_propagate_error(error, g_error_copy(request->body_error));
-    }
-    return request->json;
 }

@@ -99,11 +99,11 @@ static bool is_own_host(const HttpService *service, const char *authority)
 /* A browser names the calling page's origin in every POST and PUT. Other clients name none. */
 static bool check_origin(const HttpService *service, const HttpRequest *request, GError **error)
 {
-    const char *origin = request_header(request, "Origin");
+    const char *origin = http_header(request, "Origin");
     if (origin == NULL) {
         return true;
     }
-    const char *host = request_header(request, "Host");
+    const char *host = http_header(request, "Host");
     const char *separator = strstr(origin, "://");
     if (host != NULL && separator != NULL &&
         g_ascii_strcasecmp(separator + strlen("://"), host) == 0 && is_own_host(service, host)) {
@@ -217,7 +217,7 @@ static bool find_groups(Groups *groups, HttpRequest *request, GError **error)
 /* A master may register any address as its page's, and so also a daemon's. */
 static bool check_not_proxied(const HttpRequest *request, GError **error)
 {
-    return g_strcmp0(request_header(request, "Via"), HTTP_VIA_PROXY) != 0 ||
+    return g_strcmp0(http_header(request, "Via"), HTTP_VIA_PROXY) != 0 ||
            fail(error, ERROR_DENIED, "the web proxy leads to applications' pages, not to Weft's");
 }
 
@@ -236,14 +236,14 @@ static const char *method_name(const HttpRequest *request)
 static bool check_csrf_header(const HttpRequest *request, GError **error)
 {
     const HttpGuard *guard = request->service->guard;
-    const char *agent = request_header(request, "User-Agent");
+    const char *agent = http_header(request, "User-Agent");
     if (guard == NULL || guard->csrf_browsers == NULL || agent == NULL ||
         !g_regex_match(guard->csrf_browsers, agent, 0, NULL) ||
         g_strv_contains(guard->csrf_free_methods, method_name(request)) ||
-        request_header(request, guard->csrf_header) != NULL) {
+        http_header(request, guard->csrf_header) != NULL) {
         return true;
     }
-    return (request_header(request, "Origin") != NULL &&
+    return (http_header(request, "Origin") != NULL &&
             check_origin(request->service, request, NULL)) ||
            fail(error, ERROR_INVALID, "a browser's %s needs the header %s, against forgery",
                 method_name(request), guard->csrf_header);

@@ -3,7 +3,7 @@
 #include "cli/logs/fetch.h"
 #include "cli/rest.h"
 #include "cli/units.h"
-#include "http/client.h"
+#include "http/download.h"
 #include "proto/build.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The client, against the server and against peers that are not there or do not answer. */
-#include "http/client.h"
+#include "http/download.h"
 #include "site.h"
 #include "test.h"
 

@@ -1,5 +1,5 @@
 /* The history of use, and what the audit log takes from calls. */
-#include "http/client.h"
+#include "http/download.h"
 #include "proto/admin.pb-c.h"
 #include "rm/metrics/history.h"
 #include "site.h"
