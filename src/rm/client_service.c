@@ -62,10 +62,10 @@ static void finish_submission(const GError *error, void *data)
 {
     RpcCall *call = data;
     const ResourceManager *rm = call->data;
-    if (error != NULL || journal_has_stored(rm->journal, journal_newest_batch(rm->journal))) {
+    if (error != NULL) {
         rpc_call_finish(call, error);
     } else {
-        journal_hold_reply(rm->journal, call, journal_newest_batch(rm->journal));
+        journal_finish_call(rm->journal, call, journal_newest_batch(rm->journal));
     }
 }
 

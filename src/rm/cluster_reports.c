@@ -106,25 +106,14 @@ static Pb__QueueStatistics *statistics_of(const Cluster *cluster, const Queue *q
     return statistics;
 }
 
-/* The amounts that are configured as such; 0 for a type that is given as a share. */
-static Pb__Resource *absolute_amounts(const ResourceTypes *types, const Portion *portions,
-                                      Arena *arena)
-{
-    Resource amounts = {0};
-    for (int type = 0; portions != NULL && type < types->count; type++) {
-        if (portions[type].kind == PORTION_ABSOLUTE) {
-            amounts.amount[type] = (int64_t)MIN(portions[type].value, 0x1p62);
-        }
-    }
-    return resource_to_proto(arena, types, &amounts);
-}
-
 static Pb__QueueReport__ShareEntry *share_entry(const ResourceManager *rm, const Queue *queue,
                                                 int partition, Arena *arena)
 {
     const ResourceTypes *types = rm->types;
     const Share *share = queue_share(queue, partition);
     const ShareSpec *spec = share->spec;
+    Resource least = describe_absolute_amounts(spec != NULL ? spec->guarantee : NULL, types);
+    Resource most = describe_absolute_amounts(spec != NULL ? spec->maximum : NULL, types);
     Pb__QueueShare *report = proto_new(arena, queue_share);
     proto_set(report, capacity, (float)describe_capacity(rm->cluster, share));
     proto_set(report, absolute_capacity, (float)share->absolute_capacity);
@@ -133,8 +122,8 @@ static Pb__QueueReport__ShareEntry *share_entry(const ResourceManager *rm, const
     proto_set(report, max_master_share, spec != NULL ? (float)spec->master_fraction : 0);
     report->effective_min = resource_to_proto(arena, types, &share->guarantee);
     report->effective_max = resource_to_proto(arena, types, &share->maximum);
-    report->configured_min = absolute_amounts(types, spec != NULL ? spec->guarantee : NULL, arena);
-    report->configured_max = absolute_amounts(types, spec != NULL ? spec->maximum : NULL, arena);
+    report->configured_min = resource_to_proto(arena, types, &least);
+    report->configured_max = resource_to_proto(arena, types, &most);
 
     Pb__QueueReport__ShareEntry *entry = arena_array(arena, Pb__QueueReport__ShareEntry, 1);
     pb__queue_report__share_entry__init(entry);

@@ -80,6 +80,17 @@ double describe_capacity(const Cluster *cluster, const Share *share)
     return is_weighted && cluster_plan(cluster)->legacy_mode ? 0 : share->capacity;
 }
 
+Resource describe_absolute_amounts(const Portion *portions, const ResourceTypes *types)
+{
+    Resource amounts = {0};
+    for (int type = 0; portions != NULL && type < types->count; type++) {
+        if (portions[type].kind == PORTION_ABSOLUTE) {
+            amounts.amount[type] = (int64_t)MIN(portions[type].value, 0x1p62);
+        }
+    }
+    return amounts;
+}
+
 const char *describe_log_url(const ResourceManager *rm, const Node *node, ContainerId container,
                              const char *user, Arena *arena)
 {

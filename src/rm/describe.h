@@ -1,4 +1,4 @@
-/* The texts that reports share, over RPC and HTTP alike. Each lies in `arena`, or is constant. */
+/* What reports share, over RPC and HTTP alike. Each text lies in `arena`, or is constant. */
 #pragma once
 
 #include "rm/context.h"
@@ -21,6 +21,9 @@ float describe_progress(const App *app);
 
 /* A share of its parent's, from 0 to 1; but as in Hadoop, 0 for a weight in the legacy mode. */
 double describe_capacity(const Cluster *cluster, const Share *share);
+
+/* The amounts that are configured as such; 0 for the other types. `portions` may be NULL. */
+Resource describe_absolute_amounts(const Portion *portions, const ResourceTypes *types);
 
 /* Where a node serves a container's logs. */
 const char *describe_log_url(const ResourceManager *rm, const Node *node, ContainerId container,

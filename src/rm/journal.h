@@ -73,9 +73,11 @@ typedef struct {
 /* For a batch that is not stored yet. */
 void journal_await(Journal *journal, StoreWait *wait);
 
-/* The last step of a handler that has succeeded: its reply is sent once the batch is stored. For a
- * call that is deferred already, it takes the place of rpc_call_finish() if the batch is not. */
+/* The last step of a handler that has succeeded: its reply is sent once the batch is stored. */
 void journal_hold_reply(Journal *journal, RpcCall *call, uint64_t batch);
+
+/* The same for a call that is deferred already, in place of rpc_call_finish(). */
+void journal_finish_call(Journal *journal, RpcCall *call, uint64_t batch);
 
 /* ---- Ended applications, which are loaded while the cluster already runs ---- */
 

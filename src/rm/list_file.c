@@ -1,44 +1,23 @@
 #include "rm/list_file.h"
 
+#include "conf/file.h"
+
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
-static bool read_all(int fd, const char *path, GString *text, GError **error)
-{
-    struct stat status;
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
-        return fail(error, ERROR_CONFIG, "%s is not a regular file", path);
-    }
-    char chunk[16 * 1024];
-    ssize_t count;
-    while ((count = read(fd, chunk, sizeof chunk)) > 0) {
-        if (g_string_append_len(text, chunk, count)->len > LIST_FILE_MAX_BYTES) {
-            return fail(error, ERROR_LIMIT, "%s is larger than %d bytes", path,
-                        LIST_FILE_MAX_BYTES);
-        }
-    }
-    return count == 0 || fail_errno(error, "cannot read %s", path);
-}
-
 GString *list_file_read(const char *path, GError **error)
 {
-    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0) {
-        int cause = errno;
-        g_set_error(error, WEFT_ERROR, cause == ENOENT ? ERROR_NOT_FOUND : ERROR_SYSTEM,
-                    "cannot open %s: %s", path, g_strerror(cause));
-        return NULL;
+    g_autoptr(GError) cause = NULL;
+    GString *text = file_read_whole(path, LIST_FILE_MAX_BYTES, &cause);
+    if (text == NULL) {
+        bool is_missing = access(path, F_OK) != 0 && errno == ENOENT;
+        g_set_error(error, WEFT_ERROR, is_missing ? ERROR_NOT_FOUND : ERROR_CONFIG, "%s: %s", path,
+                    cause->message);
     }
-    g_autoptr(GString) text = g_string_new(NULL);
-    bool whole = read_all(fd, path, text, error);
-    close(fd);
-    return whole ? g_steal_pointer(&text) : NULL;
+    return text;
 }
 
 /* Cuts out the line at *cursor, which may end in LF, CRLF or CR, and moves past it. */

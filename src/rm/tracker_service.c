@@ -266,12 +266,7 @@ static void on_located(const Location *location, void *data)
         return;
     }
     Journal *journal = ((const ResourceManager *)call->data)->journal;
-    uint64_t batch = enrol(call, &newcomer->registration, location);
-    if (journal_has_stored(journal, batch)) {
-        rpc_call_finish(call, NULL);
-    } else {
-        journal_hold_reply(journal, call, batch);
-    }
+    journal_finish_call(journal, call, enrol(call, &newcomer->registration, location));
 }
 
 static bool register_node(RpcCall *call, GError **error)

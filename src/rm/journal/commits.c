@@ -187,3 +187,12 @@ void journal_hold_reply(Journal *journal, RpcCall *call, uint64_t batch)
     StoreWait wait = {.done = send_reply, .data = call, .batch = batch, .is_reply = true};
     journal_await(journal, arena_memdup(call->arena, &wait, sizeof wait));
 }
+
+void journal_finish_call(Journal *journal, RpcCall *call, uint64_t batch)
+{
+    if (journal_has_stored(journal, batch)) {
+        rpc_call_finish(call, NULL);
+    } else {
+        journal_hold_reply(journal, call, batch);
+    }
+}

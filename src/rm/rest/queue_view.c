@@ -62,18 +62,6 @@ static double master_fraction(const Share *share)
     return share->spec != NULL && share->queue->spec->is_leaf ? share->spec->master_fraction : 0;
 }
 
-/* Only the amounts that were configured as such. */
-static Resource absolute_amounts(const Portion *portions, const ResourceTypes *types)
-{
-    Resource amounts = {0};
-    for (int type = 0; portions != NULL && type < types->count; type++) {
-        if (portions[type].kind == PORTION_ABSOLUTE) {
-            amounts.amount[type] = (int64_t)MIN(portions[type].value, 0x1p62);
-        }
-    }
-    return amounts;
-}
-
 static void write_fractions(Writer *writer, const Cluster *cluster, const Share *share)
 {
     Portion portion = guarantee_of(share, RESOURCE_MEMORY);
@@ -131,8 +119,10 @@ static void write_capacities(Writer *writer, const Cluster *cluster, const Queue
 {
     const ResourceTypes *types = &cluster_config(cluster)->types;
     const Share *share = queue_share(queue, partition);
-    Resource least = absolute_amounts(share->spec != NULL ? share->spec->guarantee : NULL, types);
-    Resource most = absolute_amounts(share->spec != NULL ? share->spec->maximum : NULL, types);
+    Resource least =
+        describe_absolute_amounts(share->spec != NULL ? share->spec->guarantee : NULL, types);
+    Resource most =
+        describe_absolute_amounts(share->spec != NULL ? share->spec->maximum : NULL, types);
     writer_object(writer, NULL);
     writer_string(writer, "partitionName", partition_name(cluster, partition));
     write_capacity_vector(writer, share, types);

@@ -72,20 +72,22 @@ static bool may_submit(HttpRequest *request G_GNUC_UNUSED, void *context, GError
                 setting_name(SETTING_REST_SUBMISSIONS));
 }
 
-static bool may_label(HttpRequest *request, void *rm, GError **error)
+static bool check_admin(HttpRequest *request, const ResourceManager *rm, const char *deed,
+                        GError **error)
 {
     Caller caller = rest_caller(request);
-    return access_is_admin(rm, &caller) ||
-           fail(error, ERROR_DENIED, "%s may not change labels: see %s", caller.user,
-                setting_name(SETTING_ADMIN_ACL));
+    return access_is_admin(rm, &caller) || fail(error, ERROR_DENIED, "%s may not %s: see %s",
+                                                caller.user, deed, setting_name(SETTING_ADMIN_ACL));
+}
+
+static bool may_label(HttpRequest *request, void *rm, GError **error)
+{
+    return check_admin(request, rm, "change labels", error);
 }
 
 static bool may_resize(HttpRequest *request, void *rm, GError **error)
 {
-    Caller caller = rest_caller(request);
-    return access_is_admin(rm, &caller) ||
-           fail(error, ERROR_DENIED, "%s may not resize nodes: see %s", caller.user,
-                setting_name(SETTING_ADMIN_ACL));
+    return check_admin(request, rm, "resize nodes", error);
 }
 
 static bool may_signal(HttpRequest *request, void *rm, GError **error)

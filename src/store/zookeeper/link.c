@@ -166,6 +166,11 @@ Look *looks_add(GPtrArray *looks, LookKind kind, const char *path)
     return look;
 }
 
+GBytes *look_record(const Look *look)
+{
+    return look->data != NULL ? g_bytes_ref(look->data) : g_bytes_new(NULL, 0);
+}
+
 static void on_stat(int result, const struct Stat *stat, const void *data)
 {
     Look *look = (Look *)data;

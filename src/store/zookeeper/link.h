@@ -49,6 +49,9 @@ typedef struct {
 GPtrArray *looks_new(void);
 Look *looks_add(GPtrArray *looks, LookKind kind, const char *path);
 
+/* Its data, for the caller to unref; empty if it has none. */
+GBytes *look_record(const Look *look);
+
 /* Answers them all. A znode that does not exist is no error. */
 bool link_look(Link *link, GPtrArray *looks, GError **error);
 

@@ -68,11 +68,6 @@ bool read_ids(ZkStore *self, GArray *ids, GError **error)
 
 /* ---- Applications ---- */
 
-static GBytes *record_of(const Look *look)
-{
-    return look->data != NULL ? g_bytes_ref(look->data) : g_bytes_new(NULL, 0);
-}
-
 static bool tells_of_an_end(const Look *app)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -132,7 +127,7 @@ static bool read_attempts(ZkStore *self, const Round *listings, GError **error)
     }
     for (guint i = 0; i < attempts.looks->len; i++) {
         Owner owner = g_array_index(attempts.owners, Owner, i);
-        stored_app_add_attempt(owner.app, owner.attempt, record_of(attempts.looks->pdata[i]));
+        stored_app_add_attempt(owner.app, owner.attempt, look_record(attempts.looks->pdata[i]));
     }
     return true;
 }
@@ -168,7 +163,7 @@ static bool read_some(ZkStore *self, const AppId *ids, size_t count, bool skips_
         if (found == NULL || (skips_ended && tells_of_an_end(found))) {
             continue;
         }
-        StoredApp *app = stored_apps_add(apps, ids[i], record_of(found));
+        StoredApp *app = stored_apps_add(apps, ids[i], look_record(found));
         if (found->stat.numChildren > 0) {
             round_add(&listings, LOOK_AT_CHILDREN, found->path, (Owner){.app = app});
         }
@@ -228,7 +223,7 @@ bool read_notes(ZkStore *self, const GPtrArray *znode_names, GHashTable *notes, 
         return false;
     }
     for (guint i = 0; i < looks->len; i++) {
-        g_hash_table_insert(notes, g_strdup(names->pdata[i]), record_of(looks->pdata[i]));
+        g_hash_table_insert(notes, g_strdup(names->pdata[i]), look_record(looks->pdata[i]));
     }
     return true;
 }

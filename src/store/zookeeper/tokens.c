@@ -57,9 +57,7 @@ static bool read_records(ZkStore *self, GPtrArray *looks, GArray *records, GErro
         return false;
     }
     for (guint i = 0; i < looks->len; i++) {
-        const Look *look = looks->pdata[i];
-        g_array_index(records, StoredRecord, i).record =
-            look->data != NULL ? g_bytes_ref(look->data) : g_bytes_new(NULL, 0);
+        g_array_index(records, StoredRecord, i).record = look_record(looks->pdata[i]);
     }
     return true;
 }
