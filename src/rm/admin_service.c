@@ -4,11 +4,9 @@
 #include "proto/admin.pb-c.h"
 #include "proto/build.h"
 #include "proto/convert.h"
-#include "rm/bounds.h"
 #include "rm/labels/service.h"
 #include "rm/membership.h"
 #include "rm/node_sizes.h"
-#include "rm/pending.h"
 #include "rm/queues.h"
 #include "rm/refresh.h"
 #include "rpc/policy.h"
@@ -246,71 +244,6 @@ static bool refresh_groups(RpcCall *call, G_GNUC_UNUSED GError **error)
     return true;
 }
 
-/* A question about groups that the system has yet to answer. It lies in the call's arena. */
-enum {
-    /* Anyone may ask about any name, and must not take the look-ups that other calls need. */
-    MAX_GROUPS_QUESTIONS = GROUPS_MAX_PENDING / 10,
-};
-
-typedef struct {
-    Pending pending;
-    RpcCall *call;
-    GroupsLookup *lookup;
-} GroupsQuestion;
-
-static void add_groups(RpcCall *call, const char *const *names)
-{
-    Pb__GroupsReply *reply = call->reply;
-    for (; *names != NULL; names++) {
-        proto_append(call->arena, reply, groups, arena_strdup(call->arena, *names));
-    }
-}
-
-static void on_groups(const char *const *names, void *data)
-{
-    GroupsQuestion *question = data;
-    ResourceManager *rm = question->call->data;
-    rm->groups_questions--;
-    link_remove(&question->pending.link);
-    add_groups(question->call, names);
-    rpc_call_finish(question->call, NULL);
-}
-
-static void abandon_question(Pending *pending, const GError *error)
-{
-    const GroupsQuestion *question = (GroupsQuestion *)pending;
-    groups_lookup_cancel(question->lookup);
-    rpc_call_finish(question->call, error);
-}
-
-static bool get_groups(RpcCall *call, GError **error)
-{
-    ResourceManager *rm = call->data;
-    const char *user = ((const Pb__GroupsRequest *)call->request)->user;
-    if (!check_length("the user's name", user, MAX_NAME_BYTES, error)) {
-        return false;
-    }
-    const char *const *known = groups_known(rm->groups, user);
-    if (known != NULL) {
-        add_groups(call, known);
-        return true;
-    }
-    if (rm->groups_questions == MAX_GROUPS_QUESTIONS) {
-        return fail(error, ERROR_LIMIT, "%d calls are waiting for a user's groups already",
-                    MAX_GROUPS_QUESTIONS);
-    }
-    GroupsQuestion *question = arena_array(call->arena, GroupsQuestion, 1);
-    *question = (GroupsQuestion){.pending.abandon = abandon_question, .call = call};
-    question->lookup = groups_lookup(rm->groups, user, on_groups, question, error);
-    if (question->lookup == NULL) {
-        return false;
-    }
-    rm->groups_questions++;
-    list_append(&rm->pending, &question->pending.link);
-    rpc_call_defer(call);
-    return true;
-}
-
 const RpcMethod ADMIN_METHODS[] = {
     {"refreshQueues", RPC_ADMINS, refresh_queues},
     {"refreshClusterMaxPriority", RPC_ADMINS, refresh_max_priority},
@@ -325,6 +258,6 @@ const RpcMethod ADMIN_METHODS[] = {
     {"refreshServiceAcls", RPC_ADMINS, refresh_policy},
     {"refreshSuperUserGroupsConfiguration", RPC_ADMINS, refresh_proxy_users},
     {"refreshUserToGroupsMappings", RPC_ADMINS, refresh_groups},
-    {"getGroupsForUser", RPC_ANYONE, get_groups},
+    {"getGroupsForUser", RPC_ANYONE, admin_service_get_groups},
     {0},
 };

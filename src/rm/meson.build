@@ -15,6 +15,7 @@ sources += files(
   'daemon.c',
   'describe.c',
   'grants.c',
+  'groups_query.c',
   'ha_service.c',
   'heartbeat.c',
   'host_list.c',

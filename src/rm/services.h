@@ -16,3 +16,5 @@ bool master_service_admit(const LoginClaims *claims, void *rm, GError **error);
 
 /* Who gets as far as the handlers of the administrators' port. */
 bool admin_service_is_admin(const RpcCaller *caller, void *daemon);
+
+bool admin_service_get_groups(RpcCall *call, GError **error);

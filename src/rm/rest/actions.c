@@ -1,46 +1,9 @@
 /* Submitting an application, what can be read and changed about it, and signals. */
-#include "rm/journal.h"
 #include "rm/rest/amounts.h"
 #include "rm/rest/app_view.h"
 #include "rm/rest/fields.h"
 #include "rm/rest/internal.h"
 #include "rm/rest/submission.h"
-
-typedef struct {
-    StoreWait wait;
-    HttpRequest *request;
-    HttpStatus status;
-} HeldReply;
-
-static void send_held_reply(const GError *error, void *data)
-{
-    g_autofree HeldReply *held = data;
-    if (error != NULL) {
-        http_reply_error(held->request, error);
-    } else {
-        http_reply(held->request, held->status);
-    }
-}
-
-bool rest_reply_once_stored(HttpRequest *request, const ResourceManager *rm, const App *app,
-                            HttpStatus status)
-{
-    return rest_reply_after_batch(request, rm, rm_batch_of(rm, app), status);
-}
-
-bool rest_reply_after_batch(HttpRequest *request, const ResourceManager *rm, uint64_t batch,
-                            HttpStatus status)
-{
-    if (journal_has_stored(rm->journal, batch)) {
-        http_reply(request, status);
-        return true;
-    }
-    HeldReply *held = g_new(HeldReply, 1);
-    *held = (HeldReply){
-        {.done = send_held_reply, .data = held, .batch = batch, .is_reply = true}, request, status};
-    journal_await(rm->journal, &held->wait);
-    return true;
-}
 
 bool rest_post_new_app(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
 {

@@ -196,15 +196,6 @@ bool rest_get_containers(HttpRequest *request, void *context, GError **error)
     return true;
 }
 
-const Container *rest_container(const HttpRequest *request, const ResourceManager *rm,
-                                GError **error)
-{
-    ContainerId id;
-    return container_id_parse(http_segment(request, "container"), &id, error)
-               ? rm_find_container(rm, id, error)
-               : NULL;
-}
-
 bool rest_get_container(HttpRequest *request, void *context, GError **error)
 {
     const Attempt *attempt = named_attempt(request, context, error);

@@ -4,6 +4,8 @@
 #include "http/server.h"
 #include "rm/apps.h"
 
+/* subjects.c */
+
 Caller rest_caller(const HttpRequest *request);
 
 /* The application that {app} names. Once the route's access rule has passed, it exists. */
@@ -18,6 +20,8 @@ const Queue *rest_queue(const HttpRequest *request, ResourceManager *rm, GError 
 
 /* The node that {node} names, in any state. */
 const Node *rest_node(const HttpRequest *request, const ResourceManager *rm, GError **error);
+
+/* held_reply.c */
 
 /* The end of a handler that has succeeded: the reply waits for the application's last change. */
 bool rest_reply_once_stored(HttpRequest *request, const ResourceManager *rm, const App *app,

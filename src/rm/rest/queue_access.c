@@ -23,11 +23,6 @@ static void question_free(Question *question)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Question, question_free)
 
-const Queue *rest_queue(const HttpRequest *request, ResourceManager *rm, GError **error)
-{
-    return cluster_find_queue(rm->cluster, http_segment(request, "queue"), error);
-}
-
 static void answer(const Question *question, const char *const *groups)
 {
     g_autoptr(GError) error = NULL;

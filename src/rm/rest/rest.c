@@ -13,32 +13,6 @@
 #include "rm/role.h"
 #include "rm/tokens/issuer.h"
 
-Caller rest_caller(const HttpRequest *request)
-{
-    return (Caller){http_user(request), http_groups(request), http_peer(request)};
-}
-
-App *rest_app(const HttpRequest *request, ResourceManager *rm, GError **error)
-{
-    AppId id;
-    return app_id_parse(http_segment(request, "app"), &id, error) ? rm_find_app(rm, id, error)
-                                                                  : NULL;
-}
-
-const Node *rest_node(const HttpRequest *request, const ResourceManager *rm, GError **error)
-{
-    const char *name = http_segment(request, "node");
-    HostPort address;
-    if (!host_port_parse(name, NET_PORT_REQUIRED, &address, error)) {
-        return NULL;
-    }
-    const Node *node = cluster_find_node(rm->cluster, address.host, address.port);
-    if (node == NULL) {
-        g_set_error(error, WEFT_ERROR, ERROR_NOT_FOUND, "there is no node %s", name);
-    }
-    return node;
-}
-
 /* Access rules */
 
 static bool may_view(HttpRequest *request, void *rm, GError **error)
