@@ -16,12 +16,15 @@ static bool admits(const char *acl, const Caller *caller)
     return acl_allows(acl, caller->user, caller->groups);
 }
 
+const char *access_own_user(const RmDaemon *daemon)
+{
+    const char *own = rpc_security_or_open(daemon->security)->user;
+    return own != NULL ? own : g_get_user_name();
+}
+
 bool access_is_daemon_admin(const RmDaemon *daemon, const Caller *caller)
 {
-    /* Under Kerberos it is the principal that counts, and not who runs the process. */
-    const char *own = rpc_security_or_open(daemon->security)->user;
-    return admits(daemon->admin_acl, caller) ||
-           strcmp(caller->user, own != NULL ? own : g_get_user_name()) == 0;
+    return admits(daemon->admin_acl, caller) || strcmp(caller->user, access_own_user(daemon)) == 0;
 }
 
 bool access_is_admin(const ResourceManager *rm, const Caller *caller)

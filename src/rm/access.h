@@ -10,6 +10,9 @@ typedef struct {
     const char *address;       /* where the call came from, for diagnostics; may be NULL */
 } Caller;
 
+/* The daemon's own: under Kerberos that of its principal, whoever runs the process. */
+const char *access_own_user(const RmDaemon *daemon);
+
 /* yarn.admin.acl, or the daemon's own user. As in Hadoop, this holds even if ACLs are off. */
 bool access_is_daemon_admin(const RmDaemon *daemon, const Caller *caller);
 bool access_is_admin(const ResourceManager *rm, const Caller *caller);

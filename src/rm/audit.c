@@ -4,6 +4,7 @@
 #include "proto/client.pb-c.h"
 #include "proto/convert.h"
 #include "proto/text.h"
+#include "rm/access.h"
 #include "rm/proxy/page.h"
 
 #include <string.h>
@@ -289,7 +290,7 @@ void rm_audit_transition(const RmDaemon *daemon, bool to_active, const char *cau
     if (conf_bool(daemon->conf, SETTING_HA_ENABLED)) {
         audit_record(daemon->audit,
                      &(AuditEvent){
-                         .user = g_get_user_name(),
+                         .user = access_own_user(daemon),
                          .operation = to_active ? "transitionToActive" : "transitionToStandby",
                          .target = "RM",
                          .details = cause,

@@ -45,6 +45,9 @@ def test_spnego_and_what_is_refused(https: WebCluster, web_realm: Realm, tmp_pat
 
     reply, offer = https.negotiate(web_realm.tickets["alice"], "rm.webapp", f"{WHO}?user.name=boss")
     assert user_in(reply) == "alice"
+    assert reply.json()["rmLoginUser"] == "yarn"
+    beans = https.ask("rm.webapp", "/jmx?qry=Hadoop:*,name=RMInfo", Cookie=cookie_of(reply)).json()
+    assert beans["beans"][0]["SecurityEnabled"] is True
     assert reply.headers["WWW-Authenticate"].startswith("Negotiate o")
     assert reply.headers["Set-Cookie"].endswith("; Path=/; Secure; HttpOnly")
     secret, cookie = web_realm.secret.read_bytes(), cookie_of(reply)

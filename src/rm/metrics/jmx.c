@@ -1,5 +1,6 @@
 /* /jmx. The beans of the daemon and the cluster come at once; then the nodes and queues in slices.
  */
+#include "auth/kerberos.h"
 #include "rm/describe.h"
 #include "rm/metrics/history.h"
 #include "rm/metrics/metrics.h"
@@ -40,7 +41,7 @@ static void write_daemon(Beans *beans, const RmDaemon *daemon, bool is_active)
     if (bean_begin(beans, "RMInfo", RM_PACKAGE "RMInfo")) {
         bean_text(beans, "State", is_active ? "active" : "standby");
         bean_text(beans, "HostAndPort", host_port_text(&daemon->addresses[PORT_CLIENT]).text);
-        bean_bool(beans, "SecurityEnabled", false); /* or it would not have started */
+        bean_bool(beans, "SecurityEnabled", kerberos_is_enabled(daemon->conf));
         bean_end(beans);
     }
     RpcPort ports[PORT_WEB];

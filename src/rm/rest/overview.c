@@ -140,12 +140,12 @@ bool rest_get_metrics(HttpRequest *request, void *context, GError **error G_GNUC
     return true;
 }
 
-bool rest_get_user_info(HttpRequest *request, void *context G_GNUC_UNUSED,
-                        GError **error G_GNUC_UNUSED)
+bool rest_get_user_info(HttpRequest *request, void *context, GError **error G_GNUC_UNUSED)
 {
+    const ResourceManager *rm = context;
     Writer *writer = http_writer(request);
     writer_quoted_document(writer, "clusterUserInfo");
-    writer_string(writer, "rmLoginUser", g_get_user_name());
+    writer_string(writer, "rmLoginUser", access_own_user(rm->daemon));
     writer_string(writer, "requestedUser", http_user(request));
     http_reply(request, STATUS_OK);
     return true;
