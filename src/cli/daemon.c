@@ -2,6 +2,7 @@
 
 #include "cli/subcommand.h"
 #include "conf/exposure.h"
+#include "http/guard.h"
 #include "os/crowd.h"
 #include "os/log.h"
 #include "rpc/security.h"
@@ -70,6 +71,7 @@ Conf *daemon_prepare(const Arguments *arguments, Role role, GError **error)
     g_autoptr(Findings) findings = findings_new();
     findings_merge(findings, conf_findings(conf));
     rpc_security_check(conf, role, findings);
+    http_guard_check(conf, findings);
     exposure_check(conf, role, findings);
     daemon_log_warnings(findings);
     return findings_check(findings, error) ? g_steal_pointer(&conf) : NULL;

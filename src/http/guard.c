@@ -3,7 +3,6 @@
 #include "conf/web.h"
 #include "http/cookie.h"
 #include "http/guard_parts.h"
-#include "os/log.h"
 
 #include <openssl/crypto.h>
 #include <string.h>
@@ -43,6 +42,11 @@ bool http_guard_takes_do_as(const HttpGuard *guard)
     return guard->takes_do_as;
 }
 
+static bool asks_for_spnego(const Conf *conf)
+{
+    return g_ascii_strcasecmp(conf_text(conf, SETTING_HTTP_AUTHENTICATION), "kerberos") == 0;
+}
+
 static bool has_filter(const Conf *conf, const char *filter)
 {
     return g_strv_contains(conf_list(conf, SETTING_HTTP_FILTERS), filter);
@@ -55,7 +59,7 @@ static void choose_ways(HttpGuard *guard, Role role)
     bool is_manager = role == ROLE_RESOURCEMANAGER;
     bool has_login_filter = has_filter(conf, PLAIN_FILTER) || has_filter(conf, PROXY_USER_FILTER);
     bool has_token_filter = is_manager && has_filter(conf, TOKEN_FILTER);
-    if (g_ascii_strcasecmp(conf_text(conf, SETTING_HTTP_AUTHENTICATION), "kerberos") == 0) {
+    if (asks_for_spnego(conf)) {
         guard->callers = CALLERS_USE_SPNEGO;
         guard->takes_tokens =
             kerberos_is_enabled(conf) &&
@@ -129,17 +133,23 @@ static bool read_secret(const Conf *conf, GBytes **key, GError **error)
     return true;
 }
 
+void http_guard_check(const Conf *conf, Findings *findings)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) key = NULL;
+    if (!asks_for_spnego(conf) && !read_secret(conf, &key, &error)) {
+        findings_add(findings, FINDING_WARNING, (Origin){0},
+                     "%s; each daemon signs the cookie " AUTH_COOKIE " with a secret of its own",
+                     error->message);
+    }
+}
+
 /* A cookie that only repeats what anyone may claim is no reason not to start. */
 static bool choose_secret(HttpGuard *guard, GError **error)
 {
-    g_autoptr(GError) cause = NULL;
-    if (!read_secret(guard->conf, &guard->cookie_key, &cause)) {
-        if (guard->callers == CALLERS_USE_SPNEGO) {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return false;
-        }
-        log_warn("%s; the cookie " AUTH_COOKIE " gets a secret of this process's own",
-                 cause->message);
+    bool is_needed = guard->callers == CALLERS_USE_SPNEGO;
+    if (!read_secret(guard->conf, &guard->cookie_key, is_needed ? error : NULL) && is_needed) {
+        return false;
     }
     if (guard->cookie_key == NULL) {
         uint8_t drawn[DRAWN_SECRET_BYTES];

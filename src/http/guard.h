@@ -11,6 +11,9 @@ typedef struct HttpGuard HttpGuard;
  */
 HttpGuard *http_guard_new(Conf *conf, Role role, const char *host, GError **error);
 
+/* Adds a warning for what http_guard_new() passes over. It BLOCKS. */
+void http_guard_check(const Conf *conf, Findings *findings);
+
 void http_guard_free(HttpGuard *guard); /* after its servers; NULL is allowed */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpGuard, http_guard_free)
 

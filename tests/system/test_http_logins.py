@@ -263,3 +263,11 @@ def test_a_mistake_stops_the_start(plain: WebCluster, web_realm: Realm) -> None:
     ):
         plain.configure({**web_realm.spnego(), **settings})
         assert cause in plain.weft("resourcemanager", status=1).err
+
+
+def test_without_spnego_a_missing_secret_is_a_warning(plain: WebCluster) -> None:
+    plain.start(0, {f"{AUTH}.signature.secret.file": "/nowhere"})
+    warning = "signature.secret.file: /nowhere"
+    assert plain.daemons["rm"].err.count(warning) == 1
+    checked = plain.weft("check")
+    assert (checked.out.count(warning), checked.err) == (1, "")

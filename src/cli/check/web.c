@@ -35,6 +35,7 @@ static bool check_shuffle(const Conf *conf, GError **error)
 
 void check_web(Conf *conf, Role roles, Findings *findings)
 {
+    http_guard_check(conf, findings);
     g_autoptr(GError) error = NULL;
     bool is_sound =
         (!(roles & ROLE_RESOURCEMANAGER) || check_port(conf, ROLE_RESOURCEMANAGER, &error)) &&
