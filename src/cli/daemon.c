@@ -3,6 +3,7 @@
 #include "cli/subcommand.h"
 #include "conf/exposure.h"
 #include "http/guard.h"
+#include "http/relay.h"
 #include "os/crowd.h"
 #include "os/log.h"
 #include "rpc/security.h"
@@ -12,7 +13,8 @@
 #include <unistd.h>
 
 enum {
-    RM_OWN_DESCRIPTORS = 384, /* for its store, its files and its own calls */
+    /* For its store, its files and its own calls; and for relaying masters' pages, and logs. */
+    RM_OWN_DESCRIPTORS = 384 + 2 * HTTP_MAX_RELAYED,
 };
 
 const Option DAEMON_OPTIONS[] = {

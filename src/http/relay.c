@@ -3,6 +3,7 @@
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
+#include <sys/resource.h>
 
 enum {
     AHEAD_BYTES = 256 * 1024, /* that the caller has not taken, at which reading pauses */
@@ -11,6 +12,7 @@ enum {
 struct HttpRelay {
     Resolver *resolver;
     List trips;
+    int max_trips;
 };
 
 /* One request on its way. It is the state of the request's slices, and so ends with it. */
@@ -31,6 +33,9 @@ HttpRelay *http_relay_new(Loop *loop)
     HttpRelay *relay = g_new(HttpRelay, 1);
     relay->resolver = resolver_new(loop);
     list_init(&relay->trips);
+    struct rlimit descriptors;
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    relay->max_trips = (int)MIN(HTTP_MAX_RELAYED, descriptors.rlim_cur / 16);
     return relay;
 }
 
@@ -191,7 +196,7 @@ static bool check_room(HttpRelay *relay, const HostPort *server, GError **error)
         return fail(error, ERROR_UNREACHABLE, "%d requests to %s are under way, which is the limit",
                     same, host_port_text(server).text);
     }
-    return all < HTTP_MAX_RELAYED ||
+    return all < relay->max_trips ||
            fail(error, ERROR_UNREACHABLE, "%d requests are being relayed, which is the limit", all);
 }
 

@@ -10,13 +10,16 @@
 #include "http/request.h"
 
 enum {
-    HTTP_MAX_RELAYED = 256,          /* requests at once, of one HttpRelay */
+    HTTP_MAX_RELAYED = 256,          /* requests at once, of one HttpRelay; see http_relay_new() */
     HTTP_MAX_RELAYED_TO_SERVER = 32, /* of those, to one host and port */
 };
 
 typedef struct HttpRelay HttpRelay;
 
-/* It has a resolver of its own, so that names which peers choose cannot hold up other look-ups. */
+/*
+ * It has a resolver of its own, so that names which peers choose cannot hold up other look-ups. It
+ * takes at most a sixteenth of the process's descriptors.
+ */
 HttpRelay *http_relay_new(Loop *loop);
 
 /* After the servers whose requests it was given. NULL is allowed. */

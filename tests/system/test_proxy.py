@@ -11,6 +11,7 @@ from http.client import HTTPConnection, IncompleteRead
 import pytest
 from harness import HOST, PATIENCE, USER, Cluster, Reply, wait_for
 from mock_master import Master, Site, Visit
+from test_floods import start_within
 from test_log_relay import ACLS, QUEUES
 
 BROWSER = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
@@ -225,6 +226,22 @@ def test_a_master_that_answers_badly(new_cluster: Cluster, site: Site) -> None:
 
     master.finish(None)
     assert location(ask(web, base)) == f"/cluster/app/{master.app}"
+
+
+def test_with_few_descriptors_there_are_fewer_visits(
+    new_cluster: Cluster, site: Site, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    start_within(new_cluster, 256, monkeypatch)
+    master = Master(new_cluster)
+    master.register(site.address)
+    web, over = new_cluster.port("rm.webapp"), threading.Event()
+    site.answer = lambda _: over.wait(PATIENCE)
+    with contextlib.ExitStack() as peers:
+        peers.callback(over.set)
+        for _ in range(16):
+            peers.enter_context(begin_request(web, master.base))
+        wait_for("16 visits", lambda: len(site.visits) == 16)
+        assert "16 requests are being relayed" in refusal(ask(web, master.base), 503)
 
 
 def test_a_master_is_read_only_as_fast_as_the_reader_takes(cluster: Cluster, site: Site) -> None:
