@@ -122,7 +122,8 @@ static bool serve_new_call(RpcCall *call, Attempt *attempt, GError **error)
 }
 
 /* Hadoop's client counts from 0 again whenever it has registered. But a master knows nothing of a
- * late copy of its registration, and goes on. Its next call shows which it was. */
+ * late copy of its registration, and goes on. Its next call shows which it was; except that after
+ * one reply, 0 fits both. That counts as a repeat, since a reply that is lost loses its grants. */
 static CallOrder place_call(AttemptRecord *record, int32_t quoted_id)
 {
     if (record->has_just_registered && quoted_id == 0 &&

@@ -49,6 +49,17 @@ TEST(allocate, a_late_copy_of_the_registration_leaves_the_calls_in_sequence)
     g_assert_cmpint(site_allocate(site, token, 2, 0)->response_id, ==, 3);
 }
 
+TEST(allocate, a_late_copy_of_the_registration_does_not_lose_the_first_reply)
+{
+    g_autoptr(Site) site = patient_site();
+    site_add_node(site, NODE);
+    const Pb__Token *token = site_start_master(site);
+    site_allocate(site, token, 0, 2);
+    g_assert_nonnull(site_call_as_master(site, token, "registerApplicationMaster", NULL));
+    g_assert_cmpuint(site_allocate(site, token, 0, 2)->n_granted, ==, 2);
+    g_assert_cmpint(cluster_totals(site->rm->cluster).container_count, ==, 2);
+}
+
 TEST(allocate, a_master_that_registers_again_may_count_from_zero_once)
 {
     g_autoptr(Site) site = patient_site();
