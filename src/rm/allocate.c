@@ -5,7 +5,7 @@
 #include "rm/asks.h"
 #include "rm/bounds.h"
 #include "rm/grants.h"
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 #include "rm/records.h"
 #include "rm/reports.h"
 #include "rm/updates.h"

@@ -2,7 +2,7 @@
 
 #include "os/log.h"
 #include "rm/bounds.h"
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 
 AppId rm_new_app_id(ResourceManager *rm)
 {

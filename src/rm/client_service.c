@@ -7,7 +7,7 @@
 #include "rm/apps.h"
 #include "rm/client_queries.h"
 #include "rm/describe.h"
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 #include "rm/labels/service.h"
 #include "rm/long_reply.h"
 #include "rm/reports.h"

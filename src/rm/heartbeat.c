@@ -5,7 +5,7 @@
 #include "proto/convert.h"
 #include "proto/hot.h"
 #include "rm/bounds.h"
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 #include "rm/labels/keeper.h"
 #include "rm/log_status.h"
 #include "rm/membership.h"

@@ -7,7 +7,7 @@
 #include "rm/apps.h"
 #include "rm/bounds.h"
 #include "rm/grants.h"
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 #include "rm/records.h"
 #include "rm/tokens/client_keys.h"
 

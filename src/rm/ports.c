@@ -2,7 +2,7 @@
 
 #include "conf/web.h"
 #include "rm/audit.h"
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 #include "rm/rest/rest.h"
 #include "rm/role.h"
 #include "rm/services.h"

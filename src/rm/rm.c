@@ -4,7 +4,7 @@
 #include "auth/kerberos.h"
 #include "os/clock.h"
 #include "queueconf/queueconf.h"
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 #include "rm/labels/keeper.h"
 #include "rm/listener.h"
 #include "rm/long_reply.h"

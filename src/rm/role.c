@@ -3,7 +3,7 @@
 #include "ha/elector.h"
 #include "os/log.h"
 #include "rm/audit.h"
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 #include "rm/labels/directory.h"
 #include "rm/membership.h"
 #include "rm/node_sizes.h"

@@ -5,7 +5,7 @@
 #include "proto/launch.pb-c.h"
 #include "queueconf/placement.h"
 #include "rm/bounds.h"
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 #include "rm/spec.h"
 #include "rm/tokens/renewer.h"
 

@@ -7,6 +7,9 @@
  *
  * ERROR_UNREACHABLE means that the store is away or full, and the same call may be made again.
  * After any other error it is of no more use: ERROR_DENIED says that another has claimed it.
+ *
+ * store.c chooses between sqlite/ and zookeeper/, and does what is the same for both. records.c has
+ * the structs that go in and come out.
  */
 #pragma once
 

@@ -7,7 +7,7 @@
 #include "fuzz.h"
 
 #ifdef HAVE_ZOOKEEPER
-#include "store/zookeeper/internal.h"
+#include "store/zookeeper/zookeeper.h"
 #endif
 
 static void check_ids(const char *text)

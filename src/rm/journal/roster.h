@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 
 typedef struct Roster Roster;
 

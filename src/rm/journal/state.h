@@ -1,19 +1,8 @@
-/*
- * What the parts of the journal share:
- *
- *   journal    its start, with recovery, and its end
- *   commits    batches on their way to the store, and those who wait for them
- *   saving     applications and attempts, made into records
- *   loading    the reverse
- *   history    the ended applications: loading them late, and dropping the oldest
- *   roster     which nodes there were
- *
- * One thread makes all calls to the store, in the order in which they are submitted.
- */
+/* What the parts of the journal share. One thread makes all calls to the store, in their order. */
 #pragma once
 
 #include "os/worker.h"
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 #include "store/store.h"
 
 enum {

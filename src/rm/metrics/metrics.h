@@ -1,6 +1,11 @@
 /*
  * The handlers of /metrics, /jmx and /conf: see docs/monitoring.md. Their context is the RmDaemon,
  * since a standby answers too, with the figures of its process.
+ *
+ *   scrape    /metrics; `waits` counts for it the applications that wait
+ *   jmx       /jmx; `queue_beans` has the queues' part
+ *   sources   what both read, and /conf
+ *   history   the cluster's use over time, for the web UI's charts
  */
 #pragma once
 

@@ -1,6 +1,12 @@
 /*
  * The web proxy: /proxy/APP/... leads to the page that the application's master has registered, and
  * after its end to the one that it has left behind.
+ *
+ *   proxy      where a request goes
+ *   page       a master's addresses, and theirs below /proxy/
+ *   visit      one request to a master: which headers pass, and how its page is confined
+ *   logs       containers' logs, from their nodes
+ *   signposts  Hadoop's page addresses, which lead to the web UI
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 /* Replies that wait for the store. */
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 #include "rm/rest/internal.h"
 
 typedef struct {

@@ -9,7 +9,7 @@
 #include "rm/proxy/signposts.h"
 #include "rm/rest/internal.h"
 #include "rm/rest/redirect.h"
-#include "rm/rest/ui/routes.h"
+#include "rm/rest/ui/ui.h"
 #include "rm/role.h"
 #include "rm/tokens/issuer.h"
 

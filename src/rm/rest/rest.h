@@ -1,4 +1,15 @@
-/* The ResourceManager's REST API: see docs/rest.md. */
+/*
+ * The ResourceManager's REST API: see docs/rest.md.
+ *
+ * rest.c has every route with its access rule, and internal.h says which file has each handler.
+ * Beside the handlers:
+ *
+ *   app_view, queue_view, fair_view, health, amounts   parts of replies, in Hadoop's fields
+ *   node_list            a reply with an item for each node
+ *   fields, submission   reading bodies
+ *   redirect             a standby's answer
+ *   ui/                  the web UI
+ */
 #pragma once
 
 #include "http/server.h"

@@ -1,5 +1,5 @@
 /* Getting, renewing and cancelling the ResourceManager's delegation tokens. */
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 #include "rm/rest/fields.h"
 #include "rm/rest/internal.h"
 #include "rm/tokens/issuer.h"

@@ -1,15 +1,7 @@
-/*
- * What the parts of the renewer share:
- *
- *   renewer        applications: their admission, and their end
- *   holding        which application holds which token
- *   renewal        one token, however many hold it
- *   system_token   new HDFS tokens, for an application's nodes
- *   errand         the calls themselves, with `trust` and `dtutil`
- */
+/* Which application holds which token. The parts of the renewer share it. */
 #pragma once
 
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 #include "rm/tokens/renewal.h"
 #include "rm/tokens/renewer.h"
 

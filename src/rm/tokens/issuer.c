@@ -4,7 +4,7 @@
 #include "os/log.h"
 #include "proto/build.h"
 #include "rm/bounds.h"
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 #include "rm/tokens/ledger.h"
 #include "rpc/security.h"
 

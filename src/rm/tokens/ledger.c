@@ -6,7 +6,7 @@
 #include "os/log.h"
 #include "proto/build.h"
 #include "proto/recovery.pb-c.h"
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "rm/tokens/service.h"
 
 #include "proto/client.pb-c.h"
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 #include "rm/role.h"
 #include "rm/tokens/issuer.h"
 

@@ -6,7 +6,7 @@
  * even if the next holder leaves the root open, as Hadoop does without high availability. That of
  * Weft's znode shuts out a write of our own that was given up for lost, and arrives after all.
  */
-#include "store/zookeeper/internal.h"
+#include "store/zookeeper/zookeeper.h"
 
 #include <string.h>
 

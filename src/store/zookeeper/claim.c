@@ -5,7 +5,7 @@
  * the second whenever it takes the store, and nearly always the first. So while both match, Weft's
  * index and notes are true; otherwise they are made anew, and the znode is written last.
  */
-#include "store/zookeeper/internal.h"
+#include "store/zookeeper/zookeeper.h"
 
 #include "proto/build.h"
 #include "proto/codec.h"

@@ -3,7 +3,7 @@
  * its own writes in that view. It may be cut off after any write, so their order keeps one rule:
  * every stored application that has not ended is in the index of live ones.
  */
-#include "store/zookeeper/internal.h"
+#include "store/zookeeper/zookeeper.h"
 
 #include <string.h>
 

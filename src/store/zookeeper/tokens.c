@@ -1,5 +1,5 @@
 /* Reading the delegation tokens and their keys. */
-#include "store/zookeeper/internal.h"
+#include "store/zookeeper/zookeeper.h"
 
 #include "os/log.h"
 

@@ -1,4 +1,4 @@
-#include "store/zookeeper/internal.h"
+#include "store/zookeeper/zookeeper.h"
 
 #include "auth/random.h"
 #include "os/clock.h"

@@ -7,7 +7,7 @@
 #include "proto/containers.pb-c.h"
 #include "proto/namenode.pb-c.h"
 #include "proto/writable.h"
-#include "rm/journal.h"
+#include "rm/journal/journal.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #include "rm/app_filter.h"
 #include "rm/describe.h"
 #include "rm/records.h"
-#include "rm/rest/ui/routes.h"
+#include "rm/rest/ui/ui.h"
 #include "sched/report.h"
 
 #include <string.h>

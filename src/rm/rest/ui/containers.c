@@ -1,6 +1,6 @@
 /* One page of the live containers of an application, or of a node. */
 #include "rm/records.h"
-#include "rm/rest/ui/routes.h"
+#include "rm/rest/ui/ui.h"
 #include "sched/report.h"
 
 static void write_container(Writer *writer, const ResourceManager *rm, const Container *container)

@@ -1,7 +1,7 @@
 /* The pages' own files. A standby serves them too, so that the UI can say what it is. */
 #include "rm/rest/ui/files.h"
 
-#include "rm/rest/ui/routes.h"
+#include "rm/rest/ui/ui.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Every node, with no more than a map of them needs. */
 #include "rm/rest/node_list.h"
-#include "rm/rest/ui/routes.h"
+#include "rm/rest/ui/ui.h"
 
 static void write_node(Writer *writer, const ResourceManager *rm, const Node *node)
 {

@@ -1,5 +1,5 @@
 /* The queue tree in one partition, parents first, in one form for both schedulers. */
-#include "rm/rest/ui/routes.h"
+#include "rm/rest/ui/ui.h"
 #include "sched/report.h"
 
 typedef struct {

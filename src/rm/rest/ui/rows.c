@@ -1,5 +1,5 @@
 /* What the UI's lists share. */
-#include "rm/rest/ui/routes.h"
+#include "rm/rest/ui/ui.h"
 
 void ui_write_amounts(Writer *writer, const ResourceTypes *types, const char *name,
                       const Resource *resource)

@@ -1,7 +1,7 @@
 /* What every page needs: who asks, what the cluster has, and its partitions. */
 #include "conf/exposure.h"
 #include "core/version.h"
-#include "rm/rest/ui/routes.h"
+#include "rm/rest/ui/ui.h"
 #include "sched/report.h"
 
 static void write_types(Writer *writer, const ResourceTypes *types)

@@ -1,6 +1,8 @@
 /*
  * The web UI: its files, and the compact replies that its pages poll. Those are for the pages of
  * the same build alone, and may change with them. Each handler is an HttpStep.
+ *
+ * Each reply has a file of its name, and rows.c what they share. The pages themselves are in web/.
  */
 #pragma once
 

@@ -3,6 +3,13 @@
  *
  * A change is made in memory at once, and joins the batch that is stored next. Whatever would tell
  * a peer of it waits for that batch. With recovery off nothing is stored, and nobody waits.
+ *
+ *   journal    its start, with recovery, and its end
+ *   commits    batches on their way to the store, and those who wait for them
+ *   saving     applications and attempts, made into records
+ *   loading    the reverse
+ *   history    the ended applications: loading them late, and dropping the oldest
+ *   roster     which nodes there were
  */
 #pragma once
 
