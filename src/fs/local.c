@@ -49,7 +49,7 @@ static void describe(const struct stat *file, Arena *arena, FsStatus *status)
                                   : arena_printf(arena, "%u", file->st_gid);
     status->is_directory = S_ISDIR(file->st_mode);
     status->size = status->is_directory ? 0 : file->st_size;
-    status->modified_ms = file->st_mtim.tv_sec * INT64_C(1000) + file->st_mtim.tv_nsec / 1000000;
+    status->modified_ms = stat_modified_ms(file);
     status->mode = file->st_mode & 01777;
 }
 

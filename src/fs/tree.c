@@ -91,17 +91,8 @@ bool tree_write_file(const char *root, const char *path, mode_t mode, const void
                      size_t size, GError **error)
 {
     g_auto(Fd) fd = open_path(root, path, O_WRONLY | O_CREAT | O_EXCL, mode, error);
-    if (fd < 0) {
-        return false;
-    }
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(fd, (const char *)bytes + done, size - done);
-        if (written < 0) {
-            return fail_errno(error, "cannot write %s/%s", root, path);
-        }
-        done += (size_t)written;
-    }
-    return true;
+    return fd >= 0 &&
+           (fd_write_all(fd, bytes, size) || fail_errno(error, "cannot write %s/%s", root, path));
 }
 
 /* Takes over `fd`, which may be -1. */

@@ -7,13 +7,7 @@
 #pragma once
 
 #include "core/error.h"
-
-#include <sys/types.h>
-#include <unistd.h>
-
-/* A descriptor that is closed with its scope: g_auto(Fd) fd = open(...); */
-typedef int Fd;
-G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Fd, close, -1)
+#include "os/fd.h"
 
 /* A descriptor, closed on exec; or -1, with ERROR_NOT_FOUND if nothing has that name. */
 int tree_open(const char *root, const char *path, int flags, GError **error);

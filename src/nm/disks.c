@@ -1,7 +1,6 @@
 #include "nm/disks.h"
 
 #include "fs/dir_lock.h"
-#include "fs/tree.h"
 #include "nm/health/fillers.h"
 #include "nm/health/probe.h"
 #include "os/log.h"

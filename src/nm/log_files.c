@@ -29,7 +29,7 @@ static int open_log(const char *root, const char *directory, const char *name, i
         return -1;
     }
     file->size = status.st_size;
-    file->modified_ms = status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000;
+    file->modified_ms = stat_modified_ms(&status);
     return fd;
 }
 

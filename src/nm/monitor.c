@@ -4,9 +4,9 @@
 #include "nm/machine.h"
 #include "nm/memory.h"
 #include "nm/registry.h"
+#include "os/clock.h"
 #include "os/log.h"
 
-#include <time.h>
 #include <unistd.h>
 
 typedef struct {
@@ -48,9 +48,7 @@ static double ticks_in(double seconds)
 
 static Sample take_sample(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    return (Sample){ticks_in((double)now.tv_sec + (double)now.tv_nsec / 1e9), machine_use()};
+    return (Sample){ticks_in((double)clock_boot_ms() / 1e3), machine_use()};
 }
 
 static uint64_t cpu_ticks_of(const Monitor *monitor, const char *name, const Process *processes,

@@ -12,7 +12,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 
 enum {
     MAX_COMPLAINT_BYTES = 1024,
@@ -32,17 +31,6 @@ struct Shim {
     ShimExitFunc on_exit;
     void *data;
 };
-
-/* A descriptor for a process is taken before it is examined, so a reused id is never signalled. */
-static int open_process(pid_t pid)
-{
-    return (int)syscall(SYS_pidfd_open, pid, 0);
-}
-
-static bool signal_process(int pidfd, int signal_number)
-{
-    return syscall(SYS_pidfd_send_signal, pidfd, signal_number, NULL, 0) == 0;
-}
 
 void shim_release(Shim *shim)
 {
@@ -113,7 +101,7 @@ static void follow_sender(Shim *shim)
 {
     pid_t pid = sender(shim->channel);
     bool greeted = take_byte(shim->channel, LAUNCHER_GREETING);
-    shim->process = pid > 0 ? open_process(pid) : -1;
+    shim->process = pid > 0 ? process_open(pid) : -1;
     if (shim->process < 0 || poll(&(struct pollfd){.fd = shim->channel}, 1, 0) != 0) {
         report_exit(shim);
         return;
@@ -125,7 +113,7 @@ static void follow_sender(Shim *shim)
 }
 
 /* The shim says that it is ready with a NUL. Anything else is the start of a complaint. */
-static void on_handshake(evutil_socket_t channel, G_GNUC_UNUSED short events, void *data)
+static void on_handshake(evutil_socket_t channel, short events, void *data)
 {
     Shim *shim = data;
     if (shim->pid == 0) {
@@ -133,7 +121,7 @@ static void on_handshake(evutil_socket_t channel, G_GNUC_UNUSED short events, vo
     } else if (take_byte(channel, '\0')) {
         shim->on_ready(shim->data);
     } else if ((events & EV_TIMEOUT) != 0) {
-        signal_process(shim->process, SIGKILL);
+        process_signal(shim->process, SIGKILL);
     }
 }
 
@@ -235,7 +223,7 @@ static void signal_shim(const Shim *shim, int signal_number)
     if (shim->child != NULL) {
         child_signal(shim->child, signal_number);
     } else {
-        signal_process(shim->process, signal_number);
+        process_signal(shim->process, signal_number);
     }
 }
 
@@ -301,7 +289,7 @@ static int open_orphan(const char *root, ContainerId container, pid_t *pid)
     g_autofree char *path = layout_record(container);
     g_auto(Fd) record = tree_open(root, path, O_RDONLY | O_NONBLOCK, NULL);
     *pid = lock_holder(record);
-    int process = *pid > 0 ? open_process(*pid) : -1;
+    int process = *pid > 0 ? process_open(*pid) : -1;
     if (process >= 0 && lock_holder(record) != *pid) {
         close(process);
         return -1;
@@ -333,8 +321,8 @@ int shim_stop_orphan(const char *root, ContainerId container)
 {
     int process = open_orphan(root, container, &(pid_t){0});
     if (process >= 0) {
-        signal_process(process, SHIM_ORDER_STOP);
-        signal_process(process, SIGCONT);
+        process_signal(process, SHIM_ORDER_STOP);
+        process_signal(process, SIGCONT);
     }
     return process;
 }

@@ -1,12 +1,13 @@
 #include "os/child.h"
 
+#include "os/fd.h"
+
 #include <errno.h>
 #include <event2/event.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -133,7 +134,7 @@ Child *child_spawn(Loop *loop, const ChildSpec *spec, ChildExitFunc on_exit, voi
     if (!spawn(spec, &pid, error)) {
         return NULL;
     }
-    int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+    int pidfd = process_open(pid);
     if (pidfd < 0) {
         error_set_errno(error, "cannot watch %s", spec->argv[0]);
         kill(-pid, SIGKILL);

@@ -5,6 +5,7 @@ sources += files(
   'command.c',
   'crowd.c',
   'crowd_eviction.c',
+  'fd.c',
   'lag.c',
   'log.c',
   'loop.c',

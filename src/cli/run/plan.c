@@ -3,6 +3,7 @@
 #include "cli/run/launch_line.h"
 #include "core/hash.h"
 #include "fs/filesystem.h"
+#include "os/fd.h"
 #include "proto/build.h"
 #include "proto/convert.h"
 
@@ -61,7 +62,7 @@ static Pb__LocalFile *describe_file(Arena *arena, const char *path, GError **err
         return NULL;
     }
     return file_at(arena, url_of(arena, "file://", real), status.st_size,
-                   status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000);
+                   stat_modified_ms(&status));
 }
 
 static Pb__LocalFile *describe_url(Arena *arena, const FsAccess *access, const char *url,

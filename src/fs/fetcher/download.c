@@ -1,6 +1,6 @@
 #include "fs/fetcher/download.h"
 
-#include "fs/tree.h"
+#include "os/fd.h"
 
 #include <fcntl.h>
 #include <sys/sendfile.h>

@@ -89,8 +89,7 @@ bool download_local(Download *download, const char *path, GError **error)
     struct stat status;
     g_auto(Fd) fd = -1;
     return open_source(download, path, &fd, &status, error) &&
-           download_check_time(
-               download, status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000, error) &&
+           download_check_time(download, stat_modified_ms(&status), error) &&
            (S_ISDIR(status.st_mode) ? copy_directory(download, fd, path, download->name, 0, error)
                                     : download_place_file(download, fd, status.st_size, error));
 }

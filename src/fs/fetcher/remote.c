@@ -2,7 +2,7 @@
 #include "auth/credentials.h"
 #include "fs/fetcher/download.h"
 #include "fs/filesystem.h"
-#include "fs/tree.h"
+#include "os/fd.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -42,10 +42,8 @@ static bool pour(const Transfer *transfer, FsReader *reader, int fd, const char 
 {
     ssize_t count;
     while ((count = fs_read(reader, transfer->chunk, CHUNK_BYTES, error)) > 0) {
-        for (ssize_t done = 0, written; done < count; done += written) {
-            if ((written = write(fd, transfer->chunk + done, (size_t)(count - done))) < 0) {
-                return fail_errno(error, "cannot write %s", to);
-            }
+        if (!fd_write_all(fd, transfer->chunk, (size_t)count)) {
+            return fail_errno(error, "cannot write %s", to);
         }
     }
     return count == 0;

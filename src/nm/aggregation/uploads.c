@@ -1,14 +1,13 @@
 #include "nm/aggregation/uploads.h"
 
 #include "fs/filesystem.h"
-#include "fs/tree.h"
 #include "nm/launcher/launcher.h"
 #include "os/command.h"
+#include "os/fd.h"
 #include "proto/build.h"
 #include "rpc/security.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     MAX_OUTPUT_BYTES = 1024 * 1024,
@@ -117,8 +116,8 @@ static bool spawn(Upload *upload, GError **error)
     NodeManager *nm = upload->uploads->nm;
     g_autoptr(Arena) arena = arena_new();
     Blob task = write_task(upload, arena);
-    g_auto(Fd) input = memfd_create("task", MFD_CLOEXEC);
-    if (input < 0 || pwrite(input, task.data, task.len, 0) != (ssize_t)task.len) {
+    g_auto(Fd) input = fd_of_bytes("task", task.data, task.len);
+    if (input < 0) {
         return fail_errno(error, "cannot hand weft-upload its task");
     }
     const char *user = upload->makes_root ? NULL : upload->user;

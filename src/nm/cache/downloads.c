@@ -1,11 +1,9 @@
 #include "auth/kerberos.h"
 #include "core/redact.h"
-#include "fs/tree.h"
 #include "nm/app_tokens.h"
 #include "nm/cache/parts.h"
+#include "os/fd.h"
 #include "os/log.h"
-
-#include <sys/mman.h>
 
 enum {
     MAX_MESSAGE_BYTES = 8192
@@ -134,10 +132,8 @@ static bool pass_credentials(const Lease *lease, Fd *fd, GError **error)
     g_autoptr(Arena) arena = arena_new();
     Blob credentials = app_tokens_for_download(lease->cache->nm->app_tokens, lease->request.app,
                                                lease->request.plan->credentials, arena);
-    *fd = memfd_create("tokens", MFD_CLOEXEC);
-    return (*fd >= 0 &&
-            write(*fd, credentials.data, credentials.len) == (ssize_t)credentials.len) ||
-           fail_errno(error, "cannot pass on the application's tokens");
+    *fd = fd_of_bytes("tokens", credentials.data, credentials.len);
+    return *fd >= 0 || fail_errno(error, "cannot pass on the application's tokens");
 }
 
 /* As in Hadoop, what is PUBLIC is fetched by the daemon's own user, since others will use it. */

@@ -2,6 +2,7 @@
 
 #include "nm/cgroups/control.h"
 #include "nm/memory.h"
+#include "os/clock.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -139,14 +140,14 @@ bool cgroup_remove(const Hierarchy *hierarchy, const char *name, Launcher *launc
 {
     int64_t timeout_us = conf_int(hierarchy->conf, SETTING_NM_CGROUP_DELETE_TIMEOUT_MS) * 1000;
     int64_t pause_us = conf_int(hierarchy->conf, SETTING_NM_CGROUP_DELETE_DELAY_MS) * 1000;
-    int64_t deadline = g_get_monotonic_time() + timeout_us;
+    int64_t deadline = clock_monotonic_us() + timeout_us;
     g_auto(GStrv) directories = paths_of(hierarchy, name, NULL);
     bool removed = true;
     for (char **directory = directories; *directory != NULL; directory++) {
         for (bool late = false; !late && !control_remove(*directory, NULL);) {
             control_kill(*directory, launcher);
             g_usleep((gulong)MAX(MIN(pause_us, timeout_us), 1000));
-            late = g_get_monotonic_time() >= deadline;
+            late = clock_monotonic_us() >= deadline;
         }
         removed &= control_remove(*directory, removed ? error : NULL);
     }

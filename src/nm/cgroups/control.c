@@ -1,12 +1,11 @@
 #include "nm/cgroups/control.h"
 
-#include "fs/tree.h"
+#include "os/fd.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 enum {
     MAX_DEPTH = 8 /* of the cgroups that a container has made for itself, if it could */
@@ -124,7 +123,7 @@ void control_kill(const char *cgroup, Launcher *launcher)
     for (guint i = 0; i < pids->len; i++) {
         /* The descriptor is taken before the second look, so a reused id is never signalled. */
         pid_t pid = g_array_index(pids, pid_t, i);
-        g_auto(Fd) process = (int)syscall(SYS_pidfd_open, pid, 0);
+        g_auto(Fd) process = process_open(pid);
         if (process >= 0 && is_member(pid, cgroup)) {
             launcher_kill(launcher, pid, process);
         }

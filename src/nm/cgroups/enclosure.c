@@ -2,6 +2,7 @@
 
 #include "nm/cgroups/cgroup.h"
 #include "nm/memory.h"
+#include "os/clock.h"
 #include "os/log.h"
 
 enum {
@@ -125,7 +126,7 @@ static bool has_moved(Enclosure *enclosure)
     Desk *desk = &enclosure->desk;
     int64_t charge = cgroup_count_charge(enclosure->hierarchy, enclosure->name.text);
     int64_t step = memory_limit_bytes(desk->size.amount[RESOURCE_MEMORY]) / MOVE_FRACTION;
-    int64_t now = g_get_monotonic_time();
+    int64_t now = clock_monotonic_us();
     if (ABS(charge - desk->charge) < step && now - desk->listed_at < MAX_LIST_AGE_US) {
         return false;
     }

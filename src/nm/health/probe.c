@@ -1,6 +1,6 @@
 #include "nm/health/probe.h"
 
-#include "fs/tree.h"
+#include "os/fd.h"
 
 #include <errno.h>
 #include <fcntl.h>

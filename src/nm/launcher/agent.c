@@ -60,7 +60,7 @@ static bool execute(Request *request, const Program *program, GError **error)
 static unsigned char keep(int channel, pid_t child)
 {
     struct pollfd watched[] = {
-        {.fd = (int)syscall(SYS_pidfd_open, child, 0), .events = POLLIN},
+        {.fd = process_open(child), .events = POLLIN},
         {.fd = channel, .events = POLLIN},
     };
     while (watched[0].fd >= 0 && TEMP_FAILURE_RETRY(poll(watched, 2, -1)) > 0 &&
@@ -173,7 +173,7 @@ bool agent_serve(const Policy *policy, Request *request, int programs, GError **
         return run(request, programs, error);
     }
     if (request->kind == REQUEST_KILL) {
-        return syscall(SYS_pidfd_send_signal, request->details, SIGKILL, NULL, 0) == 0 ||
+        return process_signal(request->details, SIGKILL) ||
                fail_errno(error, "cannot kill the process");
     }
     return request->kind == REQUEST_FILES ? take_steps(policy, request, error)

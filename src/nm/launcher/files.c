@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 static bool ask(const Launcher *launcher, Request *request, GVariant *details, GError **error)
 {
@@ -141,8 +140,8 @@ void launcher_kill(Launcher *launcher, pid_t pid, int process)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d", pid);
     struct stat status;
-    if (syscall(SYS_pidfd_send_signal, process, SIGKILL, NULL, 0) != 0 && errno == EPERM &&
-        launcher_is_separate(launcher) && stat(path, &status) == 0) {
+    if (!process_signal(process, SIGKILL) && errno == EPERM && launcher_is_separate(launcher) &&
+        stat(path, &status) == 0) {
         Request request = {.kind = REQUEST_KILL, .owner = status.st_uid, .details = process};
         ask(launcher, &request, NULL, NULL);
     }

@@ -1,7 +1,7 @@
 #include "auth/kerberos.h"
-#include "fs/tree.h"
 #include "nm/launcher/private.h"
 #include "nm/launcher/root.h"
+#include "os/fd.h"
 #include "os/log.h"
 
 #include <event2/event.h>

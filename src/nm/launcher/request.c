@@ -1,9 +1,10 @@
 #include "nm/launcher/request.h"
 
+#include "os/fd.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -115,16 +116,11 @@ void request_close(Request *request)
 int request_pack(GVariant *value, GError **error)
 {
     g_autoptr(GVariant) held = g_variant_ref_sink(value);
-    size_t size = g_variant_get_size(held);
-    int fd = memfd_create("request", MFD_CLOEXEC);
-    if (fd >= 0 && write(fd, g_variant_get_data(held), size) == (ssize_t)size) {
-        return fd;
+    int fd = fd_of_bytes("request", g_variant_get_data(held), g_variant_get_size(held));
+    if (fd < 0) {
+        error_set_errno(error, "cannot write a request for the NodeManager's launcher");
     }
-    error_set_errno(error, "cannot write a request for the NodeManager's launcher");
-    if (fd >= 0) {
-        close(fd);
-    }
-    return -1;
+    return fd;
 }
 
 GVariant *request_unpack(const Request *request, const char *type, GError **error)

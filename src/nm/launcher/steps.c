@@ -5,7 +5,6 @@
 
 #include <signal.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 enum {
     MAX_SWEEPS = 100,
@@ -33,9 +32,8 @@ static bool sweep(const char *assignment)
     ProcessTable table;
     process_table_read(&table);
     for (size_t i = 0; i < table.count; i++) {
-        g_auto(Fd) process = (int)syscall(SYS_pidfd_open, table.rows[i].pid, 0);
-        found |= has_variable(table.rows[i].pid, assignment) &&
-                 syscall(SYS_pidfd_send_signal, process, SIGKILL, NULL, 0) == 0;
+        g_auto(Fd) process = process_open(table.rows[i].pid);
+        found |= has_variable(table.rows[i].pid, assignment) && process_signal(process, SIGKILL);
     }
     process_table_clear(&table);
     return found;
