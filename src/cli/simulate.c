@@ -6,6 +6,7 @@
 #include "cli/subcommand.h"
 #include "cli/units.h"
 #include "conf/file.h"
+#include "core/bom.h"
 #include "os/clock.h"
 #include "queueconf/queueconf.h"
 #include "sim/quantities.h"
@@ -111,7 +112,7 @@ static bool add_option_nodes(const Arguments *arguments, const Conf *conf, Workl
 
 static bool is_json(const char *text)
 {
-    text += g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
+    text += bom_length(text);
     text += strspn(text, " \t\r\n");
     return *text == '{' || *text == '[';
 }

@@ -1,11 +1,10 @@
 /* A request's body, parsed. */
 #include "http/internal.h"
 
+#include "core/bom.h"
 #include "http/xml_body.h"
 
 #include <string.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static json_t *parse_json(const char *text, size_t size, GError **error)
 {
@@ -38,8 +37,7 @@ static json_t *body_parse(const char *content_type, GBytes *body, GError **error
     }
     size_t size = 0;
     const char *text = g_bytes_get_data(body, &size);
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    size_t skip = size >= mark && memcmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+    size_t skip = bom_size(text, size);
     text = size > 0 ? text + skip : "";
     return media_type_is_xml(type) ? xml_body_parse(text, size - skip, error)
                                    : parse_json(text, size - skip, error);

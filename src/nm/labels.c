@@ -1,5 +1,6 @@
 #include "nm/labels.h"
 
+#include "core/bom.h"
 #include "os/command.h"
 #include "os/log.h"
 #include "os/worker.h"
@@ -9,7 +10,6 @@
 #include <string.h>
 
 #define SCRIPT_PREFIX "NODE_PARTITION:"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
     MAX_SCRIPT_OUTPUT = 1024 * 1024,
@@ -73,7 +73,7 @@ static void fetch_failed(LabelSource *source, const char *cause)
 /* As in Hadoop, the last such line counts. */
 static void take_output(LabelSource *source, const char *output)
 {
-    output += g_str_has_prefix(output, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    output += bom_length(output);
     g_auto(GStrv) lines = g_strsplit_set(output, "\r\n", -1);
     const char *text = "";
     for (char **line = lines; *line != NULL; line++) {

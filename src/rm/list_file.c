@@ -1,12 +1,11 @@
 #include "rm/list_file.h"
 
 #include "conf/file.h"
+#include "core/bom.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
-
-static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
 GString *list_file_read(const char *path, GError **error)
 {
@@ -48,7 +47,7 @@ bool list_file_parse(const char *path, const GString *text, ListLineFunc on_line
         return fail(error, ERROR_CONFIG, "%s holds a zero byte: save it as UTF-8 text", path);
     }
     g_autofree char *copy = g_strdup(text->str);
-    char *cursor = copy + (g_str_has_prefix(copy, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    char *cursor = copy + bom_length(copy);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     for (int number = 1; *cursor != '\0'; number++) {
         split_words(take_line(&cursor), words);

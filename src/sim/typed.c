@@ -2,6 +2,7 @@
 
 #include "conf/spelling.h"
 #include "conf/value.h"
+#include "core/bom.h"
 #include "sim/quantities.h"
 #include "sim/words.h"
 
@@ -386,7 +387,7 @@ static bool read_lines(Typed *typed, const char *at, const char *end, GError **e
             stop++;
         }
         /* Files that were joined have a byte order mark in the middle. */
-        at += stop - at >= 3 && memcmp(at, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+        at += bom_size(at, (size_t)(stop - at));
         if (!read_line(typed, at, (size_t)(stop - at), error)) {
             return false;
         }

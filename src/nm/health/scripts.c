@@ -1,13 +1,12 @@
 #include "nm/health/scripts.h"
 
 #include "conf/health_scripts.h"
+#include "core/bom.h"
 #include "os/command.h"
 #include "os/log.h"
 
 #include <string.h>
 #include <unistd.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
     MAX_OUTPUT_BYTES = 1024 * 1024,
@@ -58,7 +57,7 @@ static void conclude(Runner *runner, char *complaint)
 /* All of the output, as in Hadoop; or if that is long, what follows from the first ERROR on. */
 static char *complaint_in(const char *output)
 {
-    output += g_str_has_prefix(output, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    output += bom_length(output);
     const char *line = output;
     while (*line != '\0' && !g_str_has_prefix(line, "ERROR")) {
         line += strcspn(line, "\r\n");

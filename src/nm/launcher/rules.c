@@ -1,10 +1,9 @@
 #include "nm/launcher/rules.h"
 
 #include "conf/value.h"
+#include "core/bom.h"
 
 #include <string.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef enum {
     KEY_GROUP,
@@ -109,7 +108,7 @@ Rules rules_parse(const char *text, size_t size, const char *file, Arena *arena,
         return parser.rules;
     }
     g_autofree char *copy = g_strndup(text, size);
-    char *rest = copy + (g_str_has_prefix(copy, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    char *rest = copy + bom_length(copy);
     const char *line_end = strchr(rest, '\n') != NULL ? "\n" : "\r";
     while (rest != NULL) {
         parser.origin.line++;

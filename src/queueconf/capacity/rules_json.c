@@ -1,12 +1,11 @@
 /* Mapping rules in Hadoop's JSON notation. */
+#include "core/bom.h"
 #include "queueconf/capacity/rules.h"
 
 #include <jansson.h>
 #include <string.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 typedef struct {
     const char *name;
@@ -162,7 +161,7 @@ static void warn_of_oddities(const Reader *reader, json_t *object, const Rule *r
 void rules_parse_json(Source *source, const Reader *reader, const Property *property,
                       const char *text, size_t size)
 {
-    size_t skipped = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    size_t skipped = bom_length(text);
     json_error_t problem;
     g_autoptr(json_t) document = json_loadb(text + skipped, size - skipped, 0, &problem);
     if (document == NULL) {

@@ -1,12 +1,11 @@
 /* Splits an SLS file into its objects, and reads the sizes that they may leave out. */
 #include "conf/value.h"
 #include "conf/xml_file.h"
+#include "core/bom.h"
 #include "core/hash.h"
 #include "sim/sls/internal.h"
 
 #include <string.h>
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 SlsReader *sls_reader_new(Workload *workload, const Conf *conf)
 {
@@ -164,8 +163,7 @@ bool sls_read(SlsReader *reader, const char *path, const char *text, size_t size
         return false;
     }
     Cursor cursor = {text, text + size, 1};
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    advance(&cursor, size >= mark && memcmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0);
+    advance(&cursor, bom_size(text, size));
     while (skip_spaces(&cursor)) {
         if (!read_next(reader, &cursor, error)) {
             g_prefix_error(error, "%s:%zu: ", path, cursor.line);
