@@ -4,6 +4,7 @@ sources += shim_shared_sources + files(
   'capacity.c',
   'container.c',
   'container_service.c',
+  'container_stages.c',
   'database.c',
   'disks.c',
   'environment.c',
