@@ -52,7 +52,7 @@ static NmContainer *owner_of(void *workspace)
 
 static void run_step(NmContainer *container, LoopFunc step, LoopFunc done)
 {
-    worker_submit(container->nm->launchers, &(JobSteps){.work = step, .done = done},
+    worker_submit(container->nm->launch_workers, &(JobSteps){.work = step, .done = done},
                   &container->workspace);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "auth/keys.h"
-#include "nm/cache.h"
+#include "nm/cache/cache.h"
 #include "nm/counts.h"
 #include "nm/disks.h"
 #include "nm/health/scripts.h"
@@ -54,8 +54,8 @@ struct NodeManager {
     State *state; /* NULL without recovery */
     Janitor *janitor;
     Cache *cache;
-    WorkerPool *launchers;    /* for the steps of a Workspace */
-    Aggregation *aggregation; /* NULL if it is not enabled */
+    WorkerPool *launch_workers; /* for the steps of a Workspace or an Enclosure */
+    Aggregation *aggregation;   /* NULL if it is not enabled */
     Services *services;
     AppTokens *app_tokens;
     Registry *registry;

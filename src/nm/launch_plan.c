@@ -6,7 +6,8 @@
 #include <limits.h>
 #include <string.h>
 
-char *link_name_normalise(const char *name, GError **error)
+/* The name without "." and empty parts. It must lie below the container's directory. */
+static char *link_name_normalise(const char *name, GError **error)
 {
     if (strlen(name) >= PATH_MAX) {
         g_set_error(error, WEFT_ERROR, ERROR_LIMIT, "its name is longer than a path may be");

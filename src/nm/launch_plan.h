@@ -18,7 +18,7 @@ typedef enum {
 } Sharing;
 
 typedef struct {
-    const char *link; /* see link_name_normalise(); no link lies at or below another */
+    const char *link; /* relative, without "." or ".."; none lies at or below another */
     FetchRequest request;
     Sharing sharing;
     int64_t bytes; /* of the source, so the application says */
@@ -49,12 +49,6 @@ typedef struct {
 
 /* The plan lies in `arena`. It fails for what Hadoop refuses in the call itself. */
 LaunchPlan *launch_plan_new(Arena *arena, const Pb__LaunchSpec *spec, GError **error);
-
-/*
- * The name without "." and empty parts, for the caller to free. Fails if it is empty, or is not
- * below the container's directory.
- */
-char *link_name_normalise(const char *name, GError **error);
 
 /* Whether a link name stands for one link to each entry of a directory, as "lib/" and a star does.
  */

@@ -8,6 +8,7 @@ sources += shim_shared_sources + files(
   'database.c',
   'disks.c',
   'environment.c',
+  'isolation.c',
   'janitor.c',
   'keep.c',
   'labels.c',
@@ -17,18 +18,12 @@ sources += shim_shared_sources + files(
   'log_files.c',
   'machine.c',
   'memory.c',
-  'metrics.c',
   'monitor.c',
   'nm.c',
-  'pages.c',
   'recovery.c',
   'registry.c',
   'reporter.c',
   'resize.c',
-  'rest.c',
-  'rest_access.c',
-  'rest_errand.c',
-  'rest_logs.c',
   'script.c',
   'shim.c',
   'site_environment.c',
@@ -41,6 +36,7 @@ subdir('health')
 subdir('cgroups')
 subdir('gpus')
 subdir('launcher')
+subdir('rest')
 subdir('services')
 subdir('shuffle')
 

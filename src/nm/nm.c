@@ -8,15 +8,15 @@
 #include "nm/app_tokens.h"
 #include "nm/audit.h"
 #include "nm/capacity.h"
-#include "nm/cgroups/setup.h"
 #include "nm/container_service.h"
+#include "nm/isolation.h"
 #include "nm/labels.h"
 #include "nm/leftovers.h"
 #include "nm/monitor.h"
 #include "nm/recovery.h"
 #include "nm/registry.h"
 #include "nm/reporter.h"
-#include "nm/rest.h"
+#include "nm/rest/rest.h"
 #include "nm/services/services.h"
 #include "os/log.h"
 #include "rpc/policy.h"
@@ -183,7 +183,7 @@ NodeManager *nm_new(Loop *loop, Conf *conf, NmStoppedFunc on_stopped, void *data
     }
     nm->janitor = janitor_new(loop, nm->launcher);
     nm->cache = cache_new(nm);
-    nm->launchers = worker_pool_new(loop, LAUNCH_THREADS);
+    nm->launch_workers = worker_pool_new(loop, LAUNCH_THREADS);
     nm->aggregation = aggregation_new(nm);
     nm->app_tokens = app_tokens_new(nm);
     nm->registry = registry_new(nm);
@@ -264,7 +264,7 @@ void nm_free(NodeManager *nm)
     g_clear_pointer(&nm->monitor, monitor_free);
     size_cap_free(nm->size_cap);
     g_clear_pointer(&nm->leftovers, leftovers_free);
-    g_clear_pointer(&nm->launchers, worker_pool_free);
+    g_clear_pointer(&nm->launch_workers, worker_pool_free);
     g_clear_pointer(&nm->registry, registry_free);
     g_clear_pointer(&nm->app_tokens, app_tokens_free);
     g_clear_pointer(&nm->services, services_free);

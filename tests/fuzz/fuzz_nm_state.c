@@ -1,7 +1,7 @@
 /* Whatever records its last run left, a NodeManager starts, registers and stops. */
 #include "fuzz.h"
 #include "nm/aggregation/app_logs.h"
-#include "nm/cache.h"
+#include "nm/cache/cache.h"
 #include "nm/database.h"
 #include "nm/keep.h"
 #include "nm/services/services.h"

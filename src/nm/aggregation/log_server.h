@@ -1,6 +1,6 @@
 /*
  * Sends a request for logs that have been uploaded on to the server that shows them, which is
- * usually the history server. The request is for one of the routes in rest_logs.h.
+ * usually the history server. The request is for one of the routes in nm/rest/logs.h.
  */
 #pragma once
 

@@ -226,7 +226,7 @@ Enclosure *enclosure_new(NodeManager *nm, ContainerId id, const EnclosureEvents 
     *enclosure = (Enclosure){
         .hierarchy = nm->hierarchy,
         .launcher = nm->launcher,
-        .workers = nm->launchers,
+        .workers = nm->launch_workers,
         .id = id,
         .name = container_id_text(id),
         .events = events,

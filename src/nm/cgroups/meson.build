@@ -4,7 +4,6 @@ sources += files(
   'enclosure.c',
   'hierarchy.c',
   'mounts.c',
-  'setup.c',
   'v1.c',
   'v2.c',
 )

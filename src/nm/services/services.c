@@ -4,7 +4,7 @@
 #include "core/list.h"
 #include "nm/services/catalog.h"
 #include "nm/services/host.h"
-#include "nm/shuffle/server.h"
+#include "nm/shuffle/shuffle.h"
 #include "os/log.h"
 #include "proto/build.h"
 

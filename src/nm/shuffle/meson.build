@@ -4,6 +4,6 @@ sources += files(
   'outputs.c',
   'reply.c',
   'request.c',
-  'server.c',
+  'shuffle.c',
   'transfer.c',
 )

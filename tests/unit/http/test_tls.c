@@ -1,7 +1,7 @@
 /* What tests/system/test_tls.py cannot reach: the time and memory that a peer's TLS may take. */
 #include "http/server.h"
 #include "http/tls.h"
-#include "nm/shuffle/server.h"
+#include "nm/shuffle/shuffle.h"
 #include "os/crowd.h"
 #include "scratch.h"
 #include "test.h"

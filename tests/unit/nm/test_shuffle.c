@@ -2,7 +2,7 @@
 #include "nm/rig.h"
 #include "nm/shuffle/index.h"
 #include "nm/shuffle/request.h"
-#include "nm/shuffle/server.h"
+#include "nm/shuffle/shuffle.h"
 #include "os/net.h"
 
 #include <errno.h>

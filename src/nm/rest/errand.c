@@ -1,4 +1,4 @@
-#include "nm/rest_errand.h"
+#include "nm/rest/errand.h"
 
 #include <unistd.h>
 

@@ -1,14 +1,14 @@
-#include "nm/rest.h"
+#include "nm/rest/rest.h"
 
 #include "conf/web.h"
 #include "core/version.h"
 #include "nm/audit.h"
-#include "nm/metrics.h"
-#include "nm/pages.h"
 #include "nm/registry.h"
-#include "nm/rest_access.h"
-#include "nm/rest_errand.h"
-#include "nm/rest_logs.h"
+#include "nm/rest/access.h"
+#include "nm/rest/errand.h"
+#include "nm/rest/logs.h"
+#include "nm/rest/metrics.h"
+#include "nm/rest/pages.h"
 #include "nm/services/catalog.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "nm/shuffle/server.h"
+#include "nm/shuffle/shuffle.h"
 
 #include "auth/credentials.h"
 #include "core/list.h"

@@ -1,4 +1,4 @@
-#include "nm/metrics.h"
+#include "nm/rest/metrics.h"
 
 #include "monitoring/conf_page.h"
 #include "monitoring/process.h"
@@ -6,9 +6,9 @@
 #include "nm/monitor.h"
 #include "nm/registry.h"
 #include "nm/reporter.h"
-#include "nm/rest.h"
+#include "nm/rest/rest.h"
 #include "nm/services/services.h"
-#include "nm/shuffle/server.h"
+#include "nm/shuffle/shuffle.h"
 
 #include <math.h>
 

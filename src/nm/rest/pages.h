@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "nm/rest_errand.h"
+#include "nm/rest/errand.h"
 
 enum {
     PAGE_MAX_ROWS = 2000, /* of one list */

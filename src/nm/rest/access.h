@@ -1,7 +1,7 @@
 /* Who may see an application through the node's HTTP server. */
 #pragma once
 
-#include "nm/rest.h"
+#include "nm/rest/rest.h"
 
 /* Administrators, or everyone without yarn.acl.enable. */
 bool nm_rest_may_view_all(const NodeManager *nm, const HttpRequest *request);

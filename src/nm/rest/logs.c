@@ -1,10 +1,10 @@
-#include "nm/rest_logs.h"
+#include "nm/rest/logs.h"
 
 #include "nm/aggregation/log_server.h"
-#include "nm/pages.h"
 #include "nm/registry.h"
-#include "nm/rest_access.h"
-#include "nm/rest_errand.h"
+#include "nm/rest/access.h"
+#include "nm/rest/errand.h"
+#include "nm/rest/pages.h"
 
 #include <string.h>
 

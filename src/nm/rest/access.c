@@ -1,8 +1,8 @@
-#include "nm/rest_access.h"
+#include "nm/rest/access.h"
 
 #include "auth/acl.h"
 #include "nm/registry.h"
-#include "nm/rest_errand.h"
+#include "nm/rest/errand.h"
 #include "rpc/security.h"
 
 /* As in Hadoop. It is also how a ResourceManager of the same user comes by logs to pass on. */

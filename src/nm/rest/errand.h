@@ -2,7 +2,7 @@
 #pragma once
 
 #include "nm/log_files.h"
-#include "nm/rest.h"
+#include "nm/rest/rest.h"
 
 enum {
     ERRANDS_MAX = 1024,       /* that wait at once */

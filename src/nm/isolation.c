@@ -1,4 +1,4 @@
-#include "nm/cgroups/setup.h"
+#include "nm/isolation.h"
 
 #include "nm/cgroups/cgroup.h"
 #include "nm/cgroups/control.h"

@@ -1,7 +1,7 @@
-#include "nm/pages.h"
+#include "nm/rest/pages.h"
 
 #include "nm/registry.h"
-#include "nm/rest_access.h"
+#include "nm/rest/access.h"
 
 #define STYLE                                                                                   \
     ":root{color-scheme:light dark;font:15px/1.5 system-ui,sans-serif}body{margin:1.5rem 2rem}" \
