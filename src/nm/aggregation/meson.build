@@ -11,6 +11,7 @@ sources += files(
 uploader_sources = files(
   'uploader/main.c',
   'uploader/marks.c',
+  'uploader/receipt.c',
   'uploader/remote.c',
   'uploader/send.c',
   'uploader/sweep.c',

@@ -1,6 +1,7 @@
 /* Log aggregation to "remote" in the scratch directory, through the real weft-upload. */
 #include "nm/aggregation/policy.h"
 #include "nm/rig.h"
+#include "nm/state.pb-c.h"
 
 #include <string.h>
 
@@ -110,7 +111,7 @@ TEST(aggregation, what_is_left_out_is_named_and_stays)
         strstr(finish_app(rig, PB__LOG_STATE__LOG_SUCCEEDED), "more than 10000 files"));
     nm_stop(rig->nm); /* which waits for all removals */
     RIG_AWAIT(rig, rig->stopped);
-    g_assert_cmpstr(scratch_run(rig->scratch, "find logs -type f"), !=, "");
+    g_assert_cmpstr(scratch_run(rig->scratch, "find logs/*/* -type f"), !=, "");
 }
 
 TEST(aggregation, a_disk_that_cannot_be_read_is_named)
@@ -261,6 +262,68 @@ static const char *wrap_uploader(Rig *rig, const char *prelude)
     scratch_run(rig->scratch,
                 arena_printf(rig->arena, "chmod +x bin/*; ln -s %s/weft-{shim,fetch} bin", built));
     return scratch_path(rig->scratch, "bin");
+}
+
+/* Without recovery, the next run knows as little of an upload as after a crash in its midst. */
+static const char *upload_in_next_run(Rig *rig)
+{
+    start_on(rig, NULL);
+    run(rig, NULL, SAY "say second");
+    finish_app(rig, PB__LOG_STATE__LOG_SUCCEEDED);
+    await_removal(rig);
+    return scratch_run(rig->scratch,
+                       "grep -rhao '@[a-z]*@' remote | sort | tr -d @ | xargs echo -n");
+}
+
+/* Gives the path of its receipt. */
+static const char *upload_and_keep(Rig *rig)
+{
+    start_on(rig, SETTINGS("yarn.log-aggregation.enable-local-cleanup", "false"));
+    run(rig, NULL, SAY "say first");
+    finish_app(rig, PB__LOG_STATE__LOG_SUCCEEDED);
+    return scratch_path(rig->scratch, arena_printf(rig->arena, "logs/%s/.weft-receipt",
+                                                   app_id_text(rig->last_id.attempt.app).text));
+}
+
+/* Puts a receipt back to what it was just before its file was published. */
+static void rewind_receipt(Rig *rig, const char *path)
+{
+    g_autofree char *before = NULL;
+    size_t size = 0;
+    g_assert_true(g_file_get_contents(path, &before, &size, NULL));
+    Pb__LogReceipt *receipt = proto_decode(rig->arena, log_receipt, blob_of(before, size), NULL);
+    receipt->file = scratch_list(rig->scratch, app_directory(rig));
+    Blob after = proto_encode(rig->arena, receipt);
+    g_assert_true(g_file_set_contents(path, (char *)after.data, (gssize)after.len, NULL));
+}
+
+TEST(aggregation, an_upload_that_the_node_never_heard_of_is_not_repeated)
+{
+    g_autoptr(Rig) rig = rig_new();
+    upload_and_keep(rig);
+    g_assert_cmpstr(upload_in_next_run(rig), ==, "first second");
+}
+
+TEST(aggregation, an_upload_that_was_killed_once_its_file_was_in_place_is_not_repeated)
+{
+    g_autoptr(Rig) rig = rig_new();
+    rewind_receipt(rig, upload_and_keep(rig));
+    g_assert_cmpstr(upload_in_next_run(rig), ==, "first second");
+}
+
+TEST(aggregation, an_upload_that_was_killed_before_that_is_repeated)
+{
+    g_autoptr(Rig) rig = rig_new();
+    rewind_receipt(rig, upload_and_keep(rig));
+    scratch_run(rig->scratch, "find remote -type f -delete");
+    g_assert_cmpstr(upload_in_next_run(rig), ==, "first second");
+}
+
+TEST(aggregation, a_damaged_receipt_loses_no_log)
+{
+    g_autoptr(Rig) rig = rig_new();
+    scratch_write(rig->scratch, upload_and_keep(rig), "junk");
+    g_assert_cmpstr(upload_in_next_run(rig), ==, "first first second");
 }
 
 TEST(aggregation, uploads_wait_for_a_slot)

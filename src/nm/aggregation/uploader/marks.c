@@ -25,15 +25,17 @@ static uint32_t sum_name(const char *name)
 const Pb__LogMark *marks_find(const Pb__LogMarks *marks, const char *name, int fd,
                               const struct stat *status)
 {
+    const Pb__LogMark *furthest = NULL;
     for (size_t i = 0; i < marks->n_marks; i++) {
         const Pb__LogMark *mark = marks->marks[i];
         if (mark->inode == status->st_ino && mark->device == status->st_dev && mark->size >= 0 &&
             mark->size <= status->st_size && mark->name_sum == sum_name(name) &&
+            (furthest == NULL || mark->size > furthest->size) &&
             mark->head_sum == sum_head(fd, mark->size)) {
-            return mark;
+            furthest = mark;
         }
     }
-    return NULL;
+    return furthest;
 }
 
 Pb__LogMark *mark_new(Arena *arena, const char *name, int fd, const struct stat *status)

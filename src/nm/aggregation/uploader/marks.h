@@ -16,7 +16,7 @@ enum {
     MARKS_MAX = 10000 /* of one application; further logs are sent whole each time */
 };
 
-/* The mark of the open log, or NULL. */
+/* The furthest mark of the open log, or NULL. */
 const Pb__LogMark *marks_find(const Pb__LogMarks *marks, const char *name, int fd,
                               const struct stat *status);
 

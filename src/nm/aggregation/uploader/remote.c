@@ -18,6 +18,9 @@ struct RemoteFile {
     char *temporary; /* while there may be such a file */
     FsWriter *output;
     LogWriter *writer;
+    /* Once it is finished. */
+    GArray *earlier; /* the times of this node's other files, the oldest first */
+    char *path;
 };
 
 /* Leaves *status NULL if there is nothing at `path`. */
@@ -81,6 +84,19 @@ bool remote_make_root(const FsAccess *access, const char *url, const char *group
     return make_directory(fs, path, mode, error) && give_to_group(fs, path, group, error);
 }
 
+bool remote_has_file(const FsAccess *access, const Pb__SendTask *task, const char *name,
+                     bool *exists, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autofree char *directory = NULL;
+    g_autoptr(FileSystem) fs = fs_open(access, task->directory, &directory, error);
+    const FsStatus *status = NULL;
+    bool is_known = fs != NULL && look_up(fs, arena_printf(arena, "%s/%s", directory, name), arena,
+                                          &status, error);
+    *exists = status != NULL;
+    return is_known;
+}
+
 static bool make_below(RemoteFile *file, const char *root, const char *path, GError **error)
 {
     const FsStatus *status;
@@ -142,6 +158,8 @@ void remote_file_free(RemoteFile *file)
         fs_delete(file->fs, file->temporary, NULL);
     }
     fs_free(file->fs);
+    g_clear_pointer(&file->earlier, g_array_unref);
+    g_free(file->path);
     g_free(file->temporary);
     g_free(file->node);
     g_free(file->directory);
@@ -174,7 +192,6 @@ static int compare_times(gconstpointer a, gconstpointer b)
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-/* The times of this node's earlier files, the oldest first. */
 static GArray *list_earlier(RemoteFile *file, GError **error)
 {
     FsStatus **entries = fs_list(file->fs, file->directory, file->arena, error);
@@ -196,35 +213,39 @@ static char *path_at(const RemoteFile *file, int64_t time)
     return g_build_filename(file->directory, name, NULL);
 }
 
-/* What cannot be removed now goes after a later upload. */
-static void remove_oldest(RemoteFile *file, const GArray *earlier)
+const char *remote_file_finish(RemoteFile *file, GError **error)
 {
-    for (int64_t i = 0; i < (int64_t)earlier->len + 1 - file->task->max_files; i++) {
-        g_autofree char *path = path_at(file, g_array_index(earlier, int64_t, i));
+    if (!log_writer_finish(file->writer, error) || !fs_writer_finish(file->output, error) ||
+        !fs_chmod(file->fs, file->temporary, LOG_FILE_MODE, error) ||
+        (file->earlier = list_earlier(file, error)) == NULL) {
+        return NULL;
+    }
+    int64_t now = clock_wall_ms();
+    int64_t time = file->task->dated ? now : 0;
+    if (file->earlier->len > 0) { /* a node that was stopped has uploaded before */
+        time = MAX(now, g_array_index(file->earlier, int64_t, file->earlier->len - 1) + 1);
+    }
+    file->path = path_at(file, time);
+    return strrchr(file->path, '/') + 1;
+}
+
+/* What cannot be removed now goes after a later upload. */
+static void remove_oldest(RemoteFile *file)
+{
+    for (int64_t i = 0; i < (int64_t)file->earlier->len + 1 - file->task->max_files; i++) {
+        g_autofree char *path = path_at(file, g_array_index(file->earlier, int64_t, i));
         fs_delete(file->fs, path, NULL);
     }
 }
 
 char *remote_file_publish(RemoteFile *file, GError **error)
 {
-    g_autoptr(GArray) earlier = NULL;
-    if (!log_writer_finish(file->writer, error) || !fs_writer_finish(file->output, error) ||
-        !fs_chmod(file->fs, file->temporary, LOG_FILE_MODE, error) ||
-        (earlier = list_earlier(file, error)) == NULL) {
-        return NULL;
-    }
-    int64_t time = file->task->dated ? clock_wall_ms() : 0;
-    if (earlier->len > 0) { /* a node that was stopped has uploaded before */
-        int64_t now = clock_wall_ms();
-        time = MAX(now, g_array_index(earlier, int64_t, earlier->len - 1) + 1);
-    }
-    g_autofree char *path = path_at(file, time);
-    if (!fs_rename(file->fs, file->temporary, path, error)) {
+    if (!fs_rename(file->fs, file->temporary, file->path, error)) {
         return NULL;
     }
     g_clear_pointer(&file->temporary, g_free);
     if (file->task->has_max_files) {
-        remove_oldest(file, earlier);
+        remove_oldest(file);
     }
-    return g_strconcat(fs_root(file->fs), path, NULL);
+    return g_strconcat(fs_root(file->fs), file->path, NULL);
 }

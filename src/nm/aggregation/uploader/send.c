@@ -2,6 +2,7 @@
 
 #include "fs/tree.h"
 #include "nm/aggregation/uploader/marks.h"
+#include "nm/aggregation/uploader/receipt.h"
 #include "nm/aggregation/uploader/remote.h"
 #include "nm/layout.h"
 #include "nm/log_files.h"
@@ -270,24 +271,35 @@ static bool remove_if_spent(const SentLog *log)
     return tree_remove(log->root, path, NULL);
 }
 
-static Blob remove_or_mark(const Sending *sending)
+/* Of the logs that have been sent. With `removes`, those that are spent go, and need none. */
+static Pb__LogMarks *collect_marks(const Sending *sending, bool removes)
 {
     Pb__LogMarks *marks = proto_new(sending->arena, log_marks);
     for (guint i = 0; i < sending->sent->len; i++) {
         const SentLog *log = &g_array_index(sending->sent, SentLog, i);
-        bool is_gone = sending->task->remove && !log->is_damaged && remove_if_spent(log);
+        bool is_gone = removes && !log->is_damaged && remove_if_spent(log);
         if (!is_gone && marks->n_marks < MARKS_MAX) {
             proto_append(sending->arena, marks, marks, (Pb__LogMark *)log->mark);
         }
     }
-    return proto_encode(sending->arena, marks);
+    return marks;
+}
+
+static char *publish_file(const Sending *sending, GError **error)
+{
+    const char *name = remote_file_finish(sending->file, error);
+    if (name == NULL) {
+        return NULL;
+    }
+    receipt_write(sending->task, collect_marks(sending, false), name);
+    return remote_file_publish(sending->file, error);
 }
 
 static bool publish(const Sending *sending, Pb__UploadResult *result, GError **error)
 {
     g_autoptr(GString) report = g_string_new(NULL);
     if (sending->file != NULL) {
-        g_autofree char *url = remote_file_publish(sending->file, error);
+        g_autofree char *url = publish_file(sending, error);
         if (url == NULL) {
             return false;
         }
@@ -301,25 +313,27 @@ static bool publish(const Sending *sending, Pb__UploadResult *result, GError **e
         proto_set(result, is_partial, true);
     }
     result->report = report->len > 0 ? arena_strdup(sending->arena, g_strchomp(report->str)) : NULL;
-    proto_set(result, marks, remove_or_mark(sending));
+    Pb__LogMarks *marks = collect_marks(sending, sending->task->remove);
+    receipt_write(sending->task, marks, NULL);
+    proto_set(result, marks, proto_encode(sending->arena, marks));
     return true;
 }
 
 bool send_logs(const FsAccess *access, const char *root, const Pb__SendTask *task, Arena *arena,
                Pb__UploadResult *result, GError **error)
 {
-    const Pb__LogMarks *marks = proto_decode(arena, log_marks, task->marks, NULL);
+
     g_autoptr(GArray) sent = g_array_new(FALSE, FALSE, sizeof(SentLog));
     Sending sending = {
         .access = access,
         .root = root,
         .task = task,
         .arena = arena,
-        .marks = marks != NULL ? marks : proto_new(arena, log_marks),
+        .marks = receipt_gather_marks(access, task, arena, error),
         .sent = sent,
     };
-    bool succeeded = read_context(&sending, error) && send_all(&sending, error) &&
-                     publish(&sending, result, error);
+    bool succeeded = sending.marks != NULL && read_context(&sending, error) &&
+                     send_all(&sending, error) && publish(&sending, result, error);
     g_clear_pointer(&sending.file, remote_file_free);
     filter_clear(&sending.regular);
     filter_clear(&sending.rolled);
