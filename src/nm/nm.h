@@ -1,4 +1,29 @@
-/* The NodeManager daemon. Several may share a process and a loop, each with its own directories. */
+/*
+ * The NodeManager daemon. Several may share a process and a loop, each with its own directories.
+ *
+ *     nm, daemon.h        its start and stop, and what its parts share
+ *     container_service   masters' calls
+ *     reporter            registration and heartbeats, with `labels`, `capacity` and `resize`
+ *     registry            the applications and containers that it knows; `app_tokens` has theirs
+ *     container           one container's life cycle; container_stages.c does each stage's work
+ *     launch_plan         a launch context, checked
+ *     workspace           a container's directories, and in them its `script`, with the variables
+ *                         of `environment` and `site_environment`
+ *     shim                the daemon's end of weft-shim
+ *     monitor             measures the `machine` and the containers, by the rules of `memory`
+ *     isolation           sets up cgroups/ and gpus/
+ *     disks               the local and log directories; `layout` says what lies where in them
+ *     janitor, leftovers  removal: in the background, and of what an earlier run left
+ *     log_files           reads what containers have logged
+ *     keep, recovery      to and from the records of `state`, which lie in `database`
+ *     audit, counts.h     what is recorded and counted
+ *
+ *     aggregation/  uploads logs             launcher/  acts as an application's user
+ *     cache/        downloads files          rest/      the web port
+ *     cgroups/      enforces limits          services/  auxiliary services
+ *     gpus/         finds and assigns GPUs   shuffle/   MapReduce's shuffle
+ *     health/       checks of the node
+ */
 #pragma once
 
 #include "conf/conf.h"

@@ -1,4 +1,14 @@
-/* What the parts of the hdfs:// back end share. */
+/*
+ * The hdfs:// back end, and what its parts share.
+ *
+ *     hdfs.c               the operations that the NameNode does alone
+ *     namenode, ipc        calls to it, with failover
+ *     reader.c, replica    reading: of a file, and of one block from one DataNode
+ *     writer.c, pipeline   writing: of a file, and of one block through a chain of DataNodes
+ *     datanode             how each of those begins, with the login of `handshake` and `cipher`
+ *     packet, checksum     the form in which blocks travel
+ *     conduit              a connection that blocks
+ */
 #pragma once
 
 #include "fs/hdfs/conduit.h"

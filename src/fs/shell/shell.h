@@ -1,6 +1,11 @@
 /*
- * Streams by way of `hadoop fs`, for a FileSystem of any kind. A file passes whole through a
- * private directory in the scratch one: at the opening, or at the finish.
+ * The back end for all that is not native: the operator's `hadoop fs`.
+ *
+ *     shell.c    its operations
+ *     streams.c  its streams, which a FileSystem of any kind may use. A file passes whole through
+ *                a private directory in the scratch one: at the opening, or at the finish
+ *     run        one run of the program
+ *     status     the output of -stat
  */
 #pragma once
 

@@ -5,6 +5,11 @@
  * more is killed. A copy stays while a lease holds it. After that an application's own stay until
  * it ends, and the others until the cache is over its size or their disk is full, the least
  * recently used going first. A failure is not remembered, and leaves no file.
+ *
+ *     copies.c     keeps copies, and evicts them
+ *     downloads.c  makes them, with weft-fetch
+ *     leases.c     lends them to containers
+ *     turns        whose download goes next
  */
 #pragma once
 

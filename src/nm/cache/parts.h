@@ -1,5 +1,4 @@
-/* What the files of the cache share: copies.c keeps copies, downloads.c makes them, and leases.c
- * lends them to containers. */
+/* What the files of the cache share. */
 #pragma once
 
 #include "nm/cache/turns.h"

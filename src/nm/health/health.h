@@ -1,4 +1,11 @@
-/* What a node, or one of its checks, says of its health. */
+/*
+ * What a node, or one of its checks, says of its health.
+ *
+ *     scripts  runs the operator's health scripts
+ *     probe    checks one directory, for nm/disks.h
+ *     census   finds out what fills a disk
+ *     fillers  does that on a worker, and keeps the result
+ */
 #pragma once
 
 #include <stdbool.h>

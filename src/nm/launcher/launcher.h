@@ -4,6 +4,12 @@
  *
  * `user` is always the application's; the launcher knows which account that stands for. NULL means
  * the daemon itself. What blocks may be called from any thread.
+ *
+ *     launcher.c, files.c  the daemon's side: programs, and users' files
+ *     request, steps       what goes from there to the launcher
+ *     root                 the launcher's process
+ *     policy, rules        whom it serves, by the settings and container-executor.cfg
+ *     agent                its child, which has become the user
  */
 #pragma once
 

@@ -1,4 +1,13 @@
-/* The NodeManager's REST API, in the shapes of Hadoop's. It only reads. */
+/*
+ * The NodeManager's web port. It only reads.
+ *
+ *     rest.c   the table of routes, and the REST API in the shapes of Hadoop's
+ *     logs     the routes for containers' logs
+ *     pages    the plain pages below /node
+ *     metrics  /metrics, /jmx and /conf
+ *     access   who may see an application
+ *     errand   a request that waits for a worker to look at the disks
+ */
 #pragma once
 
 #include "http/server.h"

@@ -3,6 +3,9 @@
  *
  * What an application has given them is kept until they have heard of its end, and with recovery
  * it is stored, so a new JVM or a new run of the node can be told again.
+ *
+ *     catalog  which services are configured, and who runs each
+ *     host     the JVM, whose own source is in services/ at the top of the tree
  */
 #pragma once
 

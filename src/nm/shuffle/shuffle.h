@@ -3,6 +3,11 @@
  *
  * The loop reads requests and checks their signatures. Workers open the files and send them, so a
  * slow disk never holds the loop. This is why it is not built on http/, which sends from the loop.
+ *
+ *     request, reply  the protocol's text, and its signatures
+ *     transfer        sends one reply, on a worker
+ *     outlet          the socket, with TLS or without
+ *     outputs, index  a map's files, and the place of each partition in them
  */
 #pragma once
 
