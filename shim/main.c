@@ -241,7 +241,6 @@ int main(int argc, char **argv)
     if (!write_record(fd, run(&container))) {
         err(EXIT_FAILURE, "cannot write %s", argv[1]);
     }
-    /* No exit handlers: LeakSanitizer's stops the process, and hangs if an order's SIGCONT comes.
-     */
+    /* No exit handlers: LeakSanitizer's stops the process, and hangs at an order's SIGCONT. */
     _exit(EXIT_SUCCESS);
 }

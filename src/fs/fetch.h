@@ -36,8 +36,7 @@ typedef struct {
     FetchRequest request;
     const char *target; /* the directory to make, with the copy in it; its parent too if need be */
     const char *user;   /* to another machine's file system; "" for the process's own */
-    const char
-        *settings; /* from fs_export_settings(); only a source that is not local needs them */
+    const char *settings; /* from fs_export_settings(), for a source that is not local */
 } FetchOrder;
 
 /*

@@ -52,8 +52,7 @@ LogReader *log_reader_new(const LogSource *source);
 void log_reader_free(LogReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogReader, log_reader_free)
 
-/* Adds a new LogPart for each in the file, oldest first. After damage, those before it are there.
- */
+/* Appends the file's LogParts, oldest first. If it is damaged, those before the damage. */
 bool log_reader_list(LogReader *reader, GPtrArray *parts, GError **error);
 
 /* Gives `sink` the part's bytes but for the first `skip`. Any reader of the file may have listed

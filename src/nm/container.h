@@ -35,8 +35,7 @@ typedef enum {
     INCREASE_SENT,
 } IncreaseNews;
 
-/* Other files only read it, but for `in_app`, `reported`, `cpu_ticks`, `peak_mb`, and nm/resize.h.
- */
+/* Others write only `in_app`, `reported`, `cpu_ticks`, `peak_mb`, and what resize.c changes. */
 typedef struct {
     NodeManager *nm;
     NmApp *app;
@@ -87,8 +86,7 @@ void nm_container_restore(NmContainer *container, const Pb__KeptContainer *kept,
 /* Whether it is in the few moments in which the end of this process could fail it. */
 bool nm_container_is_launching(const NmContainer *container);
 
-/* One that is not done may be freed only after the daemon's workers and State. It is left running.
- */
+/* One that is not done is left running, and may be freed only after the workers and the State. */
 void nm_container_free(NmContainer *container);
 
 /*

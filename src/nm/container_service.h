@@ -1,5 +1,4 @@
-/* The container-management protocol, by which masters start, stop, signal and ask after containers.
- */
+/* The protocol by which masters start, stop, signal and ask after containers. */
 #pragma once
 
 #include "nm/daemon.h"

@@ -46,8 +46,7 @@ const char *const *disks_all(const Disks *disks, DiskKind kind);
 /* Those that passed the last check, for g_strfreev(). */
 char **disks_usable(const Disks *disks, DiskKind kind);
 
-/* Of one of the local directories. Its room is in bytes, as at the last check, or DISK_NOT_USABLE.
- */
+/* Of a local directory. Its room is in bytes, as at the last check, or DISK_NOT_USABLE. */
 bool disks_has_failed(const Disks *disks, const char *root);
 int64_t disks_room(const Disks *disks, const char *root);
 

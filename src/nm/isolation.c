@@ -81,8 +81,7 @@ static void sweep(const NodeManager *nm, const char *directory)
     }
 }
 
-/* Each NodeManager holds a shared lock on the hierarchy, so one that gets it for itself is alone.
- */
+/* Each NodeManager holds a shared lock on the hierarchy, so one that gets it all is alone. */
 void isolation_sweep(NodeManager *nm)
 {
     const GPtrArray *directories = nm->hierarchy->directories;

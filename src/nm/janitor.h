@@ -1,5 +1,4 @@
-/* Removes directories in the background, on threads of its own, as their owners. A failure is
- * logged. */
+/* Removes directories as their owners, on threads of its own. A failure is logged. */
 #pragma once
 
 #include "nm/launcher/launcher.h"
@@ -15,8 +14,7 @@ Janitor *janitor_new(Loop *loop, Launcher *launcher);
 /* What has not been begun stays, for the next run to find. */
 void janitor_free(Janitor *janitor);
 
-/* After `delay_ms`, which may be JANITOR_NEVER, removes `path` from each of `roots`. Copies both.
- */
+/* Removes `path` from each of `roots` after `delay_ms`, or JANITOR_NEVER. It copies both. */
 void janitor_remove(Janitor *janitor, const char *const *roots, const char *path, int64_t delay_ms);
 
 /* Whether all that was due is done. */

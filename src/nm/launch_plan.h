@@ -50,6 +50,5 @@ typedef struct {
 /* The plan lies in `arena`. It fails for what Hadoop refuses in the call itself. */
 LaunchPlan *launch_plan_new(Arena *arena, const Pb__LaunchSpec *spec, GError **error);
 
-/* Whether a link name stands for one link to each entry of a directory, as "lib/" and a star does.
- */
+/* Whether a link's name ends in a star, and so stands for a link to each entry of a directory. */
 bool link_name_is_wildcard(const char *name);

@@ -32,7 +32,6 @@ GArray *log_files_list(const char *const *roots, ContainerId container);
 int log_files_open(const char *const *roots, ContainerId container, const char *name, LogFile *file,
                    GError **error);
 
-/* Appends the last `limit` bytes of the script's errors and of the newest "stderr", as Hadoop does.
- */
+/* Appends the last `limit` bytes of the script's errors and the newest "stderr", as in Hadoop. */
 void log_files_quote_errors(const char *const *roots, ContainerId container, int64_t limit,
                             GString *text);

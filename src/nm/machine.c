@@ -20,8 +20,7 @@ enum {
     COLUMN_STOLEN = 7,
 };
 
-/* The processors that this process may run on. The threads of one core all list the same siblings.
- */
+/* Those that this process may run on. The threads of one core all list the same siblings. */
 static void count_processors(Hardware *hardware)
 {
     cpu_set_t allowed[MAX_PROCESSORS / CPU_SETSIZE] = {0};

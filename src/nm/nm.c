@@ -48,8 +48,7 @@ static bool read_settings(NodeManager *nm, GError **error)
             nm_find_program(nm->conf, "weft-upload", &nm->upload_program, error));
 }
 
-/* Whatever needs root is done here, before there is a thread or a socket; the site's scripts after.
- */
+/* What needs root comes before any thread or socket, and the site's scripts come after it. */
 static bool settle_privileges(NodeManager *nm, GError **error)
 {
     nm->launcher = launcher_new(nm->loop, nm->conf, error);

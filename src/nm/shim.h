@@ -59,6 +59,5 @@ pid_t shim_pid(const Shim *shim);
 bool shim_collect(Launcher *launcher, const char *root, ContainerId container, ShimRecord *record,
                   GError **error);
 
-/* Tells a shim that an earlier run started to stop. The result is its pidfd, or -1 if it is gone.
- */
+/* Tells a shim that an earlier run started to stop. Gives its pidfd, or -1 if it is gone. */
 int shim_stop_orphan(const char *root, ContainerId container);

@@ -40,8 +40,7 @@ bool log_set_level_from_environment(GError **error)
                 name);
 }
 
-/* Controls, line and paragraph separators, and the embeddings and isolates of bidirectional text.
- */
+/* Controls, line and paragraph separators, and bidirectional embeddings and isolates. */
 static bool disturbs_a_line(gunichar c)
 {
     return g_unichar_iscntrl(c) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);

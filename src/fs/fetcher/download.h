@@ -7,8 +7,7 @@
 #include <sys/types.h>
 
 enum {
-    DOWNLOAD_MAX_DEPTH =
-        100 /* of a directory that is copied; its links are followed, and may loop */
+    DOWNLOAD_MAX_DEPTH = 100 /* of a directory that is copied, whose links may loop */
 };
 
 typedef struct {

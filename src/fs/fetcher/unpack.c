@@ -129,8 +129,7 @@ static char *link_to_file(Entry *entry)
     return target;
 }
 
-/* tar stores a file that it was given twice as a link to itself, and making that would remove it.
- */
+/* tar stores a file that it was given twice as a link to itself; making that would remove it. */
 static bool is_linked_already(Entry *entry)
 {
     struct stat original;

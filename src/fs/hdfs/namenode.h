@@ -17,8 +17,7 @@ void namenode_free(NameNode *namenode); /* NULL is allowed */
 bool namenode_is_service(const NameNode *namenode);
 const RpcSecurity *namenode_security(const NameNode *namenode);
 
-/* The next two are for after a call. This is false without Kerberos, and if the NameNode has none.
- */
+/* The next two are for after a call. This one says whether both ends use Kerberos. */
 bool namenode_is_secure(const NameNode *namenode);
 
 /* What Hadoop's clients file its tokens under. */

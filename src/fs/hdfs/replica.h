@@ -18,8 +18,7 @@ typedef struct {
     Arena *arena;
 } Replica;
 
-/* The first packet may begin before `offset`. It may be open already. `node` outlives the reading.
- */
+/* It may be open already. The first packet may begin before `offset`. `node` must outlive it. */
 bool replica_open(Replica *replica, Hdfs *hdfs, const Pb__PlacedBlock *block,
                   const Pb__DataNode *node, int64_t offset, int64_t end, GError **error);
 

@@ -1,5 +1,4 @@
-/* Deletes the cluster's old aggregated logs from time to time, for a site with no history server.
- */
+/* Deletes the cluster's old aggregated logs now and then, for a site with no history server. */
 #pragma once
 
 #include "nm/aggregation/uploads.h"

@@ -55,8 +55,7 @@ void lease_free(Lease *lease);
 /* The path of each of the plan's files, for g_strfreev(). */
 char **lease_paths(const Lease *lease);
 
-/* Hadoop's LOCALIZATION_COUNTERS: bytes missed and cached, files missed and cached, and the time.
- */
+/* Hadoop's LOCALIZATION_COUNTERS: bytes missed and cached, files likewise, and the time. */
 char *lease_counters(const Lease *lease);
 
 /* For a copy that someone has deleted: the next lease of that file downloads it again. */
@@ -68,8 +67,7 @@ void cache_forget(List *idle_copies);
 /* Removes unused shared copies from a local directory, up to about `bytes`. Gives their size. */
 int64_t cache_make_room(Cache *cache, const char *root, int64_t bytes);
 
-/* Forgets the copies on disks that have failed: the next lease of such a file downloads it again.
- */
+/* Forgets the copies on failed disks: the next lease of such a file downloads it again. */
 void cache_drop_failed(Cache *cache);
 
 /* Across a restart */

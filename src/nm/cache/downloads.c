@@ -39,8 +39,7 @@ void download_undo(Copy *copy)
     g_clear_pointer(&copy->path, g_free);
 }
 
-/* Under Kerberos the daemon has a ticket of its own, which no application's URL may get it to use.
- */
+/* Under Kerberos, no application's URL may get the daemon to use its own ticket. */
 static bool needs_tokens(const Copy *copy)
 {
     return kerberos_is_enabled(copy->cache->nm->conf) && !fetch_is_local(copy->source);

@@ -69,8 +69,7 @@ struct Lease {
 Copy *copy_for(Cache *cache, const LeaseRequest *request, const PlannedFile *file);
 void copy_complete(Copy *copy, int64_t bytes);
 
-/* For another download of one that is not ready, while the last one's directory is being removed.
- */
+/* For another download of one that is not ready, while the last one's files are removed. */
 void copy_renumber(Copy *copy);
 
 /* After this no lease finds it. */

@@ -129,8 +129,7 @@ static int64_t measure(Census *census, const char *root, const char *path, int p
     return bytes;
 }
 
-/* Each place has a share of the entries, so that one with millions of files cannot hide the rest.
- */
+/* Each place has a share of the entries, so one with millions of files cannot hide the rest. */
 static int64_t measure_places(Census *census, size_t entries)
 {
     int64_t total = 0;

@@ -167,8 +167,7 @@ static void load_user_pattern(const Loading *loading)
     }
 }
 
-/* The daemon's id owns the shims and the launcher's socket, so no tenant among others may have it.
- */
+/* The daemon's id owns the shims and the launcher's socket, so no tenant may share it. */
 static bool admit(const Policy *policy, const struct passwd *entry, Account *account,
                   GError **error)
 {

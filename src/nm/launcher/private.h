@@ -16,8 +16,7 @@ struct Launcher {
     void *on_lost_data;
 };
 
-/* Sends `request` with `details`, which may be NULL. The result is the socket for the reply, or -1.
- */
+/* Sends `request` with `details`, which may be NULL. Gives the socket for the reply, or -1. */
 int launcher_send(const Launcher *launcher, Request *request, GVariant *details, GError **error);
 
 /* Fails, saying what to do, if the daemon's own directories are another user's. */

@@ -172,8 +172,7 @@ static bool detach(int socket, int programs)
 
 void root_serve(const Policy *policy, int socket, int programs)
 {
-    /* A SIGTERM for the whole service must leave it to clean up; and so children need no reaping.
-     */
+    /* It must outlive a SIGTERM for the whole service. Ignoring SIGCHLD reaps its children. */
     set_signals(SIG_IGN);
     sigset_t none;
     sigemptyset(&none);

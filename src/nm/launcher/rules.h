@@ -1,5 +1,4 @@
-/* What container-executor.cfg says about users. Its other keys, such as Docker's, are passed over.
- */
+/* What container-executor.cfg says about users. Other keys, such as Docker's, are ignored. */
 #pragma once
 
 #include "conf/findings.h"

@@ -12,8 +12,8 @@
 enum {
     HOST_START_TIMEOUT_MS = 5 * 60 * 1000, /* a service may have much to recover */
     HOST_ANSWER_TIMEOUT_MS = 60 * 1000,
-    HOST_FIRST_PAUSE_MS =
-        100, /* before a restart; it doubles, until a JVM has lasted the longest */
+    /* The pause before a restart doubles, and begins anew after a JVM that outlasts the longest. */
+    HOST_FIRST_PAUSE_MS = 100,
     HOST_LONGEST_PAUSE_MS = 60 * 1000,
     HOST_MAX_LINE_BYTES = 128 * 1024,
 };
