@@ -1,6 +1,7 @@
 /* `weft completion`: a script for a shell, and the answers that the script asks for. */
 #include "cli/app_ids.h"
 #include "cli/completion/candidates.h"
+#include "cli/members.h"
 #include "cli/queue_tree.h"
 #include "cli/report.h"
 #include "cli/subcommand.h"

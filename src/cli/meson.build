@@ -32,6 +32,7 @@ sources += files(
   'logs/page.c',
   'logs/reading.c',
   'logs/survey.c',
+  'members.c',
   'message.c',
   'move.c',
   'nodemanager.c',

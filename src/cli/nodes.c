@@ -1,4 +1,5 @@
 /* `weft nodes`: the nodes, as a table or as JSON. */
+#include "cli/members.h"
 #include "cli/message.h"
 #include "cli/print.h"
 #include "cli/remote.h"

@@ -1,4 +1,5 @@
 /* `weft preemption`: the plans in progress, or under observe_only what they would be. */
+#include "cli/members.h"
 #include "cli/print.h"
 #include "cli/rest.h"
 #include "cli/subcommand.h"
@@ -12,7 +13,7 @@ static void add_size(Table *table, const json_t *owner)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     if (owner != NULL) {
-        rest_append_size(text, json_object_get(owner, "size"));
+        append_json_size(text, json_object_get(owner, "size"));
     }
     table_add(table, text->str);
 }
@@ -24,7 +25,7 @@ static void add_row(Table *table, const json_t *plan, const json_t *victim)
     table_add(table, is_timed ? duration_text(member_int(plan, "remainingMillis")).text : NULL);
     table_add(table, member_text(plan, "node"));
     table_addf(table, "%s%s", member_text(victim, "container"),
-               json_is_true(json_object_get(victim, "master")) ? " (master)" : "");
+               member_is_true(victim, "master") ? " (master)" : "");
     table_add(table, member_text(victim, "queue"));
     add_size(table, victim);
     table_add(table, member_text(plan, "application"));
@@ -53,10 +54,10 @@ static void print_report(const json_t *report)
     const json_t *plans = json_object_get(report, "plans");
     int64_t total = member_int(report, "planCount");
     int64_t killed = member_int(report, "containersPreempted");
-    if (!json_is_true(json_object_get(report, "enabled"))) {
+    if (!member_is_true(report, "enabled")) {
         g_autofree char *setting = g_strescape(member_text(report, "setting"), NULL);
         printf("Preemption is off: see %s.\n", setting);
-    } else if (json_is_true(json_object_get(report, "observeOnly"))) {
+    } else if (member_is_true(report, "observeOnly")) {
         printf("Preemption only observes (observe_only). It would make room for %" PRId64
                " container%s now.\n",
                total, plural(total));

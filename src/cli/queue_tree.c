@@ -1,5 +1,6 @@
 #include "cli/queue_tree.h"
 
+#include "cli/members.h"
 #include "cli/units.h"
 
 #include <inttypes.h>

@@ -1,5 +1,6 @@
 /* `weft queues`: the live queue tree, as a table or as JSON. */
 #include "cli/labels/views.h"
+#include "cli/members.h"
 #include "cli/print.h"
 #include "cli/queue_tree.h"
 #include "cli/subcommand.h"
@@ -9,8 +10,7 @@
 static void add_protection(Table *table, const json_t *protection)
 {
     const char *setting = member_text(protection, "setting");
-    table_add(table,
-              json_is_true(json_object_get(protection, "protected")) ? "protected" : "preemptable");
+    table_add(table, member_is_true(protection, "protected") ? "protected" : "preemptable");
     table_add(table, *setting == '\0' ? "default"
                                       : setting + (g_str_has_prefix(setting, CAPACITY_PREFIX)
                                                        ? strlen(CAPACITY_PREFIX)
@@ -19,7 +19,7 @@ static void add_protection(Table *table, const json_t *protection)
 
 static void print_protections(const json_t *preemption)
 {
-    if (!json_is_true(json_object_get(preemption, "enabled"))) {
+    if (!member_is_true(preemption, "enabled")) {
         return;
     }
     const json_t *queues = json_object_get(preemption, "queues");

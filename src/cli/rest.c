@@ -1,10 +1,8 @@
 #include "cli/rest.h"
 
-#include "cli/units.h"
 #include "conf/web.h"
 #include "http/download.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* A wildcard is what the default gives when only the RPC address is configured. */
@@ -65,28 +63,4 @@ json_t *rest_get(Remote *remote, const char *path, GError **error)
         g_propagate_error(error, g_steal_pointer(&cause));
     }
     return json;
-}
-
-const char *member_text(const json_t *object, const char *name)
-{
-    const char *text = json_string_value(json_object_get(object, name));
-    return text != NULL ? text : "";
-}
-
-int64_t member_int(const json_t *object, const char *name)
-{
-    return json_integer_value(json_object_get(object, name));
-}
-
-void rest_append_size(GString *text, const json_t *size)
-{
-    int64_t vcores = member_int(size, "vCores");
-    g_string_append_printf(text, "%s, %" PRId64 " vcore%s",
-                           memory_text(member_int(size, "memory")).text, vcores, plural(vcores));
-    const json_t *others = json_object_get(size, "others");
-    for (size_t i = 0; i < json_array_size(others); i++) {
-        const json_t *other = json_array_get(others, i);
-        g_string_append_printf(text, ", %" PRId64 "%s %s", member_int(other, "value"),
-                               member_text(other, "units"), member_text(other, "name"));
-    }
 }

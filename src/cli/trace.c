@@ -1,4 +1,5 @@
 /* `weft trace`: saves a live cluster's nodes and applications as a workload, by Hadoop's routes. */
+#include "cli/members.h"
 #include "cli/message.h"
 #include "cli/rest.h"
 #include "cli/subcommand.h"

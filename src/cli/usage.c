@@ -1,5 +1,6 @@
 /* `weft usage`: resource-hours by user and by queue. */
 #include "cli/app_list.h"
+#include "cli/members.h"
 #include "cli/print.h"
 #include "cli/rest.h"
 #include "cli/subcommand.h"

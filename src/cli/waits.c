@@ -1,5 +1,6 @@
 #include "cli/waits.h"
 
+#include "cli/members.h"
 #include "cli/print.h"
 #include "cli/units.h"
 
@@ -34,7 +35,7 @@ json_t *waits_fetch(Remote *remote, AppId app, GError **error)
 
 static void print_wait(const json_t *wait)
 {
-    bool is_master = json_is_true(json_object_get(wait, "master"));
+    bool is_master = member_is_true(wait, "master");
     int64_t count = is_master ? 1 : member_int(wait, "count");
     g_autoptr(GString) heading = g_string_new("Its master (");
     const char *grows = member_text(wait, "increaseOf");
@@ -44,7 +45,7 @@ static void print_wait(const json_t *wait)
         g_string_printf(heading, "%" PRId64 " container%s at priority %" PRId64 " (", count,
                         plural(count), member_int(wait, "priority"));
     }
-    rest_append_size(heading, json_object_get(wait, "size"));
+    append_json_size(heading, json_object_get(wait, "size"));
     const char *label = member_text(wait, "label");
     const char *partition = member_text(wait, "partition");
     if (*label != '\0') {

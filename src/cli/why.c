@@ -1,5 +1,6 @@
 /* `weft why`: what an application waits for, and which limit is in the way. */
 #include "cli/app_ids.h"
+#include "cli/members.h"
 #include "cli/print.h"
 #include "cli/subcommand.h"
 #include "cli/waits.h"

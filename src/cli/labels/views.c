@@ -1,8 +1,8 @@
 #include "cli/labels/views.h"
 
+#include "cli/members.h"
 #include "cli/message.h"
 #include "cli/print.h"
-#include "cli/rest.h"
 #include "cli/table.h"
 #include "cli/units.h"
 #include "core/hash.h"
@@ -14,11 +14,6 @@
 static const char *partition_text(const char *name)
 {
     return *name != '\0' ? name : DEFAULT_PARTITION_NAME;
-}
-
-static bool is_true(const json_t *object, const char *name)
-{
-    return json_is_true(json_object_get(object, name));
 }
 
 static UnitText memory_of(const json_t *object, const char *name)
@@ -56,7 +51,7 @@ static void add_use(Table *table, const json_t *object)
 
 static const char *exclusivity_of(const json_t *object)
 {
-    return is_true(object, "exclusive") ? "exclusive" : "shared";
+    return member_is_true(object, "exclusive") ? "exclusive" : "shared";
 }
 
 static void print_labels(const json_t *labels, const json_t *merges)
@@ -79,7 +74,7 @@ static void print_labels(const json_t *labels, const json_t *merges)
     }
     for (size_t i = 0; i < json_array_size(labels); i++) {
         const json_t *label = json_array_get(labels, i);
-        bool is_tag = is_true(label, "tag");
+        bool is_tag = member_is_true(label, "tag");
         table_add(table, member_text(label, "name"));
         table_add(table, is_tag ? "tag" : exclusivity_of(label));
         table_add(table, is_tag ? NULL : partition_text(member_text(label, "partition")));
@@ -103,9 +98,9 @@ static void print_partitions(const json_t *partitions)
         add_use(table, partition);
         add_count(table, partition, "containers");
         add_count(table, partition, "pendingContainers");
-        table_add(table, *name == '\0'                     ? NULL
-                         : is_true(partition, "exclusive") ? "no"
-                                                           : "idle room");
+        table_add(table, *name == '\0'                            ? NULL
+                         : member_is_true(partition, "exclusive") ? "no"
+                                                                  : "idle room");
     }
     table_print("\n", table);
 }
@@ -194,7 +189,7 @@ static const Column *share_columns(bool by_queue)
 
 static void add_share(Table *table, const json_t *share)
 {
-    bool has_share = is_true(share, "hasShare");
+    bool has_share = member_is_true(share, "hasShare");
     table_add(table, has_share ? memory_of(share, "guarantee").text : NULL);
     table_add(table, has_share ? memory_of(share, "maximum").text : NULL);
     table_add(table, memory_of(share, "used").text);
@@ -204,13 +199,13 @@ static void add_share(Table *table, const json_t *share)
 
 static const char *verdict_on(const json_t *node)
 {
-    if (is_true(node, "borrows")) {
+    if (member_is_true(node, "borrows")) {
         return "idle room only";
     }
-    if (!is_true(node, "accessible")) {
+    if (!member_is_true(node, "accessible")) {
         return "no: no access";
     }
-    return is_true(node, "hasShare") ? "yes" : "no: no share";
+    return member_is_true(node, "hasShare") ? "yes" : "no: no share";
 }
 
 static void print_selected(const json_t *nodes, const json_t *shares)

@@ -1,5 +1,6 @@
 #include "cli/logs/absent.h"
 
+#include "cli/members.h"
 #include "cli/message.h"
 #include "cli/report.h"
 #include "cli/rest.h"

@@ -1,6 +1,7 @@
 #include "cli/logs/survey.h"
 
 #include "cli/logs/fetch.h"
+#include "cli/members.h"
 #include "cli/rest.h"
 #include "cli/units.h"
 #include "http/download.h"
@@ -198,12 +199,6 @@ static void note_trouble(Site *site, const GError *error)
     }
 }
 
-/* Hadoop writes a list of one item as that item. NULL past the end. */
-static const json_t *item_of(const json_t *list, size_t index)
-{
-    return json_is_array(list) ? json_array_get(list, index) : index == 0 ? list : NULL;
-}
-
 /* ---- Weft's nodes ---- */
 
 static void take_app_logs(Survey *survey, const Resident *subject, const json_t *json,
@@ -217,7 +212,7 @@ static void take_app_logs(Survey *survey, const Resident *subject, const json_t 
     }
     const json_t *logs = json_object_get(json, "logs");
     const json_t *files = json_object_get(logs, "files");
-    bool is_busy = json_is_true(json_object_get(logs, "running"));
+    bool is_busy = member_is_true(logs, "running");
     survey->saw_activity |= is_busy;
     site->has_app |= is_busy || json_array_size(files) > 0;
     for (size_t i = 0; i < json_array_size(files); i++) {
@@ -271,9 +266,9 @@ static void take_app(Survey *survey, const Resident *subject, const json_t *json
     }
     subject->site->has_app = json != NULL;
     const json_t *ids = json_object_get(json_object_get(json, "app"), "containerids");
-    for (size_t i = 0; json_is_string(item_of(ids, i)); i++) {
+    for (size_t i = 0; json_is_string(items_at(ids, i)); i++) {
         ContainerId id;
-        if (container_id_parse(json_string_value(item_of(ids, i)), &id, NULL)) {
+        if (container_id_parse(json_string_value(items_at(ids, i)), &id, NULL)) {
             settle(survey, subject->site, id)->is_due = true;
             survey->saw_activity = true;
         }
@@ -291,11 +286,11 @@ static void take_listing(Survey *survey, const Resident *subject, const json_t *
     }
     const json_t *infos = json_is_array(json) ? json : json_object_get(json, "containerLogsInfo");
     const json_t *info = NULL;
-    for (size_t i = 0; (info = item_of(infos, i)) != NULL; i++) {
+    for (size_t i = 0; (info = items_at(infos, i)) != NULL; i++) {
         bool is_local = strcmp(member_text(info, "logAggregationType"), "LOCAL") == 0;
         const json_t *files = is_local ? json_object_get(info, "containerLogInfo") : NULL;
         const json_t *file = NULL;
-        for (size_t k = 0; (file = item_of(files, k)) != NULL; k++) {
+        for (size_t k = 0; (file = items_at(files, k)) != NULL; k++) {
             settle(survey, subject->site, subject->id);
             inventory_add_listed(survey->inventory, &subject->site->base, subject->id,
                                  member_text(file, "fileName"),

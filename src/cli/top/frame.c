@@ -1,5 +1,6 @@
 #include "cli/top/frame.h"
 
+#include "cli/members.h"
 #include "cli/print.h"
 #include "cli/report.h"
 #include "cli/units.h"

@@ -1,21 +1,11 @@
 #include "cli/trace/recording.h"
 
-#include "cli/rest.h"
+#include "cli/members.h"
 #include "core/hash.h"
 #include "sim/workload.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-size_t items_count(const json_t *items)
-{
-    return json_is_array(items) ? json_array_size(items) : items != NULL && !json_is_null(items);
-}
-
-const json_t *items_at(const json_t *items, size_t index)
-{
-    return json_is_array(items) ? json_array_get(items, index) : items;
-}
 
 /* Some routes quote their numbers. */
 static int64_t number_within(const json_t *object, const char *name, int64_t min, int64_t max)
@@ -245,7 +235,7 @@ SeenApp *recording_note_app(Recording *recording, const json_t *app)
     seen->label = text_of(recording, app, "appNodeLabelExpression");
     seen->master_label = text_of(recording, app, "amNodeLabelExpression");
     seen->priority = priority_of(app);
-    seen->is_unmanaged = json_is_true(json_object_get(app, "unmanagedApplication"));
+    seen->is_unmanaged = member_is_true(app, "unmanagedApplication");
     seen->submitted = amount(app, "startedTime");
     seen->launched = amount(app, "launchTime");
     seen->has_ended = amount(app, "finishedTime") > 0;

@@ -111,7 +111,3 @@ void recording_note_look(Recording *recording, SeenApp *seen, const json_t *app,
                          const json_t *containers, const char *master_id);
 
 bool recording_is_full(const Recording *recording);
-
-/* A list, which Hadoop leaves out if it is empty, and may give as its only item. */
-size_t items_count(const json_t *items);
-const json_t *items_at(const json_t *items, size_t index);
