@@ -24,6 +24,8 @@ enum {
     START_WAIT_MS = 60 * 1000,
 };
 
+static const char *const SCHEDULERS[] = {"capacity", "fair", NULL};
+
 typedef struct {
     SiteShape shape;
     Site *site;
@@ -51,11 +53,12 @@ static bool read_shape(const Arguments *arguments, Arena *arena, SiteShape *shap
     if (!read_nodes(arguments, arena, shape, error)) {
         return false;
     }
-    const char *scheduler = arguments_text(arguments, "scheduler", "capacity");
-    shape->is_fair = g_ascii_strcasecmp(scheduler, "fair") == 0;
-    if (!shape->is_fair && g_ascii_strcasecmp(scheduler, "capacity") != 0) {
-        return fail_usage(error, "--scheduler takes capacity or fair, not \"%s\"", scheduler);
+    int scheduler = word_find("--scheduler", arguments_text(arguments, "scheduler", "capacity"),
+                              SCHEDULERS, error);
+    if (scheduler < 0) {
+        return false;
     }
+    shape->is_fair = g_str_equal(SCHEDULERS[scheduler], "fair");
     int64_t machine_gb = (get_phys_pages() * sysconf(_SC_PAGESIZE)) >> 30;
     shape->node_mb = MAX(machine_gb / shape->nodes * 1024, LEAST_DEFAULT_MB);
     shape->node_vcores = MAX((int)g_get_num_processors() / shape->nodes, LEAST_DEFAULT_VCORES);
@@ -213,6 +216,6 @@ const Subcommand SUBCOMMAND_LOCAL = {
             {"port", 0, "PORT", "for HTTP; 0 for any (8088 if it is free)"},
             {0},
         },
-    .choices = (const Choices[]){{"NAME", (const char *[]){"capacity", "fair", NULL}}, {0}},
+    .choices = (const Choices[]){{"NAME", SCHEDULERS}, {0}},
     .run = run,
 };

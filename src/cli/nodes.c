@@ -50,7 +50,7 @@ static json_t *fetch_draining(Remote *remote, const Pb__NodesReply *reply)
 
 static const json_t *find_drain(const json_t *draining, const Pb__NodeReport *node)
 {
-    g_autofree char *id = g_strdup_printf("%s:%d", host_of(node), port_of(node));
+    g_autofree char *id = report_node_name(node->id);
     for (size_t i = 0; i < json_array_size(draining); i++) {
         if (strcmp(member_text(json_array_get(draining, i), "id"), id) == 0) {
             return json_array_get(draining, i);

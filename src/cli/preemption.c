@@ -55,8 +55,7 @@ static void print_report(const json_t *report)
     int64_t total = member_int(report, "planCount");
     int64_t killed = member_int(report, "containersPreempted");
     if (!member_is_true(report, "enabled")) {
-        g_autofree char *setting = g_strescape(member_text(report, "setting"), NULL);
-        printf("Preemption is off: see %s.\n", setting);
+        print_line("Preemption is off: see %s.", member_text(report, "setting"));
     } else if (member_is_true(report, "observeOnly")) {
         printf("Preemption only observes (observe_only). It would make room for %" PRId64
                " container%s now.\n",

@@ -1,6 +1,7 @@
 #include "cli/print.h"
 
 #include "os/log.h"
+#include "sched/labels/expression.h"
 
 #include <stdio.h>
 
@@ -68,6 +69,11 @@ void print_json_text(const char *text)
     } else {
         puts(text);
     }
+}
+
+const char *partition_title(const char *name)
+{
+    return *name != '\0' ? name : DEFAULT_PARTITION_NAME;
 }
 
 json_t *json_text(const char *text)

@@ -20,6 +20,9 @@ void print_json(const json_t *json);
 /* The same for a document that is already written, which a program gets as it is. */
 void print_json_text(const char *text);
 
+/* The name by which people know a partition, since the default one's own is empty. */
+const char *partition_title(const char *name);
+
 /* A new JSON string, with U+FFFD for what is not UTF-8. NULL gives "". */
 json_t *json_text(const char *text);
 

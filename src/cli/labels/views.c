@@ -6,15 +6,9 @@
 #include "cli/table.h"
 #include "cli/units.h"
 #include "core/hash.h"
-#include "sched/labels/expression.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-static const char *partition_text(const char *name)
-{
-    return *name != '\0' ? name : DEFAULT_PARTITION_NAME;
-}
 
 static UnitText memory_of(const json_t *object, const char *name)
 {
@@ -77,7 +71,7 @@ static void print_labels(const json_t *labels, const json_t *merges)
         bool is_tag = member_is_true(label, "tag");
         table_add(table, member_text(label, "name"));
         table_add(table, is_tag ? "tag" : exclusivity_of(label));
-        table_add(table, is_tag ? NULL : partition_text(member_text(label, "partition")));
+        table_add(table, is_tag ? NULL : partition_title(member_text(label, "partition")));
         add_count(table, label, "nodeCount");
         add_use(table, label);
     }
@@ -93,7 +87,7 @@ static void print_partitions(const json_t *partitions)
     for (size_t i = 0; i < json_array_size(partitions); i++) {
         const json_t *partition = json_array_get(partitions, i);
         const char *name = member_text(partition, "name");
-        table_add(table, partition_text(name));
+        table_add(table, partition_title(name));
         add_count(table, partition, "nodeCount");
         add_use(table, partition);
         add_count(table, partition, "containers");
@@ -130,7 +124,7 @@ static void add_node(Table *table, const json_t *node)
 {
     table_add(table, member_text(node, "id"));
     add_names(table, "", json_object_get(node, "labels"));
-    table_add(table, partition_text(member_text(node, "partition")));
+    table_add(table, partition_title(member_text(node, "partition")));
     add_use(table, node);
 }
 
@@ -225,7 +219,7 @@ static void print_selected(const json_t *nodes, const json_t *shares)
     table_print("\n", of_nodes);
     g_autoptr(Table) of_shares = table_new(share_columns(false));
     for (size_t i = 0; i < json_array_size(shares); i++) {
-        table_add(of_shares, partition_text(member_text(json_array_get(shares, i), "partition")));
+        table_add(of_shares, partition_title(member_text(json_array_get(shares, i), "partition")));
         add_share(of_shares, json_array_get(shares, i));
     }
     table_print("\nWhat it gets there counts against the queue's share of:\n\n", of_shares);

@@ -1,5 +1,6 @@
 #include "cli/logs/archive.h"
 
+#include "core/hash.h"
 #include "fs/filesystem.h"
 #include "logs/layout.h"
 
@@ -89,7 +90,7 @@ Archive *log_archive_new(FsAccess access, const char *owner, AppId app)
         .access = access,
         .usual_place = log_layout_app_directory(usual, owner, app),
         .directories = g_array_new(false, false, sizeof(Directory)),
-        .files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, file_free),
+        .files = string_table_new(NULL, file_free),
     };
     g_array_set_clear_func(archive->directories, directory_clear);
     g_autoptr(GPtrArray) layouts = log_layouts_for_reading(conf);

@@ -2,8 +2,10 @@
 
 #include "cli/logs/fetch.h"
 #include "cli/members.h"
+#include "cli/report.h"
 #include "cli/rest.h"
 #include "cli/units.h"
+#include "core/hash.h"
 #include "http/download.h"
 #include "proto/build.h"
 
@@ -64,7 +66,7 @@ Survey *survey_new(Remote *remote, Inventory *inventory)
         .remote = remote,
         .inventory = inventory,
         .user = g_uri_escape_string(client_user(), NULL, false),
-        .sites = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, site_free),
+        .sites = string_table_new(NULL, site_free),
         .residents = g_hash_table_new_full(container_id_hash, container_id_equal, NULL, g_free),
         .series = g_array_new(false, false, sizeof(Series)),
     };
@@ -100,8 +102,7 @@ static void add_node(Survey *survey, const Pb__NodeReport *report)
         !host_port_parse(proto_text(report->http_address), NET_PORT_REQUIRED, &http, NULL)) {
         return;
     }
-    g_autofree char *name =
-        g_strdup_printf("%s:%d", proto_text(report->id->host), report->id->port);
+    g_autofree char *name = report_node_name(report->id);
     Site *site = g_hash_table_lookup(survey->sites, name);
     if (site == NULL) {
         site = g_new0(Site, 1);
@@ -327,7 +328,7 @@ static void add_guesses(Questions *questions, Series *series, const GPtrArray *s
     ContainerId id = series->highest;
     int64_t epoch = id.number - container_number(id);
     int64_t last = container_number(id) + GUESSED_AHEAD;
-    for (; series->guessed<last && * budget> 0; series->guessed++) {
+    for (; *budget > 0 && series->guessed < last; series->guessed++) {
         guint before = questions->gets->len;
         id.number = epoch | (series->guessed + 1);
         bool is_known = g_hash_table_contains(questions->survey->residents, &id);

@@ -2,6 +2,7 @@
 
 #include "auth/credentials.h"
 #include "cli/message.h"
+#include "core/hash.h"
 #include "fs/delegation.h"
 #include "logs/layout.h"
 #include "proto/build.h"
@@ -57,7 +58,7 @@ bool plan_get_tokens(Plan *plan, const Arguments *arguments, const Remote *remot
     HostPort manager = conf_rm_address(conf, 0, SETTING_RM_ADDRESS);
     g_autofree char *renewer =
         kerberos_principal_at(conf_text(conf, SETTING_RM_PRINCIPAL), manager.host);
-    g_autoptr(GHashTable) asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) asked = string_table_new(g_free, NULL);
     Collection collection = {remote_fs_access(remote), renewer, arena, asked,
                              proto_new(arena, credentials)};
     g_autoptr(GPtrArray) files = arguments_all(arguments, "file");

@@ -79,8 +79,3 @@ const char *app_title(const AppOutcome *app, Arena *arena)
     log_append_escaped(title, app->name);
     return arena_strdup(arena, title->str);
 }
-
-const char *partition_title(const char *name)
-{
-    return name[0] != '\0' ? name : "<DEFAULT_PARTITION>";
-}

@@ -33,8 +33,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 /* NULL if `queue` is, or if it ran nothing there. */
 const ShareOutcome *share_in(const QueueOutcome *queue, const char *partition);
 
-/* The name by which people know it. */
-const char *partition_title(const char *name);
-
 /* Its name, escaped to one line, for a text that has several. */
 const char *app_title(const AppOutcome *app, Arena *arena);

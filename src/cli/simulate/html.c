@@ -1,4 +1,5 @@
 /* The outcomes as one page: the tables of the terminal, with bars, and plots over time. */
+#include "cli/print.h"
 #include "cli/simulate/plot.h"
 #include "cli/simulate/sheets.h"
 #include "os/log.h"

@@ -1,6 +1,7 @@
 /* A row is filled once for each run that has its subject, from that run's figures alone. */
 #include "cli/simulate/sheets.h"
 
+#include "cli/print.h"
 #include "cli/units.h"
 
 #include <inttypes.h>
