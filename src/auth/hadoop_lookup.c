@@ -1,5 +1,6 @@
 #include "auth/hadoop_lookup.h"
 
+#include "conf/programs.h"
 #include "os/child.h"
 #include "os/clock.h"
 
@@ -27,20 +28,11 @@ struct HadoopLookup {
     int socket;
 };
 
-/* Beside the programs that a NodeManager needs. */
-static char *find_script(const Conf *conf)
-{
-    const char *configured = conf_text(conf, SETTING_NM_PROGRAM_DIR);
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *directory =
-        *configured != '\0' || self == NULL ? g_strdup(configured) : g_path_get_dirname(self);
-    return g_build_filename(directory, "weft-lookup", NULL);
-}
-
 HadoopLookup *hadoop_lookup_new(const Conf *conf)
 {
     HadoopLookup *lookup = g_new0(HadoopLookup, 1);
-    lookup->argv[0] = find_script(conf);
+    g_autofree char *programs = conf_program_directory(conf, NULL);
+    lookup->argv[0] = g_build_filename(programs != NULL ? programs : "/", "weft-lookup", NULL);
     lookup->argv[1] = g_strdup(conf_text(conf, SETTING_FS_COMMAND));
     lookup->timeout_ms = conf_int(conf, SETTING_HADOOP_LOOKUP_TIMEOUT_MS);
     lookup->environment = g_get_environ();

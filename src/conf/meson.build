@@ -7,6 +7,7 @@ sources += files(
   'gaps.c',
   'health_scripts.c',
   'managers.c',
+  'programs.c',
   'properties.c',
   'reader.c',
   'resources.c',

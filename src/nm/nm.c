@@ -1,5 +1,6 @@
 #include "nm/nm.h"
 
+#include "conf/programs.h"
 #include "conf/web.h"
 #include "core/exit_status.h"
 #include "monitoring/audit.h"
@@ -30,7 +31,7 @@ enum {
 
 bool nm_find_program(const Conf *conf, const char *name, char **path, GError **error)
 {
-    g_autofree char *directory = launcher_program_directory(conf, error);
+    g_autofree char *directory = conf_program_directory(conf, error);
     if (directory == NULL) {
         return false;
     }

@@ -1,4 +1,5 @@
 #include "auth/kerberos.h"
+#include "conf/programs.h"
 #include "nm/launcher/private.h"
 #include "nm/launcher/root.h"
 #include "os/fd.h"
@@ -16,16 +17,6 @@
 enum {
     SEND_PATIENCE_S = 10 /* the launcher only forks, so this is for one that has been stopped */
 };
-
-char *launcher_program_directory(const Conf *conf, GError **error)
-{
-    const char *configured = conf_text(conf, SETTING_NM_PROGRAM_DIR);
-    if (configured[0] != '\0') {
-        return g_canonicalize_filename(configured, NULL);
-    }
-    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
-    return self != NULL ? g_path_get_dirname(self) : NULL;
-}
 
 #define SHARED_USER_WARNING                                                                        \
     "containers run as the NodeManager's own user, so each can read its keytab and every other's " \
@@ -57,7 +48,7 @@ static bool read_policy(Launcher *launcher, const Conf *conf, GError **error)
     for (size_t i = 0; i < findings_count(findings); i++) {
         log_warn("%s", findings_at(findings, i)->text);
     }
-    launcher->programs = launcher_program_directory(conf, error);
+    launcher->programs = conf_program_directory(conf, error);
     return launcher->programs != NULL;
 }
 

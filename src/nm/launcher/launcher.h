@@ -19,9 +19,6 @@
 
 typedef struct Launcher Launcher;
 
-/* Where weft-shim and the other node programs are. The caller frees it. */
-char *launcher_program_directory(const Conf *conf, GError **error);
-
 /* For `weft check`: what launcher_new() would find. It blocks. */
 void launcher_check(const Conf *conf, Findings *findings);
 
