@@ -191,7 +191,7 @@ static void print_as_json(const Findings *findings, Cluster *forecast)
 static int check(Conf *conf, Role roles, const Arguments *arguments, GError **error)
 {
     g_autoptr(GPtrArray) descriptions = arguments_all(arguments, "nodes");
-    g_autoptr(GArray) nodes = forecast_parse_nodes(descriptions, conf, error);
+    g_autoptr(GArray) nodes = node_batches_parse(descriptions, conf, error);
     if (nodes == NULL) {
         return STATUS_USAGE;
     }

@@ -1,6 +1,6 @@
 /* `weft simulate`: plays a workload through the scheduler, under one configuration or two. */
-#include "cli/check/forecast.h"
 #include "cli/message.h"
+#include "cli/node_batches.h"
 #include "cli/simulate/comparison.h"
 #include "cli/simulate/output.h"
 #include "cli/subcommand.h"
@@ -101,7 +101,7 @@ static bool add_option_nodes(const Arguments *arguments, const Conf *conf, Workl
                              GError **error)
 {
     g_autoptr(GPtrArray) descriptions = arguments_all(arguments, "nodes");
-    g_autoptr(GArray) batches = forecast_parse_nodes(descriptions, conf, error);
+    g_autoptr(GArray) batches = node_batches_parse(descriptions, conf, error);
     bool is_added = batches != NULL;
     for (guint i = 0; is_added && i < batches->len; i++) {
         is_added = add_batch(workload, &g_array_index(batches, NodeBatch, i),

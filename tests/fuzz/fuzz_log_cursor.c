@@ -1,5 +1,5 @@
 /* Whatever replies a NodeManager sends, the cursor hands on only bytes that were in them. */
-#include "cli/run/log_cursor.h"
+#include "cli/log_cursor.h"
 #include "fuzz.h"
 
 #include <string.h>

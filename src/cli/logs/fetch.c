@@ -1,6 +1,6 @@
 #include "cli/logs/fetch.h"
 
-#include "cli/run/log_cursor.h"
+#include "cli/log_cursor.h"
 #include "http/client.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "cli/run/stream.h"
 
-#include "cli/run/log_cursor.h"
+#include "cli/log_cursor.h"
 #include "client/client.h"
 #include "core/list.h"
 #include "http/client.h"

@@ -1,5 +1,5 @@
 /* Following a growing file through replies like a NodeManager's. */
-#include "cli/run/log_cursor.h"
+#include "cli/log_cursor.h"
 #include "test.h"
 
 #include <string.h>

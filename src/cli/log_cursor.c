@@ -1,4 +1,4 @@
-#include "cli/run/log_cursor.h"
+#include "cli/log_cursor.h"
 
 #include <inttypes.h>
 #include <string.h>
