@@ -1,24 +1,9 @@
 /* `weft check`: what the daemons would say of a configuration, with no daemon. */
-#include "auth/groups.h"
+#include "cli/check/check.h"
 #include "cli/check/forecast.h"
-#include "cli/check/ha.h"
-#include "cli/check/labels.h"
-#include "cli/check/web.h"
 #include "cli/print.h"
 #include "cli/subcommand.h"
 #include "cli/units.h"
-#include "conf/exposure.h"
-#include "nm/cgroups/hierarchy.h"
-#include "nm/gpus/devices.h"
-#include "nm/labels.h"
-#include "nm/launcher/launcher.h"
-#include "nm/recovery.h"
-#include "nm/services/catalog.h"
-#include "queueconf/queueconf.h"
-#include "rm/host_list.h"
-#include "rm/node_sizes.h"
-#include "rpc/policy.h"
-#include "store/store.h"
 
 #include <stdio.h>
 
@@ -40,95 +25,6 @@ static bool read_roles(const Arguments *arguments, Role *roles, GError **error)
     *roles = *roles != 0 ? *roles : ROLE_DAEMONS;
     return *roles & ROLE_RESOURCEMANAGER || !arguments_flag(arguments, "nodes") ||
            fail_usage(error, "--nodes shows queues, which only the resourcemanager has");
-}
-
-static void check_static_groups(const Conf *conf, Findings *findings)
-{
-    g_autoptr(GError) error = NULL;
-    if (!groups_check_overrides(conf_text(conf, SETTING_STATIC_GROUPS), &error)) {
-        findings_add(findings, FINDING_ERROR, conf_property(conf, SETTING_STATIC_GROUPS)->origin,
-                     "%s", error->message);
-    }
-}
-
-static void check_group_mapping(const Conf *conf, Findings *findings)
-{
-    g_autoptr(GError) error = NULL;
-    if (!groups_check_mapping(conf, &error)) {
-        conf_report(conf, SETTING_GROUP_MAPPING, findings, FINDING_ERROR, "%s", error->message);
-    }
-}
-
-static void check_label_provider(const Conf *conf, Findings *findings)
-{
-    g_autoptr(GError) error = NULL;
-    if (!label_source_check(conf, &error)) {
-        findings_add(findings, FINDING_ERROR,
-                     conf_property(conf, SETTING_NM_LABELS_PROVIDER)->origin, "%s", error->message);
-    }
-}
-
-static void check_node_recovery(const Conf *conf, Findings *findings)
-{
-    g_autoptr(GError) error = NULL;
-    if (!recovery_check_address(conf, &error)) {
-        conf_report(conf, SETTING_NM_RECOVERY, findings, FINDING_ERROR, "%s", error->message);
-    }
-}
-
-static void check_isolation(const Conf *conf, Findings *findings)
-{
-    g_autoptr(GError) error = NULL;
-    Setting culprit = SETTING_NM_CGROUP_HIERARCHY;
-    if (!hierarchy_check(conf, &error) || !gpus_check(conf, &culprit, &error)) {
-        conf_report(conf, culprit, findings, FINDING_ERROR, "%s", error->message);
-    }
-}
-
-/* A missing file is no error, since this may not be the ResourceManager's machine. */
-static void check_host_file(const Conf *conf, Setting setting, Findings *findings)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(HostList) list = host_list_load(conf_text(conf, setting), &error);
-    if (list == NULL) {
-        findings_add(
-            findings, error_code(error) == ERROR_NOT_FOUND ? FINDING_WARNING : FINDING_ERROR,
-            conf_property(conf, setting)->origin, "%s: %s", setting_name(setting), error->message);
-    }
-}
-
-/* The plan, if `roles` have one and it is sound. */
-static QueuePlan *examine(Conf *conf, Role roles, Findings *findings)
-{
-    findings_merge(findings, conf_findings(conf));
-    exposure_check(conf, roles, findings);
-    check_static_groups(conf, findings);
-    check_group_mapping(conf, findings);
-    rpc_security_check(conf, roles, findings);
-    if (conf_bool(conf, SETTING_AUTHORIZATION)) {
-        service_policy_free(service_policy_examine(conf, roles, findings));
-    }
-    check_web(conf, roles, findings);
-    if (roles & ROLE_NODEMANAGER) {
-        check_label_provider(conf, findings);
-        check_node_recovery(conf, findings);
-        catalog_check(conf, findings);
-        launcher_check(conf, findings);
-        check_isolation(conf, findings);
-    }
-    if (!(roles & ROLE_RESOURCEMANAGER)) {
-        return NULL;
-    }
-    check_ha(conf, roles, findings);
-    node_sizes_free(node_sizes_examine(conf, findings));
-    check_host_file(conf, SETTING_NODES_INCLUDE_PATH, findings);
-    check_host_file(conf, SETTING_NODES_EXCLUDE_PATH, findings);
-    store_check(conf, findings);
-    QueuePlan *plan = queueconf_load(conf, findings, NULL);
-    if (plan != NULL) {
-        check_labels(conf, plan, findings);
-    }
-    return plan;
 }
 
 /* Errors come last, where a long list leaves them on the screen. */
@@ -196,7 +92,7 @@ static int check(Conf *conf, Role roles, const Arguments *arguments, GError **er
         return STATUS_USAGE;
     }
     g_autoptr(Findings) findings = findings_new();
-    g_autoptr(QueuePlan) plan = examine(conf, roles, findings);
+    g_autoptr(QueuePlan) plan = check_configuration(conf, roles, findings);
     bool is_sound = findings_error_count(findings) == 0;
     g_autoptr(Cluster) forecast = NULL;
     if (is_sound && nodes->len > 0) {

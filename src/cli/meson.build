@@ -5,6 +5,7 @@ sources += files(
   'apps.c',
   'arguments.c',
   'check.c',
+  'check/check.c',
   'check/forecast.c',
   'check/ha.c',
   'check/labels.c',

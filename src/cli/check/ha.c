@@ -1,6 +1,6 @@
 #include "cli/check/ha.h"
 
-#include "cli/check/labels.h"
+#include "cli/check/check.h"
 #include "ha/elector.h"
 #include "ha/identity.h"
 

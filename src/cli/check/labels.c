@@ -1,6 +1,7 @@
 #include "cli/check/labels.h"
 
 #include "auth/kerberos.h"
+#include "cli/check/check.h"
 #include "conf/reader.h"
 #include "core/hash.h"
 #include "queueconf/labels.h"

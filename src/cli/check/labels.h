@@ -4,8 +4,5 @@
 #include "conf/conf.h"
 #include "sched/queue_spec.h"
 
-/* How each remark begins that is about a return to Hadoop. */
-#define GOING_BACK "before going back to Hadoop, "
-
 /* It reads the label store too, if that is on this machine, and changes nothing in it. */
 void check_labels(const Conf *conf, const QueuePlan *plan, Findings *findings);
