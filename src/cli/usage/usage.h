@@ -1,0 +1,4 @@
+/*
+ * `weft usage`: `ledger` does the sums, which cli/usage.c prints.
+ */
+#pragma once
