@@ -3,12 +3,14 @@
 import re
 import shutil
 from collections.abc import Iterator
-from pathlib import Path
 
+import fixtures
 import pytest
-from harness import PATIENCE, Cluster, Weft
+from harness import PATIENCE, Weft
 from playwright.sync_api import Browser, expect, sync_playwright
 from visit import Local, Visit
+
+weft, new_cluster = fixtures.weft, fixtures.new_cluster
 
 # Without these Chromium calls its makers.
 QUIET = (
@@ -49,18 +51,3 @@ def local(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Local]:
         yield Local(weft, address[1])
     finally:
         weft.close()
-
-
-@pytest.fixture
-def weft(tmp_path: Path) -> Iterator[Weft]:
-    runner = Weft(tmp_path)
-    yield runner
-    runner.close()
-
-
-@pytest.fixture
-def new_cluster(weft: Weft) -> Iterator[Cluster]:
-    """For what `weft local` cannot be configured to have."""
-    cluster = Cluster(weft)
-    yield cluster
-    cluster.close()

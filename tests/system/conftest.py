@@ -1,39 +1,19 @@
 """Fixtures. $WEFT names the program under test; by default it is build/weft."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("harness", "secure_web")
 
-from harness import Cluster, Weft  # noqa: E402
+import fixtures  # noqa: E402
+from harness import Weft  # noqa: E402
 from kdc import Kdc  # noqa: E402
 from secure_web import Authority, Realm, WebCluster  # noqa: E402
 from traced_api import Api  # noqa: E402
 from zookeeper import ZooKeeper  # noqa: E402
 
-
-@pytest.fixture
-def weft(tmp_path: Path) -> Iterator[Weft]:
-    """Runs the program. At the end no process may have reported a crash or a leak."""
-    runner = Weft(tmp_path)
-    yield runner
-    runner.close()
-
-
-@pytest.fixture
-def new_cluster(weft: Weft) -> Iterator[Cluster]:
-    """A cluster for the test to start. At the end its daemons must be alive, and stop cleanly."""
-    cluster = Cluster(weft)
-    yield cluster
-    cluster.close()
-
-
-@pytest.fixture
-def cluster(new_cluster: Cluster) -> Cluster:
-    """A running cluster of one node."""
-    return new_cluster.start()
+weft, new_cluster, cluster = fixtures.weft, fixtures.new_cluster, fixtures.cluster
 
 
 @pytest.fixture
