@@ -11,6 +11,64 @@ project('weft', 'c',
   ],
 )
 
+# Each library's name to pkg-config, its oldest version, and its package on Debian and on Fedora.
+needed = [
+  ['glib-2.0', '2.68', 'libglib2.0-dev', 'glib2-devel'],
+  ['jansson', '', 'libjansson-dev', 'jansson-devel'],
+  ['krb5', '1.19', 'libkrb5-dev', 'krb5-devel'],
+  ['krb5-gssapi', '', 'libkrb5-dev', 'krb5-devel'],
+  ['libarchive', '', 'libarchive-dev', 'libarchive-devel'],
+  ['libcrypto', '3.0', 'libssl-dev', 'openssl-devel'],
+  ['libevent', '2.1', 'libevent-dev', 'libevent-devel'],
+  ['libevent_openssl', '', 'libevent-dev', 'libevent-devel'],
+  ['libssl', '', 'libssl-dev', 'openssl-devel'],
+  ['libprotobuf-c', '1.4', 'libprotobuf-c-dev', 'protobuf-c-devel'],
+  ['libxml-2.0', '', 'libxml2-dev', 'libxml2-devel'],
+  ['sqlite3', '3.34', 'libsqlite3-dev', 'sqlite-devel'],
+  ['zlib', '', 'zlib1g-dev', 'zlib-devel'],
+]
+libraries = []
+missing = []
+foreach row : needed
+  version = row[1] == '' ? [] : ['>= ' + row[1]]
+  library = dependency(row[0], version: version, include_type: 'system', required: false)
+  libraries += library
+  if not library.found()
+    missing += [[' '.join([row[0]] + version), row[2], row[3]]]
+  endif
+endforeach
+
+protoc = find_program('protoc-c', required: false)
+protobuf_c = dependency('libprotobuf-c', required: false)
+if not protoc.found()
+  missing += [['protoc-c', 'protobuf-c-compiler', 'protobuf-c-compiler']]
+elif protobuf_c.found()
+  # protobuf-c's own schema imports one of protobuf's, which is in another package.
+  protobuf_includes = protobuf_c.get_variable('includedir')
+  trial = ['-I' + protobuf_includes, '-o/dev/null', 'protobuf-c/protobuf-c.proto']
+  if run_command(protoc, trial, check: false).stderr().contains('descriptor.proto')
+    missing += [['google/protobuf/descriptor.proto', 'libprotobuf-dev', 'protobuf-devel']]
+  endif
+endif
+
+# All that is missing is named at once.
+if missing.length() > 0
+  if not find_program('pkg-config', 'pkgconf', required: false).found()
+    missing = [['pkg-config', 'pkg-config', 'pkgconf-pkg-config']]
+  endif
+  columns = []
+  foreach column : [0, 1, 2]
+    words = []
+    foreach row : missing
+      words += row[column] in words ? [] : [row[column]]
+    endforeach
+    columns += [words]
+  endforeach
+  error('Weft needs @0@; install @1@ (Debian, Ubuntu) or @2@ (Fedora, RHEL)'.format(
+    ', '.join(columns[0]), ' '.join(columns[1]), ' '.join(columns[2]),
+  ))
+endif
+
 cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
@@ -79,21 +137,8 @@ zookeeper_has_sasl = (zookeeper.found() and cyrus_sasl.found() and
 summary('ZooKeeper', zookeeper.found(), bool_yn: true)
 summary('ZooKeeper with SASL', zookeeper_has_sasl, bool_yn: true)
 
-libraries = [
-  dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
-  dependency('jansson', include_type: 'system'),
-  dependency('krb5', version: '>= 1.19', include_type: 'system'),
-  dependency('krb5-gssapi', include_type: 'system'),
-  dependency('libarchive', include_type: 'system'),
-  dependency('libcrypto', version: '>= 3.0', include_type: 'system'),
-  dependency('libevent', version: '>= 2.1', include_type: 'system'),
-  dependency('libevent_openssl', include_type: 'system'),
-  dependency('libssl', include_type: 'system'),
-  dependency('libprotobuf-c', include_type: 'system'),
-  dependency('libxml-2.0', include_type: 'system'),
-  dependency('sqlite3', version: '>= 3.34', include_type: 'system'),
+libraries += [
   dependency('threads'),
-  dependency('zlib', include_type: 'system'),
   cc.find_library('m'),
   zookeeper,
   zookeeper_has_sasl ? cyrus_sasl : [],

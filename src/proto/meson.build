@@ -1,7 +1,5 @@
 # Each NAME.proto becomes "proto/NAME.pb-c.h". Field numbers, types and defaults are Hadoop's, and
 # tests/interop/schema checks that they are.
-protoc = find_program('protoc-c')
-protobuf_includes = dependency('libprotobuf-c', version: '>= 1.4').get_variable('includedir')
 protoc_command = [
   protoc, '-I@SOURCE_ROOT@/src', '-I' + protobuf_includes, '--c_out=@BUILD_ROOT@/src', '@INPUT@',
 ]
