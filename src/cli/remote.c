@@ -32,16 +32,7 @@ Remote *remote_choose(const char *option, GError **error)
     if (directory == NULL && !place_find_conf(&local, error)) {
         return NULL;
     }
-    Remote *remote = remote_open_directory(directory != NULL ? directory : local, error);
-    if (remote == NULL && directory != NULL && error != NULL &&
-        error_code(*error) == ERROR_CONFIG) {
-        add_advice(*error,
-                   option != NULL
-                       ? "--config takes the directory that has the cluster's yarn-site.xml."
-                       : "That is in HADOOP_CONF_DIR. Set it to the directory that has the\n"
-                         "cluster's yarn-site.xml, or unset it to use `weft local`.");
-    }
-    return remote;
+    return remote_open_directory(directory != NULL ? directory : local, error);
 }
 
 Remote *remote_open_directory(const char *directory, GError **error)
@@ -93,35 +84,45 @@ void remote_advise(GError *error)
     }
 }
 
+/* The end of a message that begins with the address, perhaps as a URL. */
+static const char *after_address(const char *message, const char *address)
+{
+    g_autofree char *head = g_strconcat(address, ": ", NULL);
+    const char *found = strstr(message, head);
+    return found != NULL ? found + strlen(head) : message;
+}
+
+static char *describe_silence(const GArray *addresses, const GError *cause)
+{
+    g_autofree char *where = retry_addresses_text(addresses);
+    if (addresses->len > 1) {
+        return g_strdup_printf("no ResourceManager is active at %s (the last try: %s)", where,
+                               cause->message);
+    }
+    if (strstr(cause->message, g_strerror(ECONNREFUSED)) != NULL) {
+        return g_strdup_printf("nothing listens at %s", where);
+    }
+    return g_strdup_printf("no ResourceManager answers at %s: %s", where,
+                           after_address(cause->message, where));
+}
+
 void remote_explain_silence(const Remote *remote, Setting setting, const GError *cause,
                             GError **error)
 {
     g_autoptr(GArray) addresses = retry_addresses(remote->conf, setting);
-    g_autofree char *where = retry_addresses_text(addresses);
-    if (addresses->len > 1) {
-        g_set_error(error, WEFT_ERROR, ERROR_UNREACHABLE,
-                    "no ResourceManager is active at %s\nThe last try: %s", where, cause->message);
-        return;
-    }
-    g_autofree char *what =
-        strstr(cause->message, g_strerror(ECONNREFUSED)) != NULL
-            ? g_strdup_printf("nothing listens at %s", where)
-            : g_strdup_printf("no ResourceManager answers at %s: %s", where, cause->message);
+    g_autofree char *silence = describe_silence(addresses, cause);
+    g_set_error_literal(error, WEFT_ERROR, ERROR_UNREACHABLE, silence);
     const char *directory = conf_directory(remote->conf);
     if (directory == NULL) {
-        g_set_error(error, WEFT_ERROR, ERROR_UNREACHABLE,
-                    "%s\nStart a cluster with `weft local`, or name one with HADOOP_CONF_DIR.",
-                    what);
+        error_advise(error, "start a cluster with `weft local`, or name one with HADOOP_CONF_DIR");
     } else if (!has_site_file(directory)) {
-        g_set_error(error, WEFT_ERROR, ERROR_UNREACHABLE,
-                    "%s\nThere is no yarn-site.xml in %s: is that the right directory?\nName "
-                    "another with --config or HADOOP_CONF_DIR; or with neither, use `weft local`.",
-                    what, directory);
+        error_advise(error,
+                     "%s has no yarn-site.xml, so name another directory with --config or "
+                     "HADOOP_CONF_DIR, or none to use `weft local`",
+                     directory);
     } else {
-        g_set_error(error, WEFT_ERROR, ERROR_UNREACHABLE,
-                    "%s\nThat is %s in %s.\nStart it with `weft resourcemanager`; or use `weft "
-                    "local`, with no --config or HADOOP_CONF_DIR.",
-                    what, setting_name(setting), directory);
+        error_advise(error, "start `weft resourcemanager`, or correct %s in %s",
+                     setting_name(setting), directory);
     }
 }
 

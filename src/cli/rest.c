@@ -31,7 +31,8 @@ static json_t *get_from_active(Remote *remote, const char *target, GError **erro
     g_autoptr(GArray) addresses = web_addresses(remote->conf);
     Retry retry = {.patience = patience_of_command(remote->conf),
                    .peer_count = addresses->len,
-                   .start_time = loop_now(remote->loop)};
+                   .start_time = loop_now(remote->loop),
+                   .setting = setting_name(conf_rm_web(remote->conf))};
     for (int64_t pause_ms = 0; pause_ms >= 0;) {
         g_usleep((gulong)pause_ms * 1000);
         g_clear_error(error);

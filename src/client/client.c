@@ -10,6 +10,7 @@ struct Client {
     GPtrArray *peers;  /* an RpcClient for each */
     guint current;
     Patience patience;
+    const char *setting; /* as in Retry */
     List calls;
 };
 
@@ -92,36 +93,44 @@ static Client *client_new(Loop *loop, Resolver *resolver, GArray *addresses,
     return client;
 }
 
+static Client *client_for_rm(Loop *loop, Resolver *resolver, const Conf *conf, Setting address,
+                             RpcClientOptions options, Patience patience)
+{
+    Client *client = client_new(loop, resolver, retry_addresses(conf, address), options, patience);
+    client->setting = setting_name(address);
+    return client;
+}
+
 Client *client_for_tracker(Loop *loop, Resolver *resolver, const Conf *conf,
                            const RpcSecurity *security)
 {
-    return client_new(loop, resolver, retry_addresses(conf, SETTING_RM_TRACKER_ADDRESS),
-                      client_options(&RPC_TRACKER_PROTOCOL, conf, security),
-                      patience_of_node(conf));
+    return client_for_rm(loop, resolver, conf, SETTING_RM_TRACKER_ADDRESS,
+                         client_options(&RPC_TRACKER_PROTOCOL, conf, security),
+                         patience_of_node(conf));
 }
 
 Client *client_for_command(Loop *loop, Resolver *resolver, const Conf *conf,
                            const RpcSecurity *security)
 {
-    return client_new(loop, resolver, retry_addresses(conf, SETTING_RM_ADDRESS),
-                      client_options(&RPC_CLIENT_PROTOCOL, conf, security),
-                      patience_of_command(conf));
+    return client_for_rm(loop, resolver, conf, SETTING_RM_ADDRESS,
+                         client_options(&RPC_CLIENT_PROTOCOL, conf, security),
+                         patience_of_command(conf));
 }
 
 Client *client_for_admin(Loop *loop, Resolver *resolver, const Conf *conf,
                          const RpcSecurity *security)
 {
-    return client_new(loop, resolver, retry_addresses(conf, SETTING_RM_ADMIN_ADDRESS),
-                      client_options(&RPC_ADMIN_PROTOCOL, conf, security),
-                      patience_of_command(conf));
+    return client_for_rm(loop, resolver, conf, SETTING_RM_ADMIN_ADDRESS,
+                         client_options(&RPC_ADMIN_PROTOCOL, conf, security),
+                         patience_of_command(conf));
 }
 
 Client *client_for_master(Loop *loop, Resolver *resolver, const Conf *conf,
                           const RpcSecurity *security, const Pb__Token *token)
 {
-    return client_new(loop, resolver, retry_addresses(conf, SETTING_RM_SCHEDULER_ADDRESS),
-                      holder_options(&RPC_MASTER_PROTOCOL, security, token),
-                      patience_of_master(conf));
+    return client_for_rm(loop, resolver, conf, SETTING_RM_SCHEDULER_ADDRESS,
+                         holder_options(&RPC_MASTER_PROTOCOL, security, token),
+                         patience_of_master(conf));
 }
 
 Client *client_for_node(Loop *loop, Resolver *resolver, const Conf *conf,
@@ -250,7 +259,8 @@ void client_call(Client *client, const char *method, const void *request, RpcRep
         .done = done,
         .data = data,
         .peer = client->current,
-        .retry = {.patience = client->patience,
+        .retry = {.setting = client->setting,
+                  .patience = client->patience,
                   .peer_count = client->peers->len,
                   .start_time = loop_now(client->loop)},
         .pause = timer_new(client->loop, send_again, call),

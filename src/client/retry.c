@@ -94,6 +94,18 @@ bool retry_applies(const GError *error)
     return code == ERROR_UNREACHABLE || code == ERROR_STANDBY || code == ERROR_NODE_NOT_READY;
 }
 
+static void warn_of_wait(const Retry *retry, const GError *error)
+{
+    if (retry->peer_count > 1) {
+        log_warn("no ResourceManager is active; the last try: %s; still trying", error->message);
+    } else if (retry->setting != NULL) {
+        log_warn("%s; still trying, so start the ResourceManager if it is down, or correct %s",
+                 error->message, retry->setting);
+    } else {
+        log_warn("%s; still trying", error->message);
+    }
+}
+
 int64_t retry_next(Retry *retry, const GError *error, int64_t now)
 {
     if (++retry->failures % retry->peer_count != 0) {
@@ -106,9 +118,7 @@ int64_t retry_next(Retry *retry, const GError *error, int64_t now)
         return -1;
     }
     if (waited_ms >= QUIET_MS && !retry->warned) {
-        log_warn("%s%s; still trying",
-                 retry->peer_count > 1 ? "no ResourceManager is active; the last try: " : "",
-                 error->message);
+        warn_of_wait(retry, error);
         retry->warned = true;
     }
     retry->pause_ms = MAX(MIN(2 * retry->pause_ms, patience->max_pause_ms), FIRST_PAUSE_MS);

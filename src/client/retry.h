@@ -24,11 +24,12 @@ Patience patience_of_command(const Conf *conf);
 /* A master's, with a NodeManager. */
 Patience patience_with_node(const Conf *conf);
 
-/* One call's tries. Set the first three fields. */
+/* One call's tries. Set the first four fields. */
 typedef struct {
     Patience patience;
     size_t peer_count;
     int64_t start_time;
+    const char *setting; /* that has the address, if the peer is a ResourceManager; else NULL */
 
     size_t failures;
     int64_t pause_ms;

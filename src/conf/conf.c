@@ -147,14 +147,31 @@ static bool has_services(const Conf *conf)
     return names != NULL && g_strstrip(names)[0] != '\0';
 }
 
+/* What named the directory, for advice. */
+static const char *source_of(const char *directory)
+{
+    return g_strcmp0(directory, g_getenv("HADOOP_CONF_DIR")) == 0 ? "HADOOP_CONF_DIR" : "--config";
+}
+
+/* With "/.", stat() also refuses a file, and a directory that may not be entered. */
+static bool check_directory(Conf *conf, const char *directory, Role roles)
+{
+    g_autofree char *inside = g_strconcat(directory, "/.", NULL);
+    if (stat(inside, &(struct stat){0}) == 0) {
+        return true;
+    }
+    const char *cause = g_strerror(errno);
+    findings_add(conf->findings, FINDING_ERROR, (Origin){directory, 0},
+                 "cannot read the configuration directory: %s; set %s to the one that has "
+                 "yarn-site.xml%s",
+                 cause, source_of(directory),
+                 roles == ROLE_COMMAND ? ", or leave it out to use `weft local`" : "");
+    return false;
+}
+
 static void read_files(Conf *conf, const char *directory, Role roles)
 {
-    struct stat status;
-    int failure = stat(directory, &status) != 0 ? errno : 0;
-    if (failure != 0 || !S_ISDIR(status.st_mode)) {
-        findings_add(conf->findings, FINDING_ERROR, (Origin){directory, 0},
-                     "cannot read the configuration directory: %s",
-                     g_strerror(failure != 0 ? failure : ENOTDIR));
+    if (!check_directory(conf, directory, roles)) {
         return;
     }
     g_autofree char *absolute = g_canonicalize_filename(directory, NULL);
@@ -176,8 +193,10 @@ static void read_files(Conf *conf, const char *directory, Role roles)
         conf->scheduler_file = read_file(conf, directory, SCHEDULER_FILE, conf->scheduler);
     }
     if (!has_site && conf->scheduler_file == NULL) {
-        findings_add(conf->findings, FINDING_ADVICE, (Origin){directory, 0},
-                     "there is no yarn-site.xml here: is this the right directory?");
+        findings_add(conf->findings, FINDING_WARNING, (Origin){directory, 0},
+                     "there is no yarn-site.xml here; if that is not meant, set %s to the "
+                     "directory that has it",
+                     source_of(directory));
     }
 }
 

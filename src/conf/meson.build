@@ -1,4 +1,5 @@
 sources += files(
+  'advice.c',
   'conf.c',
   'disclosure.c',
   'exposure.c',

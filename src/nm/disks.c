@@ -1,5 +1,6 @@
 #include "nm/disks.h"
 
+#include "conf/advice.h"
 #include "fs/dir_lock.h"
 #include "nm/health/fillers.h"
 #include "nm/health/probe.h"
@@ -167,7 +168,8 @@ static bool update(Disk *disk)
     g_free(disk->cause);
     disk->cause = cause != NULL ? g_strdup(cause->message) : NULL;
     if (disk->state != before && cause != NULL) {
-        log_warn("%s is not used: %s", disk->path, disk->cause);
+        conf_advise_on_directory(&cause, settings[disk->kind]);
+        log_warn("%s is not used: %s", disk->path, cause->message);
     } else if (disk->state != before) {
         log_info("%s is used again", disk->path);
     }

@@ -1,5 +1,6 @@
 #include "nm/nm.h"
 
+#include "conf/advice.h"
 #include "conf/programs.h"
 #include "conf/web.h"
 #include "core/exit_status.h"
@@ -78,6 +79,7 @@ static bool open_state(NodeManager *nm, GError **error)
         (nm->state = state_open(nm->loop, conf_text(nm->conf, SETTING_NM_RECOVERY_DIR), error)) ==
             NULL) {
         g_prefix_error(error, "%s: ", setting_name(SETTING_NM_RECOVERY_DIR));
+        conf_advise_on_directory(error, SETTING_NM_RECOVERY_DIR);
         return false;
     }
     return true;

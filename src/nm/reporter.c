@@ -117,8 +117,13 @@ static void on_registered(const void *reply, const GError *failure, void *data)
         timer_soon(reporter->timer); /* a node is given nothing before its first heartbeat */
         return;
     }
-    g_prefix_error(&error, "cannot register with the ResourceManager at %s: ",
-                   host_port_text(client_address(reporter->client)).text);
+    if (retry_applies(error)) { /* its message begins with the address */
+        g_prefix_error(&error, "cannot register with the ResourceManager at ");
+        error_advise(&error, "start it, or correct %s", setting_name(SETTING_RM_TRACKER_ADDRESS));
+    } else {
+        g_prefix_error(&error, "cannot register with the ResourceManager at %s: ",
+                       host_port_text(client_address(reporter->client)).text);
+    }
     nm_give_up(reporter->nm, error);
 }
 

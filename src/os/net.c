@@ -138,6 +138,20 @@ static int open_listener(SocketAddress *address)
     return fd;
 }
 
+static const char *listening_advice(int cause)
+{
+    switch (cause) {
+    case EADDRINUSE:
+        return "stop what has the port (`ss -ltnp` shows it), or set another";
+    case EACCES:
+        return "set a port above 1023, since lower ones are for root";
+    case EADDRNOTAVAIL:
+        return "set an address of this machine";
+    default:
+        return NULL;
+    }
+}
+
 int net_listen(HostPort *address, GError **error)
 {
     SocketAddress resolved;
@@ -146,7 +160,11 @@ int net_listen(HostPort *address, GError **error)
     }
     int fd = open_listener(&resolved);
     if (fd < 0) {
+        const char *advice = listening_advice(errno);
         error_set_errno(error, "cannot listen on %s", host_port_text(address).text);
+        if (advice != NULL) {
+            error_advise(error, "%s", advice);
+        }
         return -1;
     }
     address->port = socket_address_numeric(&resolved).port;

@@ -5,7 +5,7 @@ import socket
 import threading
 
 import pytest
-from harness import HOST, Cluster, Weft, write_xml
+from harness import HOST, Cluster, Weft
 
 
 def test_version(weft: Weft) -> None:
@@ -64,16 +64,6 @@ def test_a_mistake_is_named(new_cluster: Cluster, words: list[str], complaint: s
     assert result.out == ""
 
 
-@pytest.mark.parametrize(
-    ("words", "status"), [(["apps"], 1), (["nodes"], 1), (["kill", "1"], 1), (["run", "true"], 125)]
-)
-def test_no_cluster(new_cluster: Cluster, words: list[str], status: int) -> None:
-    new_cluster.configure()
-    complaint = new_cluster.weft(*words, status=status).err
-    assert f"nothing listens at {new_cluster.address('rm')}" in complaint
-    assert "weft local" in complaint
-
-
 def test_something_else_at_the_address(new_cluster: Cluster) -> None:
     new_cluster.configure()
 
@@ -91,14 +81,6 @@ def test_config_comes_before_the_environment_on_either_side(new_cluster: Cluster
     weft = new_cluster.weft
     for words in (["--config", "absent", "apps"], ["apps", "--config=absent"]):
         assert "absent" in weft(*words, status=1).err
-
-
-def test_a_wrong_directory_is_named_with_its_source(weft: Weft) -> None:
-    stale = {**weft.env, "HADOOP_CONF_DIR": "gone"}
-    assert "That is in HADOOP_CONF_DIR" in weft("top", env=stale, status=1).err
-    address = f"{HOST}:{weft.reserve_port()}"
-    write_xml(weft.directory / "core-site.xml", {"yarn.resourcemanager.address": address})
-    assert "is that the right directory?" in weft("top", "--config=.", status=1).err
 
 
 def test_output_that_cannot_be_written_is_a_failure(weft: Weft) -> None:

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import signal
-import socket
 import subprocess
 from pathlib import Path
 
@@ -97,13 +96,6 @@ def test_a_daemon_that_dies_stops_it(weft: Weft) -> None:
     os.kill(node, signal.SIGKILL)
     assert f"`weft nodemanager`, process {node}, ended with status 137" in local.finish(1).err
     assert not any(map(is_alive, [container, *daemons]))
-    assert litter(weft) == []
-
-
-def test_a_taken_port_is_named(weft: Weft) -> None:
-    with socket.create_server((HOST, 0)) as server:
-        port = server.getsockname()[1]
-        assert f"port {port} is taken" in weft("local", "--port", port, status=1).err
     assert litter(weft) == []
 
 

@@ -78,6 +78,7 @@ Place *place_claim(GError **error)
     g_autofree char *root = root_path();
     if (mkdir(root, 0700) != 0 && errno != EEXIST) {
         error_set_errno(error, "cannot create %s", root);
+        error_advise(error, "set TMPDIR to a directory in which you may write");
         return NULL;
     }
     if (!check_private(root, error)) {

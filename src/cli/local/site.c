@@ -88,8 +88,9 @@ static bool set_address(Site *site, GPtrArray *pairs, Setting setting, int port,
     socklen_t size = sizeof address;
     if (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
         bind(fd, &address, size) != 0 || getsockname(fd, &address, &size) != 0) {
-        return errno == EADDRINUSE && port != 0
-                   ? fail(error, ERROR_FAILED, "port %d is taken; --port 0 picks a free one", port)
+        return (errno == EADDRINUSE || errno == EACCES) && port != 0
+                   ? fail(error, ERROR_FAILED, "port %d is %s; --port 0 picks a free one", port,
+                          errno == EACCES ? "for root" : "taken")
                    : fail_errno(error, "cannot listen on " LOOPBACK ":%d", port);
     }
     set(pairs, setting, arena_printf(site->arena, LOOPBACK ":%d", ntohs(address.sin_port)));

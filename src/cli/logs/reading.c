@@ -312,8 +312,7 @@ static bool explain_absence(const Reading *reading, GError **error)
                                log_archive_usual_place(reading->archive));
     }
     if (reading->unknown != NULL && !asks_nodes(reading)) {
-        g_string_append_printf(text, "\nThe ResourceManager was not reached: %s",
-                               reading->unknown->message);
+        g_string_append_printf(text, ", and %s", reading->unknown->message);
     } else if (reading->unknown != NULL) {
         g_string_append(text, "\nThe ResourceManager does not know it. If it was another user's, "
                               "name them with --owner.");

@@ -402,7 +402,7 @@ bool tasks_update(Tasks *tasks, const Pb__AllocateReply *reply, GError **error)
     for (size_t i = 0; sound && i < reply->n_completed; i++) {
         sound = take_end(tasks, reply->completed[i], error);
     }
-    if (!sound) {
+    if (!sound && error_code(*error) != ERROR_BAD_ASK) {
         g_prefix_error(error, "the ResourceManager's reply is malformed: ");
     }
     return sound;

@@ -26,7 +26,7 @@ Tasks *tasks_new(Remote *remote, Console *console, const Plan *plan);
 void tasks_free(Tasks *tasks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tasks, tasks_free)
 
-/* Acts on the logins, grants and ends in a reply. Fails on a malformed one. */
+/* Acts on the logins, grants and ends in a reply. Fails on a malformed one, or a useless grant. */
 bool tasks_update(Tasks *tasks, const Pb__AllocateReply *reply, GError **error);
 
 /*

@@ -1,5 +1,6 @@
 #include "rm/labels/keeper.h"
 
+#include "conf/advice.h"
 #include "os/log.h"
 #include "os/worker.h"
 #include "proto/build.h"
@@ -190,6 +191,7 @@ static bool open_store(LabelKeeper *keeper, GError **error)
     keeper->store =
         directory != NULL ? label_store_open(directory, tags_of(rm, arena), error) : NULL;
     if (keeper->store == NULL) {
+        conf_advise_on_directory(error, SETTING_LABEL_STORE_DIR);
         return false;
     }
     const LabelTable *stored = label_store_table(keeper->store);

@@ -1,5 +1,6 @@
 #include "store/sqlite/directory.h"
 
+#include "conf/advice.h"
 #include "fs/filesystem.h"
 #include "fs/tree.h"
 #include "store/internal.h"
@@ -139,8 +140,11 @@ void sqlite_store_check(const Conf *conf, Findings *findings)
 static bool fail_on(GError **error, const char *action, const char *path)
 {
     int cause = errno;
-    return fail(error, cause == ENOSPC || cause == EDQUOT ? ERROR_UNREACHABLE : ERROR_SYSTEM,
-                "cannot %s %s: %s", action, path, g_strerror(cause));
+    bool is_full = cause == ENOSPC || cause == EDQUOT;
+    g_set_error(error, WEFT_ERROR, is_full ? ERROR_UNREACHABLE : ERROR_SYSTEM, "cannot %s %s: %s",
+                action, path, g_strerror(cause));
+    conf_advise_on_directory(error, SETTING_STORE_DIR);
+    return false;
 }
 
 /* Each new name is made durable, or a power cut could take the whole store with it. */

@@ -164,7 +164,7 @@ TEST(files, a_wrong_directory_does_not_pass_in_silence)
 {
     g_autoptr(Directory) directory = directory_new();
     g_autoptr(Conf) empty = conf_load(directory, ROLE_DAEMONS, NULL);
-    assert_finding(empty, FINDING_ADVICE, "there is no yarn-site.xml");
+    assert_finding(empty, FINDING_WARNING, "there is no yarn-site.xml");
 
     g_autofree char *absent = g_build_filename(directory, "absent", NULL);
     g_autoptr(GError) error = NULL;
