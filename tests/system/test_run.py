@@ -120,6 +120,12 @@ def test_what_the_cluster_cannot_give_is_explained(cluster: Cluster) -> None:
     assert "nowhere" in weft("run", "--queue=nowhere", "true", status=125).err
 
 
+def test_a_scheduler_that_ignores_gpus_is_explained(new_cluster: Cluster) -> None:
+    gpus = {"yarn.resource-types": "yarn.io/gpu", "yarn.nodemanager.resource-type.yarn.io/gpu": 2}
+    complaint = new_cluster.start(settings=gpus).weft("run", "--gpus", 1, "true", status=125).err
+    assert "weft: the scheduler grants no GPUs" in complaint
+
+
 def test_a_wait_is_explained_and_ends_when_there_is_room(cluster: Cluster) -> None:
     hog, _ = cluster.weft.start_sleeper("--memory=4G")
     run = cluster.weft.start("run", "echo", "at last")
