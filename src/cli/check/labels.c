@@ -4,6 +4,7 @@
 #include "cli/check/check.h"
 #include "conf/reader.h"
 #include "core/hash.h"
+#include "core/string_order.h"
 #include "queueconf/labels.h"
 #include "rm/labels/store.h"
 
@@ -255,7 +256,7 @@ void check_labels(const Conf *conf, const QueuePlan *plan, Findings *findings)
         return;
     }
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GTree) partitions = g_tree_new((GCompareFunc)g_strcmp0);
+    g_autoptr(GTree) partitions = string_tree_new(NULL, NULL);
     g_autoptr(GHashTable) served = string_table_new(NULL, NULL);
     Review review = {conf, plan,       {conf_scheduler_properties(conf), arena, findings},
                      NULL, partitions, served};

@@ -1,5 +1,6 @@
 #include "cli/simulate/comparison.h"
 
+#include "core/string_order.h"
 #include "os/log.h"
 
 #include <string.h>
@@ -15,11 +16,6 @@ static void *pair_for(GTree *pairs, const char *name, size_t size, Arena *arena)
     return pair;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 static void *in_order(GTree *pairs, size_t size, size_t *count, Arena *arena)
 {
     char *array = arena_calloc(arena, (size_t)g_tree_nnodes(pairs), size);
@@ -33,8 +29,8 @@ Comparison *comparison_new(const Run *runs, size_t count)
 {
     g_assert(count >= 1 && count <= MAX_RUNS);
     Arena *arena = arena_new();
-    g_autoptr(GTree) queues = g_tree_new(compare_names);
-    g_autoptr(GTree) partitions = g_tree_new(compare_names);
+    g_autoptr(GTree) queues = string_tree_new(NULL, NULL);
+    g_autoptr(GTree) partitions = string_tree_new(NULL, NULL);
     for (size_t run = 0; run < count; run++) {
         const Outcome *outcome = runs[run].outcome;
         for (size_t i = 0; i < outcome->queue_count; i++) {
