@@ -3,6 +3,7 @@
 #include "cli/subcommand.h"
 #include "nm/nm.h"
 #include "os/log.h"
+#include "os/supervisor.h"
 
 #include <string.h>
 
@@ -32,6 +33,7 @@ static int run(const Arguments *arguments, GError **error)
         return STATUS_FAILED;
     }
     g_autoptr(Loop) loop = loop_new();
+    g_autoptr(Supervisor) supervisor = supervisor_new(loop);
     Ending ending = {.loop = loop};
     g_autoptr(NodeManager) nm = NULL;
     loop_on_termination(loop, on_signal, &nm);
@@ -39,6 +41,7 @@ static int run(const Arguments *arguments, GError **error)
     if (nm == NULL) {
         return STATUS_FAILED;
     }
+    supervisor_report_ready(supervisor);
     loop_run(loop);
     if (ending.error != NULL) {
         g_propagate_error(error, ending.error);

@@ -2,6 +2,7 @@
 #include "cli/daemon.h"
 #include "cli/subcommand.h"
 #include "os/log.h"
+#include "os/supervisor.h"
 #include "rm/daemon.h"
 #include "store/store.h"
 
@@ -11,6 +12,11 @@ static void on_signal(int signal_number, void *loop)
 {
     log_info("stopping on SIG%s", sigabbrev_np(signal_number));
     loop_stop(loop);
+}
+
+static void on_serving(void *supervisor)
+{
+    supervisor_report_ready(supervisor);
 }
 
 /* A standby would otherwise learn of a mistake only when it is needed. */
@@ -30,10 +36,12 @@ static int run(const Arguments *arguments, GError **error)
     }
     g_autoptr(Loop) loop = loop_new();
     loop_on_termination(loop, on_signal, loop);
+    g_autoptr(Supervisor) supervisor = supervisor_new(loop);
     g_autoptr(RmDaemon) daemon = rm_daemon_new(loop, conf, error);
     if (daemon == NULL) {
         return STATUS_FAILED;
     }
+    rm_daemon_when_serving(daemon, on_serving, supervisor);
     loop_run(loop);
     return rm_daemon_check(daemon, error) ? STATUS_OK : STATUS_FAILED;
 }

@@ -12,5 +12,6 @@ sources += files(
   'net.c',
   'refusals.c',
   'resolver.c',
+  'supervisor.c',
   'worker.c',
 )

@@ -40,6 +40,8 @@ struct RmDaemon {
     ResourceManager *rm; /* NULL in a standby */
     bool is_serving;     /* `rm` has recovered; see role_active() */
     GError *failure;     /* why it has stopped the loop */
+    LoopFunc on_serving; /* NULL once it has been called */
+    void *on_serving_data;
 
     /* As they are told to peers: with this machine's name in place of a wildcard, and once a port
      * is open, with the number that the kernel chose in place of 0. */

@@ -70,6 +70,16 @@ RmDaemon *rm_daemon_new(Loop *loop, Conf *conf, GError **error)
     return start(daemon, error) ? g_steal_pointer(&daemon) : NULL;
 }
 
+void rm_daemon_when_serving(RmDaemon *daemon, LoopFunc func, void *data)
+{
+    if (daemon->is_serving || conf_bool(daemon->conf, SETTING_HA_ENABLED)) {
+        func(data);
+    } else {
+        daemon->on_serving = func;
+        daemon->on_serving_data = data;
+    }
+}
+
 void rm_daemon_free(RmDaemon *daemon)
 {
     if (daemon == NULL) {

@@ -16,6 +16,9 @@ typedef struct RmDaemon RmDaemon;
  */
 RmDaemon *rm_daemon_new(Loop *loop, Conf *conf, GError **error);
 
+/* Calls `func` once, when it serves: perhaps before this returns. */
+void rm_daemon_when_serving(RmDaemon *daemon, LoopFunc func, void *data);
+
 /* Closes every connection, and hands over to a standby. NULL is allowed. */
 void rm_daemon_free(RmDaemon *daemon);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RmDaemon, rm_daemon_free)

@@ -126,6 +126,10 @@ static void on_recovered(void *data)
              host_port_text(&daemon->addresses[PORT_CLIENT]).text,
              host_port_text(&daemon->addresses[PORT_WEB]).text);
     answer_waiting(daemon, NULL);
+    if (daemon->on_serving != NULL) {
+        daemon->on_serving(daemon->on_serving_data);
+        daemon->on_serving = NULL;
+    }
 }
 
 static bool activate(RmDaemon *daemon, Conf *conf, GError **error)
