@@ -1,4 +1,6 @@
 # The way in. Meson does the building, and the scripts do the rest: see docs/testing.md.
+PREFIX ?= /usr/local
+VERSION = $(shell sed -n "s/^  version: '\(.*\)',/\1/p" meson.build)
 FUZZ_SECONDS ?= 60
 FUZZ_MINUTES ?= 30
 CHAOS_ROUNDS ?= 200
@@ -7,7 +9,7 @@ SEEDS ?= 100000
 FIRST_SEED ?= 1
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Dc_args=-fno-sanitize-recover=all
 
-.PHONY: all zookeeper-sasl install demo test test-browser sanitize test-sanitize fuzz fuzz-long chaos seeds lint format docs interop bench bench-node bench-engine clean
+.PHONY: all zookeeper-sasl install deb dist demo test test-browser sanitize test-sanitize fuzz fuzz-long chaos seeds lint format docs interop bench bench-node bench-engine clean
 
 all: build/build.ninja
 	ninja -C build
@@ -22,8 +24,21 @@ zookeeper-sasl: build/build.ninja
 	library=$$(scripts/build-zookeeper-client) && meson setup --reconfigure build -Dzookeeper_library="$$library"
 	ninja -C build
 
-install: all
-	meson install -C build
+# The units name the program by its path, so the prefix is a part of the build.
+install: build/build.ninja
+	[ '$(PREFIX)' = "$$(cat build/prefix 2>/dev/null || echo /usr/local)" ] || \
+	    { meson configure build --prefix='$(PREFIX)' && echo '$(PREFIX)' >build/prefix; }
+	ninja -C build
+	DESTDIR='$(if $(DESTDIR),$(abspath $(DESTDIR)))' meson install -C build --no-rebuild
+
+deb:
+	scripts/install-packages build deb $(if $(filter sasl,$(ZOOKEEPER)),zookeeper-sasl)
+	library=$(if $(filter sasl,$(ZOOKEEPER)),$$(scripts/build-zookeeper-client)) && \
+	    packaging/build-deb build-packages $(VERSION) "$$library"
+
+dist:
+	mkdir -p build-packages
+	git archive --prefix=weft-$(VERSION)/ --output=build-packages/weft-$(VERSION).tar.gz HEAD
 
 demo: all
 	examples/demo
@@ -92,4 +107,4 @@ bench-engine: all
 	build/bench-engine simulation
 
 clean:
-	rm -rf build build-sanitize
+	rm -rf build build-sanitize build-packages

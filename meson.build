@@ -166,14 +166,14 @@ foreach file : services_files
   configure_file(input: file, output: '@PLAINNAME@', copy: true)
 endforeach
 
-executable('settings-page', 'scripts/settings_page.c', dependencies: weft_dep)
+subdir('packaging')
 
-executable('fs-probe', 'tests/interop/probe.c', dependencies: weft_dep)
-
-subdir('bench/engine')
-executable('bench-engine', bench_engine_sources, dependencies: weft_dep)
-
-subdir('bench/load/native')
-executable('load-generator', load_generator_sources, dependencies: weft_dep)
-
-subdir('tests')
+if get_option('tests')
+  executable('settings-page', 'scripts/settings_page.c', dependencies: weft_dep)
+  executable('fs-probe', 'tests/interop/probe.c', dependencies: weft_dep)
+  subdir('bench/engine')
+  executable('bench-engine', bench_engine_sources, dependencies: weft_dep)
+  subdir('bench/load/native')
+  executable('load-generator', load_generator_sources, dependencies: weft_dep)
+  subdir('tests')
+endif
