@@ -121,12 +121,12 @@ static bool write_pages(const char *directory, GError **error)
 
 int main(int argc, char **argv)
 {
-    g_return_val_if_fail(argc == 2, STATUS_USAGE);
+    g_return_val_if_fail(argc == 2, EXIT_USAGE);
     g_autoptr(GError) error = NULL;
     g_mkdir_with_parents(argv[1], 0755);
     if (!write_pages(argv[1], &error)) {
         fprintf(stderr, "%s\n", error->message);
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
-    return STATUS_OK;
+    return EXIT_OK;
 }

@@ -85,12 +85,12 @@ static int run(const Arguments *arguments, GError **error)
     Wanted wanted = {.choice = choice, .limit = INT32_MAX};
     if (choice == NULL || !arguments_time(arguments, "since", &wanted.since, error) ||
         !arguments_number(arguments, "limit", 1, INT32_MAX, &wanted.limit, error)) {
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     wanted.with_ended = arguments_flag(arguments, "all") || arguments_flag(arguments, "since") ||
                         choice->states->len > 0;
     g_autoptr(Remote) remote = remote_open(arguments, error);
-    return remote != NULL && list(remote, arguments, &wanted, error) ? STATUS_OK : STATUS_FAILED;
+    return remote != NULL && list(remote, arguments, &wanted, error) ? EXIT_OK : EXIT_FAILED;
 }
 
 const Subcommand SUBCOMMAND_APPS = {

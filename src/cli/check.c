@@ -89,7 +89,7 @@ static int check(Conf *conf, Role roles, const Arguments *arguments, GError **er
     g_autoptr(GPtrArray) descriptions = arguments_all(arguments, "nodes");
     g_autoptr(GArray) nodes = node_batches_parse(descriptions, conf, error);
     if (nodes == NULL) {
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     g_autoptr(Findings) findings = findings_new();
     g_autoptr(QueuePlan) plan = check_configuration(conf, roles, findings);
@@ -107,19 +107,19 @@ static int check(Conf *conf, Role roles, const Arguments *arguments, GError **er
             forecast_print(forecast);
         }
     }
-    return is_sound ? STATUS_OK : STATUS_FAILED;
+    return is_sound ? EXIT_OK : EXIT_FAILED;
 }
 
 static int run(const Arguments *arguments, GError **error)
 {
     Role roles = 0;
     if (!read_roles(arguments, &roles, error)) {
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     const char *directory = conf_choose_directory(arguments_text(arguments, "config", NULL));
     if (directory == NULL) {
         g_set_error(error, USAGE_ERROR, 0, "name a directory with --config or $HADOOP_CONF_DIR");
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     g_autoptr(Conf) conf = conf_examine(directory, roles);
     return check(conf, roles, arguments, error);

@@ -113,7 +113,7 @@ static void offer_queues(Candidates *candidates, Remote *remote)
 
 static void give_up(int signal_number G_GNUC_UNUSED)
 {
-    _exit(STATUS_OK);
+    _exit(EXIT_OK);
 }
 
 static void ask_cluster(Candidates *candidates)
@@ -146,18 +146,18 @@ static int run(const Arguments *arguments, GError **error)
     const char *const *operands = arguments_operands(arguments);
     if (arguments_flag(arguments, "next")) {
         print_candidates(operands);
-        return STATUS_OK;
+        return EXIT_OK;
     }
     if (operands[0] == NULL || operands[1] != NULL) {
         g_set_error(error, USAGE_ERROR, 0, "name one shell: bash, zsh or fish");
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     int shell = word_find("completion", operands[0], SHELLS, error);
     if (shell < 0) {
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     fputs(SCRIPTS[shell], stdout);
-    return STATUS_OK;
+    return EXIT_OK;
 }
 
 const Subcommand SUBCOMMAND_COMPLETION = {

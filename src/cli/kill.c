@@ -36,19 +36,19 @@ static int run(const Arguments *arguments, GError **error)
     if (*apps == NULL) {
         g_set_error(error, USAGE_ERROR, 0,
                     "name an application to kill, from those in `weft apps`");
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     g_autoptr(Remote) remote = remote_open(arguments, error);
     if (remote == NULL) {
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
     json_auto_t *results = arguments_flag(arguments, "json") ? json_array() : NULL;
-    int status = STATUS_OK;
+    int status = EXIT_OK;
     for (; *apps != NULL; apps++) {
         g_autoptr(GError) failure = NULL;
         if (!kill_app(remote, *apps, results, &failure)) {
             message_print("%s", failure->message);
-            status = MAX(status, failure->domain == USAGE_ERROR ? STATUS_USAGE : STATUS_FAILED);
+            status = MAX(status, failure->domain == USAGE_ERROR ? EXIT_USAGE : EXIT_FAILED);
         }
     }
     if (results != NULL) {

@@ -219,10 +219,10 @@ static int run(const Arguments *arguments, GError **error)
     Request request = {NULL, arguments, operands + (operands[0] != NULL), arena};
     const Action *action = find_action(operands[0] != NULL ? operands[0] : "list", error);
     if (action == NULL || !check_usage(action, &request, error)) {
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     g_autoptr(Remote) remote = request.remote = remote_open(arguments, error);
-    return remote != NULL && action->run(&request, error) ? STATUS_OK : STATUS_FAILED;
+    return remote != NULL && action->run(&request, error) ? EXIT_OK : EXIT_FAILED;
 }
 
 const Subcommand SUBCOMMAND_LABELS = {

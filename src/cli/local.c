@@ -181,20 +181,20 @@ static int run(const Arguments *arguments, GError **error)
     Local local = {0};
     g_autoptr(Arena) arena = arena_new();
     if (!read_shape(arguments, arena, &local.shape, error)) {
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     /* Freed last, so that its loop keeps a second Ctrl-C from cutting the clean-up short. */
     g_autoptr(Remote) remote = NULL;
     g_autoptr(Place) place = place_claim(error);
     if (place == NULL) {
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
     g_autoptr(Site) site = local.site = site_write(place_directory(place), &local.shape, error);
     if (site == NULL) {
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
     remote = local.remote = remote_open_directory(site_conf(site), error);
-    return remote != NULL && serve(&local, place, error) ? STATUS_OK : STATUS_FAILED;
+    return remote != NULL && serve(&local, place, error) ? EXIT_OK : EXIT_FAILED;
 }
 
 const Subcommand SUBCOMMAND_LOCAL = {

@@ -68,7 +68,7 @@ static int show(const Arguments *arguments, Wish *wish, Page *page, GError **err
     g_autoptr(Remote) remote = app_open(arguments, &wish->app, error);
     bool is_whole = true;
     if (remote == NULL || !reading_run(remote, wish, page, &is_whole, error)) {
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
     if (page->failure == EPIPE) {
         signal(SIGPIPE, SIG_DFL); /* as any filter ends when its reader has had enough */
@@ -78,7 +78,7 @@ static int show(const Arguments *arguments, Wish *wish, Page *page, GError **err
         g_set_error(error, WEFT_ERROR, ERROR_SYSTEM, "cannot write the output: %s",
                     g_strerror(page->failure));
     }
-    return is_whole && page->failure == 0 ? STATUS_OK : STATUS_FAILED;
+    return is_whole && page->failure == 0 ? EXIT_OK : EXIT_FAILED;
 }
 
 static int run(const Arguments *arguments, GError **error)
@@ -89,7 +89,7 @@ static int run(const Arguments *arguments, GError **error)
     Wish wish = {.selection = {.ids = ids, .numbers = numbers, .patterns = patterns}};
     Page page = {.out = stdout, .escapes = isatty(STDOUT_FILENO), .tail_lines = -1};
     int status = read_options(arguments, &wish, &page, error) ? show(arguments, &wish, &page, error)
-                                                              : STATUS_USAGE;
+                                                              : EXIT_USAGE;
     page_clear(&page);
     return status;
 }

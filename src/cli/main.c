@@ -63,19 +63,18 @@ static int run_subcommand(const Subcommand *subcommand, int argc, char **argv, G
     g_autoptr(Arguments) arguments =
         arguments_parse(argc, argv, options, subcommand->operands_are_command, error);
     if (arguments == NULL) {
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     if (arguments_flag(arguments, OPTION_HELP.name)) {
         print_help(subcommand, options);
-        return STATUS_OK;
+        return EXIT_OK;
     }
     const char *operand = arguments_operands(arguments)[0];
     if (operand != NULL && subcommand->operands == NULL) {
         g_set_error(error, USAGE_ERROR, 0, "\"%s\" is not an option", operand);
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
-    return log_set_level_from_environment(error) ? subcommand->run(arguments, error)
-                                                 : STATUS_FAILED;
+    return log_set_level_from_environment(error) ? subcommand->run(arguments, error) : EXIT_FAILED;
 }
 
 static int run_and_report(const Subcommand *subcommand, int argc, char **argv)
@@ -85,7 +84,7 @@ static int run_and_report(const Subcommand *subcommand, int argc, char **argv)
     if (error != NULL && error->domain == USAGE_ERROR) {
         const char *joint = g_str_has_suffix(error->message, "?") ? " See" : "; see";
         message_print("%s%s `weft %s --help`", error->message, joint, subcommand->name);
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     if (error != NULL) {
         message_print("%s", error->message);
@@ -120,22 +119,22 @@ static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {
         print_overview(stderr);
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     move_name_first(argc, argv);
     if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
         print_overview(stdout);
-        return STATUS_OK;
+        return EXIT_OK;
     }
     if (g_strv_contains((const char *[]){"--version", "version", NULL}, argv[1])) {
         puts("weft " WEFT_VERSION);
-        return STATUS_OK;
+        return EXIT_OK;
     }
     g_autoptr(GError) error = NULL;
     const Subcommand *subcommand = subcommand_find(argv[1], &error);
     if (subcommand == NULL) {
         message_print("%s", error->message);
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     return run_and_report(subcommand, argc - 1, argv + 1);
 }
@@ -159,7 +158,7 @@ int main(int argc, char **argv)
     int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         message_print("cannot write to standard output");
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
     return status;
 }

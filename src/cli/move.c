@@ -55,13 +55,13 @@ static int run(const Arguments *arguments, GError **error)
     if (g_strv_length((char **)operands) != 2) {
         g_set_error(error, USAGE_ERROR, 0,
                     "name an application and a queue, as in `weft move 7 etl`");
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     g_autoptr(Remote) remote = remote_open(arguments, error);
     AppId app;
     bool moved = remote != NULL && app_find(remote, operands[0], &app, error) &&
                  move(remote, app, operands[1], arguments_flag(arguments, "json"), error);
-    return moved ? STATUS_OK : STATUS_FAILED;
+    return moved ? EXIT_OK : EXIT_FAILED;
 }
 
 const Subcommand SUBCOMMAND_MOVE = {

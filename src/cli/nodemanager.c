@@ -30,7 +30,7 @@ static int run(const Arguments *arguments, GError **error)
 {
     g_autoptr(Conf) conf = daemon_prepare(arguments, ROLE_NODEMANAGER, error);
     if (conf == NULL) {
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
     g_autoptr(Loop) loop = loop_new();
     g_autoptr(Supervisor) supervisor = supervisor_new(loop);
@@ -39,15 +39,15 @@ static int run(const Arguments *arguments, GError **error)
     loop_on_termination(loop, on_signal, &nm);
     nm = nm_new(loop, conf, on_stopped, &ending, error);
     if (nm == NULL) {
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
     supervisor_report_ready(supervisor);
     loop_run(loop);
     if (ending.error != NULL) {
         g_propagate_error(error, ending.error);
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
-    return STATUS_OK;
+    return EXIT_OK;
 }
 
 const Subcommand SUBCOMMAND_NODEMANAGER = {

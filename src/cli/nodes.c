@@ -189,13 +189,13 @@ static int run(const Arguments *arguments, GError **error)
 {
     g_autoptr(Remote) remote = remote_open(arguments, error);
     if (remote == NULL) {
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
     g_autoptr(Arena) arena = arena_new();
     Pb__NodesRequest *every_state = proto_new(arena, nodes_request);
     Pb__NodesReply *reply = remote_call(remote, arena, "getClusterNodes", every_state, error);
     if (reply == NULL) {
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
     if (reply->n_nodes > 0) {
         qsort(reply->nodes, reply->n_nodes, sizeof *reply->nodes, compare_nodes);
@@ -211,7 +211,7 @@ static int run(const Arguments *arguments, GError **error)
     } else {
         message_print("no node has registered; start one with `weft nodemanager`");
     }
-    return STATUS_OK;
+    return EXIT_OK;
 }
 
 const Subcommand SUBCOMMAND_NODES = {

@@ -82,19 +82,19 @@ static int run(const Arguments *arguments, GError **error)
         if (remote != NULL && error_code(*error) == ERROR_NOT_FOUND) {
             g_prefix_error(error, "only Weft's ResourceManager tells its plans: ");
         }
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
     const json_t *report = json_object_get(reply, "preemption");
     if (!json_is_object(report)) {
         g_set_error(error, WEFT_ERROR, ERROR_FAILED, "the ResourceManager sent no report");
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
     if (arguments_flag(arguments, "json")) {
         print_json(report);
     } else {
         print_report(report);
     }
-    return STATUS_OK;
+    return EXIT_OK;
 }
 
 const Subcommand SUBCOMMAND_PREEMPTION = {

@@ -44,7 +44,7 @@ static int run(const Arguments *arguments, GError **error)
     g_autoptr(Remote) remote = remote_open(arguments, error);
     g_autoptr(QueueTree) tree = remote != NULL ? queue_tree_fetch(remote, error) : NULL;
     if (tree == NULL) {
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
     /* Hadoop's ResourceManager has neither of these. */
     json_auto_t *labelled = rest_get(remote, "weft/partitions", NULL);
@@ -61,7 +61,7 @@ static int run(const Arguments *arguments, GError **error)
         view_partition_queues(partitions);
         print_protections(preemption);
     }
-    return STATUS_OK;
+    return EXIT_OK;
 }
 
 const Subcommand SUBCOMMAND_QUEUES = {

@@ -32,18 +32,18 @@ static int run(const Arguments *arguments, GError **error)
 {
     g_autoptr(Conf) conf = daemon_prepare(arguments, ROLE_RESOURCEMANAGER, error);
     if (conf == NULL || !check_store(conf, error)) {
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
     g_autoptr(Loop) loop = loop_new();
     loop_on_termination(loop, on_signal, loop);
     g_autoptr(Supervisor) supervisor = supervisor_new(loop);
     g_autoptr(RmDaemon) daemon = rm_daemon_new(loop, conf, error);
     if (daemon == NULL) {
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
     rm_daemon_when_serving(daemon, on_serving, supervisor);
     loop_run(loop);
-    return rm_daemon_check(daemon, error) ? STATUS_OK : STATUS_FAILED;
+    return rm_daemon_check(daemon, error) ? EXIT_OK : EXIT_FAILED;
 }
 
 const Subcommand SUBCOMMAND_RESOURCEMANAGER = {

@@ -238,7 +238,7 @@ static void kill_application(Run *run, const char *cause)
     }
 }
 
-/* If the application is over, says why and is the exit status; otherwise it is STATUS_OK. */
+/* If the application is over, says why and is the exit status; otherwise it is EXIT_OK. */
 static int explain_end(Run *run)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -250,10 +250,10 @@ static int explain_end(Run *run)
             run->console,
             "the ResourceManager has forgotten %s, as it does when it restarts without recovery",
             app.text);
-        return STATUS_RUN_FAILED;
+        return EXIT_RUN_FAILED;
     }
     if (report == NULL || !report_app_is_over(report)) {
-        return STATUS_OK;
+        return EXIT_OK;
     }
     bool killed = report->state == PB__APP_STATE__APP_KILLED;
     console_say(run->console, "%s %s\n%s", app.text, killed ? "was killed" : "failed",
@@ -261,15 +261,15 @@ static int explain_end(Run *run)
     if (!killed && run->master == NULL) {
         console_say(run->console, "`weft queues` shows the queues, and --queue chooses one");
     }
-    return killed ? STATUS_KILLED : STATUS_RUN_FAILED;
+    return killed ? EXIT_KILLED : EXIT_RUN_FAILED;
 }
 
 /* Explains why the run cannot go on, sees that the application ends, and is the exit status. */
 static int give_up(Run *run, const GError *cause)
 {
     client_set_patience(run->remote->client, patience_of_command(run->remote->conf));
-    int status = run->submitted && check_goes_on(run, NULL) ? explain_end(run) : STATUS_OK;
-    if (status != STATUS_OK) {
+    int status = run->submitted && check_goes_on(run, NULL) ? explain_end(run) : EXIT_OK;
+    if (status != EXIT_OK) {
         return status;
     }
     if (run->signal_number == 0 && console_failure(run->console) != EPIPE) {
@@ -280,13 +280,13 @@ static int give_up(Run *run, const GError *cause)
     if (run->submitted) {
         kill_application(run, run->signal_number != 0 ? "interrupted" : cause->message);
     }
-    return STATUS_RUN_FAILED;
+    return EXIT_RUN_FAILED;
 }
 
 static int run_to_end(Run *run)
 {
     g_autoptr(GError) error = NULL;
-    int status = STATUS_OK;
+    int status = EXIT_OK;
     if (!choose_id(run, &error) || !submit(run, &error) || !become_master(run, &error) ||
         !run_tasks(run, &status, &error)) {
         status = give_up(run, error);
@@ -294,7 +294,7 @@ static int run_to_end(Run *run)
     while (console_backlog(run->console) > 0 && run->signal_number == 0) {
         loop_step(run->remote->loop);
     }
-    return status == STATUS_OK && console_failure(run->console) != 0 ? STATUS_RUN_FAILED : status;
+    return status == EXIT_OK && console_failure(run->console) != 0 ? EXIT_RUN_FAILED : status;
 }
 
 /* *signal_number becomes the signal that cut the run short, or 0. */
@@ -303,12 +303,12 @@ static int run_plan(const Arguments *arguments, Plan *plan, Arena *arena, int *s
 {
     g_autoptr(Remote) remote = remote_open(arguments, error);
     if (remote == NULL) {
-        return STATUS_RUN_FAILED;
+        return EXIT_RUN_FAILED;
     }
     FsAccess access = remote_fs_access(remote);
     if (!plan_find_urls(plan, arguments, &access, arena, error) ||
         !plan_get_tokens(plan, arguments, remote, arena, error)) {
-        return STATUS_RUN_FAILED;
+        return EXIT_RUN_FAILED;
     }
     g_autoptr(Console) console = console_new(remote->loop);
     int64_t now = loop_now(remote->loop);
@@ -333,7 +333,7 @@ static int run(const Arguments *arguments, GError **error)
     g_autoptr(Arena) arena = arena_new();
     Plan plan;
     if (!plan_read(arguments, arena, &plan, error)) {
-        return STATUS_RUN_FAILED;
+        return EXIT_RUN_FAILED;
     }
     int signal_number = 0;
     int status = run_plan(arguments, &plan, arena, &signal_number, error);

@@ -261,7 +261,7 @@ static int run(const Arguments *arguments, GError **error)
     for (size_t i = 0; is_played && i < study.count; i++) {
         is_played = play(&study, i, workload, options, error);
     }
-    return is_played && report(arguments, &study, error) ? STATUS_OK : STATUS_FAILED;
+    return is_played && report(arguments, &study, error) ? EXIT_OK : EXIT_FAILED;
 }
 
 const Subcommand SUBCOMMAND_SIMULATE = {

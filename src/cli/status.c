@@ -96,7 +96,7 @@ static int run(const Arguments *arguments, GError **error)
     g_autoptr(Remote) remote = app_open(arguments, &id, error);
     const Pb__AppReport *app = remote != NULL ? remote_app_report(remote, arena, id, error) : NULL;
     if (app == NULL) {
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
     HostPort web = rest_address(remote);
     Dossier dossier = {
@@ -115,7 +115,7 @@ static int run(const Arguments *arguments, GError **error)
         dossier_print(&dossier, arguments_flag(arguments, "all"));
     }
     json_decref(dossier.reasons);
-    return is_whole ? STATUS_OK : STATUS_FAILED;
+    return is_whole ? EXIT_OK : EXIT_FAILED;
 }
 
 const Subcommand SUBCOMMAND_STATUS = {

@@ -5,9 +5,9 @@
 
 /* Exit statuses. `weft run` also passes on its containers'. */
 enum {
-    STATUS_OK = 0,
-    STATUS_FAILED = 1,
-    STATUS_USAGE = 2,
+    EXIT_OK = 0,
+    EXIT_FAILED = 1,
+    EXIT_USAGE = 2,
 };
 
 /* The words that a value or an operand may be. An array of these ends with a zeroed one. */

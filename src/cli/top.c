@@ -126,7 +126,7 @@ static void look_again(Top *top, GError **trouble)
     while (!g_atomic_int_get(&look.is_done)) {
         if (!show_for(top, SLOW_LOOK_MS, &look.is_done)) {
             screen_leave();
-            _exit(STATUS_OK);
+            _exit(EXIT_OK);
         }
         if (top->view.trouble == NULL) {
             top->view.trouble = "the ResourceManager is slow to answer";
@@ -199,14 +199,14 @@ static int run(const Arguments *arguments, GError **error)
     int interval = DEFAULT_INTERVAL_SECONDS;
     if (choice == NULL ||
         !arguments_number(arguments, "interval", 1, MAX_INTERVAL_SECONDS, &interval, error)) {
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     g_autoptr(KnownIds) known = terminal_is_output() ? known_ids_new() : NULL;
     g_autoptr(Remote) remote = remote_open(arguments, error);
     Top top = {remote, choice, known, interval, .view.order = (Order)order};
     bool shown = remote != NULL && show(&top, arguments, error);
     snapshot_clear(&top.snapshot);
-    return shown ? STATUS_OK : STATUS_FAILED;
+    return shown ? EXIT_OK : EXIT_FAILED;
 }
 
 const Subcommand SUBCOMMAND_TOP = {

@@ -180,21 +180,21 @@ static int run(const Arguments *arguments, GError **error)
     Trace trace = {.interval_ms = DEFAULT_INTERVAL_MS};
     if (!read_span(arguments, "watch", &trace.watch_ms, error) ||
         !read_span(arguments, "every", &trace.interval_ms, error)) {
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     if (trace.watch_ms == 0 && arguments_text(arguments, "every", NULL) != NULL) {
         g_set_error(error, USAGE_ERROR, 0, "--every needs --watch");
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     trace.since = trace.watch_ms > 0 ? clock_wall_ms() : 0;
     if (!arguments_time(arguments, "since", &trace.since, error)) {
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     g_autoptr(Recording) recording = recording_new();
     g_autoptr(Remote) remote = remote_open(arguments, error);
     trace.recording = recording;
     trace.remote = remote;
-    return remote != NULL && record(&trace, error) ? STATUS_OK : STATUS_FAILED;
+    return remote != NULL && record(&trace, error) ? EXIT_OK : EXIT_FAILED;
 }
 
 const Subcommand SUBCOMMAND_TRACE = {

@@ -150,19 +150,19 @@ static int run(const Arguments *arguments, GError **error)
     g_autoptr(AppChoice) choice = app_choice_read(arguments, error);
     if (choice == NULL || !arguments_time(arguments, "since", &since, error) ||
         !arguments_time(arguments, "until", &until, error)) {
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     int64_t now = clock_wall_ms();
     if (since >= MIN(until, now)) {
         g_set_error(error, USAGE_ERROR, 0, "--since must be in the past, and before --until");
-        return STATUS_USAGE;
+        return EXIT_USAGE;
     }
     g_autoptr(Ledger) ledger = ledger_new(since, MIN(until, now), now);
     g_autoptr(Remote) remote = remote_open(arguments, error);
     return remote != NULL &&
                    report(remote, choice, ledger, arguments_flag(arguments, "json"), error)
-               ? STATUS_OK
-               : STATUS_FAILED;
+               ? EXIT_OK
+               : EXIT_FAILED;
 }
 
 const Subcommand SUBCOMMAND_USAGE = {

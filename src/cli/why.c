@@ -31,10 +31,10 @@ static int run(const Arguments *arguments, GError **error)
     g_autoptr(Remote) remote = app_open(arguments, &id, error);
     json_auto_t *app = remote != NULL ? waits_fetch(remote, id, error) : NULL;
     if (app == NULL) {
-        return STATUS_FAILED;
+        return EXIT_FAILED;
     }
     (arguments_flag(arguments, "json") ? print_json : print_reasons)(app);
-    return STATUS_OK;
+    return EXIT_OK;
 }
 
 const Subcommand SUBCOMMAND_WHY = {

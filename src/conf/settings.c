@@ -15,10 +15,10 @@ static const SettingRow ROWS[SETTING_COUNT] = {
 #define AREA .roles = ROLE_ALL
 #include "conf/settings/aggregated.def"
 #include "conf/settings/common.def"
-#include "conf/settings/web.def"
 #include "conf/settings/filesystem.def"
 #include "conf/settings/kerberos.def"
 #include "conf/settings/rpc.def"
+#include "conf/settings/web.def"
 #undef AREA
 #define AREA .roles = ROLE_NODEMANAGER
 #include "conf/settings/health.def"

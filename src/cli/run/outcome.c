@@ -37,7 +37,7 @@ int outcome_status(int exit_status)
     if (exit_status >= 0 && exit_status <= 255) {
         return exit_status;
     }
-    return kill_reason(exit_status) != NULL ? STATUS_KILLED : STATUS_RUN_FAILED;
+    return kill_reason(exit_status) != NULL ? EXIT_KILLED : EXIT_RUN_FAILED;
 }
 
 /* Hadoop goes on with a dump of the processes, or with a stack trace. */

@@ -5,8 +5,8 @@
 
 /* The statuses of `weft run` that are not a container's own, as `env` and the shells have them. */
 enum {
-    STATUS_RUN_FAILED = 125,
-    STATUS_KILLED = 128 + 9,
+    EXIT_RUN_FAILED = 125,
+    EXIT_KILLED = 128 + 9,
 };
 
 /* The status with which to exit, for a container's exit status in YARN. */

@@ -117,7 +117,7 @@ static int judge(const Task *task, char **failure)
     if (ran && task->output_error != NULL) {
         console_say(console, "%soutput of %s may be missing: %s", task->label,
                     container_id_text(task->id).text, task->output_error);
-        return status != 0 ? status : STATUS_RUN_FAILED;
+        return status != 0 ? status : EXIT_RUN_FAILED;
     }
     return status;
 }
