@@ -147,7 +147,7 @@ static void move_all_aside(const NodeManager *nm, const char *root)
         g_autofree char *path = g_build_filename(root, OURS[i], NULL);
         g_autofree char *aside =
             g_strdup_printf("%s" DISCARDED "%" G_GINT64_FORMAT, path, nm->start_time);
-        if (rename(path, aside) != 0 && errno != ENOENT) {
+        if (rename(path, aside) != 0 && errno != ENOENT && errno != ENOTDIR) {
             log_warn("Cannot move %s aside: %m", path);
         }
     }

@@ -108,6 +108,23 @@ static bool accept_registration(Reporter *reporter, const Pb__RegisterNodeReply 
     return true;
 }
 
+static void explain_failed_registration(const Reporter *reporter, GError **error)
+{
+    if (!retry_applies(*error)) {
+        g_prefix_error(error, "cannot register with the ResourceManager at %s: ",
+                       host_port_text(client_address(reporter->client)).text);
+        return;
+    }
+    g_autoptr(GArray) addresses = retry_addresses(reporter->nm->conf, SETTING_RM_TRACKER_ADDRESS);
+    if (addresses->len > 1) {
+        g_autofree char *where = retry_addresses_text(addresses);
+        g_prefix_error(error, "no ResourceManager is active at %s; the last try: ", where);
+    } else { /* the message begins with the address */
+        g_prefix_error(error, "cannot register with the ResourceManager at ");
+    }
+    error_advise(error, "start it, or correct %s", setting_name(SETTING_RM_TRACKER_ADDRESS));
+}
+
 static void on_registered(const void *reply, const GError *failure, void *data)
 {
     Reporter *reporter = data;
@@ -117,13 +134,7 @@ static void on_registered(const void *reply, const GError *failure, void *data)
         timer_soon(reporter->timer); /* a node is given nothing before its first heartbeat */
         return;
     }
-    if (retry_applies(error)) { /* its message begins with the address */
-        g_prefix_error(&error, "cannot register with the ResourceManager at ");
-        error_advise(&error, "start it, or correct %s", setting_name(SETTING_RM_TRACKER_ADDRESS));
-    } else {
-        g_prefix_error(&error, "cannot register with the ResourceManager at %s: ",
-                       host_port_text(client_address(reporter->client)).text);
-    }
+    explain_failed_registration(reporter, &error);
     nm_give_up(reporter->nm, error);
 }
 

@@ -152,6 +152,16 @@ static const char *listening_advice(int cause)
     }
 }
 
+static bool fail_to_listen(const HostPort *address, GError **error)
+{
+    const char *advice = listening_advice(errno);
+    error_set_errno(error, "cannot listen on %s", host_port_text(address).text);
+    if (advice != NULL) {
+        error_advise(error, "%s", advice);
+    }
+    return false;
+}
+
 int net_listen(HostPort *address, GError **error)
 {
     SocketAddress resolved;
@@ -160,11 +170,7 @@ int net_listen(HostPort *address, GError **error)
     }
     int fd = open_listener(&resolved);
     if (fd < 0) {
-        const char *advice = listening_advice(errno);
-        error_set_errno(error, "cannot listen on %s", host_port_text(address).text);
-        if (advice != NULL) {
-            error_advise(error, "%s", advice);
-        }
+        fail_to_listen(address, error);
         return -1;
     }
     address->port = socket_address_numeric(&resolved).port;
@@ -178,8 +184,7 @@ bool net_check_listen(const HostPort *address, GError **error)
         return false;
     }
     int fd = open_bound(&resolved);
-    return (fd >= 0 && close(fd) == 0) ||
-           fail_errno(error, "cannot listen on %s", host_port_text(address).text);
+    return (fd >= 0 && close(fd) == 0) || fail_to_listen(address, error);
 }
 
 static bool has_interface(const SocketAddress *address)

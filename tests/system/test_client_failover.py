@@ -94,7 +94,7 @@ def test_with_none_active_it_gives_up_as_configured(new_cluster: Cluster, comman
     among(new_cluster, {"dead": new_cluster.port("dead")}, settings)
     complaint = new_cluster.weft(command, status=1).err
     assert new_cluster.address("dead") in complaint
-    assert command == "nodemanager" or "no ResourceManager is active at" in complaint
+    assert "no ResourceManager is active at" in complaint
 
 
 def test_a_command_waits_for_one_to_become_active(new_cluster: Cluster) -> None:
