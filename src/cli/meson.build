@@ -44,6 +44,7 @@ sources += files(
   'print.c',
   'queue_tree.c',
   'queues.c',
+  'refresh.c',
   'remote.c',
   'report.c',
   'resourcemanager.c',

@@ -144,6 +144,23 @@ void *remote_call(Remote *remote, Arena *arena, const char *method, const void *
     return reply;
 }
 
+bool remote_administer(Remote *remote, const char *method, const void *request, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Client) client =
+        client_for_admin(remote->loop, remote->resolver, remote->conf, remote->security);
+    g_autoptr(GError) cause = NULL;
+    if (client_call_and_wait(client, arena, method, request, &cause) != NULL) {
+        return true;
+    }
+    if (error_code(cause) == ERROR_UNREACHABLE) {
+        remote_explain_silence(remote, SETTING_RM_ADMIN_ADDRESS, cause, error);
+    } else {
+        g_propagate_error(error, g_steal_pointer(&cause));
+    }
+    return false;
+}
+
 static void set_true(void *flag)
 {
     *(bool *)flag = true;

@@ -34,6 +34,9 @@ FsAccess remote_fs_access(const Remote *remote);
 void *remote_call(Remote *remote, Arena *arena, const char *method, const void *request,
                   GError **error);
 
+/* The same on the administrators' port, for a method whose reply says nothing. */
+bool remote_administer(Remote *remote, const char *method, const void *request, GError **error);
+
 /* Sets ERROR_UNREACHABLE, with advice, for a call to the address in `setting` that was given up. */
 void remote_explain_silence(const Remote *remote, Setting setting, const GError *cause,
                             GError **error);

@@ -3,13 +3,28 @@
 #include "conf/spelling.h"
 
 const Subcommand *const SUBCOMMANDS[] = {
-    &SUBCOMMAND_LOCAL,       &SUBCOMMAND_RUN,        &SUBCOMMAND_TOP,
-    &SUBCOMMAND_APPS,        &SUBCOMMAND_STATUS,     &SUBCOMMAND_WHY,
-    &SUBCOMMAND_LOGS,        &SUBCOMMAND_KILL,       &SUBCOMMAND_MOVE,
-    &SUBCOMMAND_QUEUES,      &SUBCOMMAND_NODES,      &SUBCOMMAND_LABELS,
-    &SUBCOMMAND_PREEMPTION,  &SUBCOMMAND_USAGE,      &SUBCOMMAND_TRACE,
-    &SUBCOMMAND_CHECK,       &SUBCOMMAND_SIMULATE,   &SUBCOMMAND_RESOURCEMANAGER,
-    &SUBCOMMAND_NODEMANAGER, &SUBCOMMAND_COMPLETION, NULL,
+    &SUBCOMMAND_LOCAL,
+    &SUBCOMMAND_RUN,
+    &SUBCOMMAND_TOP,
+    &SUBCOMMAND_APPS,
+    &SUBCOMMAND_STATUS,
+    &SUBCOMMAND_WHY,
+    &SUBCOMMAND_LOGS,
+    &SUBCOMMAND_KILL,
+    &SUBCOMMAND_MOVE,
+    &SUBCOMMAND_QUEUES,
+    &SUBCOMMAND_NODES,
+    &SUBCOMMAND_LABELS,
+    &SUBCOMMAND_PREEMPTION,
+    &SUBCOMMAND_USAGE,
+    &SUBCOMMAND_TRACE,
+    &SUBCOMMAND_CHECK,
+    &SUBCOMMAND_REFRESH,
+    &SUBCOMMAND_SIMULATE,
+    &SUBCOMMAND_RESOURCEMANAGER,
+    &SUBCOMMAND_NODEMANAGER,
+    &SUBCOMMAND_COMPLETION,
+    NULL,
 };
 
 const Option OPTION_HELP = {"help", 'h', NULL, "print this help"};
@@ -36,6 +51,7 @@ static const struct {
     {"mv", "weft move"},
     {"submit", "weft run"},
     {"exec", "weft run"},
+    {"reload", "weft refresh"},
     {"start", "weft local"},
     {"nm", "weft nodemanager"},
     {"rm", "weft resourcemanager"},

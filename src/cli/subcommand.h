@@ -59,6 +59,7 @@ extern const Subcommand SUBCOMMAND_NODEMANAGER;
 extern const Subcommand SUBCOMMAND_NODES;
 extern const Subcommand SUBCOMMAND_PREEMPTION;
 extern const Subcommand SUBCOMMAND_QUEUES;
+extern const Subcommand SUBCOMMAND_REFRESH;
 extern const Subcommand SUBCOMMAND_RESOURCEMANAGER;
 extern const Subcommand SUBCOMMAND_RUN;
 extern const Subcommand SUBCOMMAND_SIMULATE;

@@ -4,23 +4,6 @@
 #include "proto/build.h"
 #include "proto/convert.h"
 
-static bool call(Remote *remote, Arena *arena, const char *method, const void *request,
-                 GError **error)
-{
-    g_autoptr(Client) client =
-        client_for_admin(remote->loop, remote->resolver, remote->conf, remote->security);
-    g_autoptr(GError) cause = NULL;
-    if (client_call_and_wait(client, arena, method, request, &cause) != NULL) {
-        return true;
-    }
-    if (error_code(cause) == ERROR_UNREACHABLE) {
-        remote_explain_silence(remote, SETTING_RM_ADMIN_ADDRESS, cause, error);
-    } else {
-        g_propagate_error(error, g_steal_pointer(&cause));
-    }
-    return false;
-}
-
 bool admin_add_labels(Remote *remote, const char *const *names, bool exclusive, GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -28,7 +11,7 @@ bool admin_add_labels(Remote *remote, const char *const *names, bool exclusive, 
     for (; *names != NULL; names++) {
         proto_append(arena, request, labels, label_to_proto(arena, *names, exclusive));
     }
-    return call(remote, arena, "addToClusterNodeLabels", request, error);
+    return remote_administer(remote, "addToClusterNodeLabels", request, error);
 }
 
 bool admin_remove_labels(Remote *remote, const char *const *names, GError **error)
@@ -37,7 +20,7 @@ bool admin_remove_labels(Remote *remote, const char *const *names, GError **erro
     Pb__RemoveLabelsRequest *request = proto_new(arena, remove_labels_request);
     request->names = (const char **)names;
     request->n_names = g_strv_length((char **)names);
-    return call(remote, arena, "removeFromClusterNodeLabels", request, error);
+    return remote_administer(remote, "removeFromClusterNodeLabels", request, error);
 }
 
 bool admin_set_labels(Remote *remote, const char *const *nodes, const char *const *labels,
@@ -56,7 +39,7 @@ bool admin_set_labels(Remote *remote, const char *const *nodes, const char *cons
         node->n_labels = g_strv_length((char **)labels);
         proto_append(arena, request, nodes, node);
     }
-    return call(remote, arena, "replaceLabelsOnNodes", request, error);
+    return remote_administer(remote, "replaceLabelsOnNodes", request, error);
 }
 
 const char *const *label_words(const char *const *words, Arena *arena)
