@@ -31,7 +31,7 @@ static const char SURROUNDINGS[] =
     ".TP\n.B weft\\-shim, weft\\-fetch, weft\\-upload, weft\\-services, weft\\-lookup\n"
     "Programs that the daemons run, and look for beside weft. They are not for use by hand.\n"
     ".SH SEE ALSO\n"
-    "The manual, which begins at " DOC_DIR "/README.md.\n";
+    "The manual, which begins at " DOC_DIR "/docs/README.md.\n";
 
 /* One line of plain text, which roff must take as it stands. */
 static void put_line(GString *page, const char *text)

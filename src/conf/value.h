@@ -43,7 +43,7 @@ typedef struct {
     const char *choices;  /* separated by "|" */
     int64_t min;
     int64_t max;            /* 0 for the type's own */
-    bool refresh;           /* whether `yarn rmadmin` can change it in a running ResourceManager */
+    bool refresh;           /* whether `weft refresh` can change it in a running ResourceManager */
     bool takes_time_unit;   /* for milliseconds: whether "15m" and the like may be written */
     bool in_scheduler_file; /* Capacity's alone; capacity-scheduler.xml may set it too */
     bool fair_only;         /* whether only the Fair Scheduler reads it */
