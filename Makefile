@@ -9,7 +9,7 @@ SEEDS ?= 100000
 FIRST_SEED ?= 1
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Dc_args=-fno-sanitize-recover=all
 
-.PHONY: all zookeeper-sasl install deb dist demo test test-browser sanitize test-sanitize fuzz fuzz-long chaos seeds lint format docs interop bench bench-node bench-engine clean
+.PHONY: all zookeeper-sasl install deb dist demo test test-install test-browser sanitize test-sanitize fuzz fuzz-long chaos seeds lint format docs interop bench bench-node bench-engine clean
 
 all: build/build.ninja
 	ninja -C build
@@ -46,6 +46,11 @@ demo: all
 test: all
 	scripts/install-packages test
 	scripts/run-tests build
+
+test-install: deb dist
+	scripts/install-packages machines
+	tests/interop/cluster/run build-packages/weft_$(VERSION)_*.deb
+	tests/interop/cluster/newcomer
 
 test-browser: all
 	scripts/install-packages browser

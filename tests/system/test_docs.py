@@ -51,6 +51,12 @@ ELSEWHERE = {
     "spark-submit": ("tests/interop/jobs/jobs.py", "def spark_labels"),
 }
 
+# The pages that need machines of their own, and what follows them there.
+FOLLOWED = {
+    "docs/installing.md": "tests/interop/cluster/run",
+    "docs/cluster.md": "tests/interop/cluster/run",
+}
+
 # Nothing else is started, so that a page cannot have this test install or remove things.
 PROGRAMS = {"weft", "cd", "curl", "keytool"}
 
@@ -313,7 +319,7 @@ def gather_scenes() -> dict[str, tuple[Page, list[Command]]]:
     scenes: dict[str, tuple[Page, list[Command]]] = {}
     for page in PAGES:
         for command in page.commands():
-            if not command.line.startswith(tuple(ELSEWHERE)):
+            if page.name not in FOLLOWED and not command.line.startswith(tuple(ELSEWHERE)):
                 section = f"{page.name}#{command.section}"
                 place = section if section in STAGES else page.name
                 scenes.setdefault(place, (page, []))[1].append(command)
@@ -355,6 +361,8 @@ def test_the_tables_here_are_current() -> None:
     for beginning, (runner, words) in ELSEWHERE.items():
         assert any(line.startswith(beginning) for line in lines), f"no page has {beginning}"
         assert words in (ROOT / runner).read_text(), f"{runner} no longer runs {beginning}"
+    for name, runner in FOLLOWED.items():
+        assert f'read_blocks("{Path(name).name}")' in (ROOT / runner).read_text()
     assert STAGES.keys() <= SCENES.keys()
 
 
