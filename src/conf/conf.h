@@ -6,10 +6,12 @@
  * what a getter returns lives as long as the Conf. A refresh loads a new one.
  *
  *   settings                     the table: each setting's name, type, default and help
+ *   load                         which files are read, and in which layers
  *   file, xml_tree, xml_file     a file's bytes, its elements, and its <property> entries
  *   properties                   those in layers, with final names and ${variables}
  *   value, reader                a text as a row's type, and a finding if it is none
  *   findings                     errors and warnings, each with its file and line
+ *   advice                       what to do about a failure, where a setting is the way out
  *   resources, managers,         settings that have a type, a ResourceManager's id or a script in
  *   health_scripts               their names
  *   gaps, unread, spelling       what is set, and which Weft lacks, ignores or cannot make out

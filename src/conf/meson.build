@@ -7,6 +7,7 @@ sources += files(
   'findings.c',
   'gaps.c',
   'health_scripts.c',
+  'load.c',
   'managers.c',
   'programs.c',
   'properties.c',
