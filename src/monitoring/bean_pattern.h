@@ -1,6 +1,7 @@
 /*
  * JMX's patterns for the names of beans, such as "Hadoop:service=*,name=Rpc*" and
  * "Hadoop:q0=root,*".
+ *
  * `*` and `?` are wildcards in the domain and in values, a lone `*` admits further keys, and the
  * order of the keys does not count.
  */

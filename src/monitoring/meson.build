@@ -5,4 +5,5 @@ sources += files(
   'conf_page.c',
   'process.c',
   'prometheus.c',
+  'rpc_ports.c',
 )

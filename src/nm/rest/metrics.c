@@ -3,6 +3,7 @@
 #include "monitoring/conf_page.h"
 #include "monitoring/process.h"
 #include "monitoring/prometheus.h"
+#include "monitoring/rpc_ports.h"
 #include "nm/monitor.h"
 #include "nm/registry.h"
 #include "nm/reporter.h"

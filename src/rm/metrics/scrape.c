@@ -1,4 +1,5 @@
 /* /metrics. The cluster's figures come at once; then each family of the queues', in slices. */
+#include "monitoring/process.h"
 #include "monitoring/prometheus.h"
 #include "rm/metrics/metrics.h"
 #include "rm/metrics/waits.h"

@@ -1,7 +1,7 @@
 /* What /metrics and /jmx both read. */
 #pragma once
 
-#include "monitoring/process.h"
+#include "monitoring/rpc_ports.h"
 #include "rm/context.h"
 
 /* Those that are open. Returns how many. */
