@@ -237,6 +237,16 @@ bool link_look(Link *link, GPtrArray *looks, GError **error)
     return true;
 }
 
+GPtrArray *link_list_grandchildren(Link *link, const Look *parent, GError **error)
+{
+    g_autoptr(GPtrArray) looks = looks_new();
+    for (guint i = 0; i < parent->children->len; i++) {
+        g_autofree char *path = g_strconcat(parent->path, "/", parent->children->pdata[i], NULL);
+        looks_add(looks, LOOK_AT_CHILDREN, path);
+    }
+    return link_look(link, looks, error) ? g_steal_pointer(&looks) : NULL;
+}
+
 /* ---- Writing ---- */
 
 static void on_written(int result, const void *data)

@@ -55,6 +55,9 @@ GBytes *look_record(const Look *look);
 /* Answers them all. A znode that does not exist is no error. */
 bool link_look(Link *link, GPtrArray *looks, GError **error);
 
+/* Lists the children of each child of `parent`, in their order. NULL on failure. */
+GPtrArray *link_list_grandchildren(Link *link, const Look *parent, GError **error);
+
 /* ---- Writing ---- */
 
 /* These give ZooKeeper's own result. `culprit` is the operation that it is about. */

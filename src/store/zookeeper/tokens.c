@@ -35,12 +35,8 @@ static bool list_tokens(ZkStore *self, int split, Arena *arena, GPtrArray *looks
         take_tokens(self, root, "", split, arena, looks, records);
         return true;
     }
-    g_autoptr(GPtrArray) parents = looks_new();
-    for (guint i = 0; i < root->children->len; i++) {
-        looks_add(parents, LOOK_AT_CHILDREN,
-                  arena_printf(arena, "%s/%s", root->path, (char *)root->children->pdata[i]));
-    }
-    if (!link_look(self->link, parents, error)) {
+    g_autoptr(GPtrArray) parents = link_list_grandchildren(self->link, root, error);
+    if (parents == NULL) {
         return false;
     }
     for (guint i = 0; i < parents->len; i++) {
