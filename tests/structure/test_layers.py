@@ -7,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 
-# From the bottom up. A folder uses only those in earlier rows. Some do not exist yet.
+# From the bottom up. A folder uses only those in earlier rows.
 ROWS = [
     ["core"],
     ["model"],

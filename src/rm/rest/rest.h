@@ -1,9 +1,17 @@
 /*
  * The ResourceManager's REST API: see docs/rest.md.
  *
- * rest.c has every route with its access rule, and internal.h says which file has each handler.
+ * rest.c has every route with its access rule, and internal.h says which file has each handler:
+ *
+ *   the cluster    overview, nodes, draining, tokens
+ *   applications   apps, attempts, actions, timeline, why
+ *   queues         scheduler, queue_access, activities, preemption
+ *   labels         labels, label_changes, partitions
+ *
  * Beside the handlers:
  *
+ *   subjects             who sends a request, and what its path names
+ *   held_reply           replies that wait for the store
  *   app_view, queue_view, fair_view, health, amounts   parts of replies, in Hadoop's fields
  *   node_list            a reply with an item for each node
  *   fields, submission   reading bodies

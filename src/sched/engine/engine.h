@@ -8,9 +8,11 @@
  *   bid, shape             that demand in one partition, and grouped by what would meet it
  *   partition, relabel     whose capacity a node is, and changes of that
  *   room, place, pool      what the nodes have free: by host and rack, and by their labels
- *   ledger                 what everyone holds
+ *   room_tree              the search among those
+ *   ledger, share          what everyone holds, and a queue's part as fractions
  *   order                  who is next
  *   admission, placement   whether a bid may be served, and where
+ *   choice                 in which partition, if several could
  *   reservation, eviction  nodes that are kept for an ask, and who is to be killed there
  *   grant                  the loop that joins them
  *

@@ -2,7 +2,8 @@
  * The web UI: its files, and the compact replies that its pages poll. Those are for the pages of
  * the same build alone, and may change with them. Each handler is an HttpStep.
  *
- * Each reply has a file of its name, and rows.c what they share. The pages themselves are in web/.
+ *   summary, apps, containers, nodes, queues   one reply each; `rows` is what they share
+ *   files                                      serves the pages, which are in web/
  */
 #pragma once
 
