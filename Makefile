@@ -9,7 +9,7 @@ SEEDS ?= 100000
 FIRST_SEED ?= 1
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Dc_args=-fno-sanitize-recover=all
 
-.PHONY: all zookeeper-sasl install deb dist demo test test-install test-browser sanitize test-sanitize fuzz fuzz-long chaos seeds lint format docs interop bench bench-node bench-engine clean
+.PHONY: all zookeeper-sasl install deb dist demo test test-install test-browser coverage sanitize test-sanitize fuzz fuzz-long chaos seeds lint format docs interop bench bench-node bench-engine clean
 
 all: build/build.ninja
 	ninja -C build
@@ -55,6 +55,15 @@ test-install: deb dist
 test-browser: all
 	scripts/install-packages browser
 	tests/browser/run
+
+coverage: build-coverage/build.ninja
+	ninja -C build-coverage
+	scripts/install-packages test coverage
+	scripts/coverage build-coverage
+
+build-coverage/build.ninja:
+	scripts/install-packages build
+	meson setup build-coverage -Doptimization=0 -Db_coverage=true
 
 # One build with clang serves the sanitizers and the fuzzer.
 sanitize: build-sanitize/build.ninja
@@ -112,4 +121,4 @@ bench-engine: all
 	build/bench-engine simulation
 
 clean:
-	rm -rf build build-sanitize build-packages
+	rm -rf build build-coverage build-sanitize build-packages
