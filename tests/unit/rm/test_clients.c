@@ -52,6 +52,25 @@ TEST(submit, a_bad_spec_is_refused_and_leaves_nothing)
     assert_refused(site, spec, ERROR_BAD_ASK, "Invalid resource request");
 }
 
+TEST(submit, tags_are_few_short_and_printable)
+{
+    g_autoptr(Site) site = site_new();
+    site_start(site, PAIRS("yarn.resourcemanager.application.max-tags", "2",
+                           "yarn.resourcemanager.application.max-tag.length", "5"));
+    Pb__AppSpec *spec = site_new_spec(site);
+    spec->tags = (const char *[]){"one", "two", "three"};
+    spec->n_tags = 3;
+    assert_refused(site, spec, ERROR_FAILED, "at most 2 tags");
+    spec->n_tags = 2;
+    spec->tags[1] = "eleven";
+    assert_refused(site, spec, ERROR_FAILED, "a tag is longer");
+    spec->tags[1] = "a\tb";
+    assert_refused(site, spec, ERROR_FAILED, "not printable ASCII");
+    spec->tags[1] = "seven";
+    g_assert_true(site_submit(site, spec));
+    g_assert_cmpuint(site_report(site, spec->app)->n_tags, ==, 2);
+}
+
 TEST(reports, show_a_stranger_only_the_outline)
 {
     g_autoptr(Site) site = site_new();

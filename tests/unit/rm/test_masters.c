@@ -90,6 +90,23 @@ TEST(allocate, an_unmanaged_master_that_keeps_containers_may_return_and_begin_ag
     }
 }
 
+TEST(allocate, a_master_that_returns_is_given_the_containers_that_were_kept)
+{
+    g_autoptr(Site) site = patient_site();
+    site_add_node(site, NODE);
+    Pb__AppSpec *spec = site_new_spec(site);
+    proto_set(spec, keep_containers, true);
+    site_submit(site, spec);
+    const Pb__Token *token = site_report(site, spec->app)->master_token;
+    g_assert_nonnull(site_call_as_master(site, token, "registerApplicationMaster", NULL));
+    const Pb__ContainerId *id = site_allocate(site, token, 0, 1)->granted[0]->id;
+    const Pb__RegisterMasterReply *reply =
+        site_call_as_master(site, token, "registerApplicationMaster", NULL);
+    g_assert_cmpuint(reply->n_kept_containers, ==, 1);
+    g_assert_cmpint(reply->kept_containers[0]->id->number, ==, id->number);
+    g_assert_cmpuint(reply->n_node_logins, ==, 1); /* without which it could not reach them */
+}
+
 TEST(allocate, sends_a_node_token_only_when_the_master_lacks_a_good_one)
 {
     g_autoptr(Site) site = patient_site();
@@ -146,6 +163,46 @@ TEST(allocate, a_refused_call_uses_up_no_id)
     g_assert_null(site_call_as_master(site, token, "allocate", request));
     assert_failed(site, ERROR_BAD_ASK, "no host or rack");
     g_assert_cmpint(site_allocate(site, token, 0, 1)->response_id, ==, 1);
+}
+
+TEST(allocate, a_blacklisted_host_gives_nothing_until_it_is_taken_off)
+{
+    g_autoptr(Site) site = patient_site();
+    site_add_node(site, NODE);
+    const Pb__Token *token = site_start_master(site);
+    Pb__AllocateRequest *request = proto_new(site->arena, allocate_request);
+    Pb__AllocateRequest__Blacklist blacklist = PB__ALLOCATE_REQUEST__BLACKLIST__INIT;
+    request->blacklist = &blacklist;
+    blacklist.additions = blacklist.removals = (const char *[]){"127.0.0.1"};
+    blacklist.n_additions = 1;
+    g_assert_nonnull(site_call_as_master(site, token, "allocate", request));
+    g_assert_cmpuint(site_allocate(site, token, 1, 1)->n_granted, ==, 0);
+
+    blacklist.n_additions = 0;
+    blacklist.n_removals = 1;
+    proto_set(request, response_id, 2);
+    const Pb__AllocateReply *reply = site_call_as_master(site, token, "allocate", request);
+    g_assert_cmpuint(reply->n_granted, ==, 1);
+}
+
+TEST(allocate, says_which_kind_of_ask_is_not_supported)
+{
+    g_autoptr(Site) site = patient_site();
+    const Pb__Token *token = site_start_master(site);
+    Pb__AllocateRequest *request = proto_new(site->arena, allocate_request);
+    proto_append(site->arena, request, scheduling_requests, blob_of("", 0));
+    g_assert_null(site_call_as_master(site, token, "allocate", request));
+    assert_failed(site, ERROR_UNSUPPORTED, "placement constraints");
+
+    request = proto_new(site->arena, allocate_request);
+    Pb__Ask *ask = proto_new(site->arena, ask);
+    ask->execution = proto_new_as(site->arena, &pb__ask__execution_wish__descriptor);
+    proto_set(ask->execution, execution, PB__EXECUTION__EXECUTION_OPPORTUNISTIC);
+    proto_set(ask->execution, enforce, true);
+    proto_set(ask, count, 1);
+    proto_append(site->arena, request, asks, ask);
+    g_assert_null(site_call_as_master(site, token, "allocate", request));
+    assert_failed(site, ERROR_UNSUPPORTED, "opportunistic containers");
 }
 
 /* The port on which a node is asked to start containers. */

@@ -78,6 +78,24 @@ TEST(racks, come_from_a_script_that_cannot_keep_a_node_out)
     }
 }
 
+TEST(racks, come_from_a_table_that_cannot_keep_a_node_out)
+{
+    static const char *const CASES[][2] = {
+        {"# racks\n127.0.0.2 /west\n127.0.0.1 /east\n", "/east"},
+        {"127.0.0.2 /west\n", "/default-rack"},
+        {NULL, "/default-rack"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(Site) site = site_new();
+        const char *table = CASES[i][0] != NULL ? site_write(site, "racks", CASES[i][0]) : "/none";
+        site_start(site, PAIRS("net.topology.node.switch.mapping.impl",
+                               "org.apache.hadoop.net.TableMapping", "net.topology.table.file.name",
+                               table));
+        site_add_node(site, NODE);
+        g_assert_cmpstr(the_node(site)->rack, ==, CASES[i][1]);
+    }
+}
+
 TEST(nodes, a_heartbeat_with_too_many_containers_is_refused)
 {
     g_autoptr(Site) site = site_new();

@@ -176,6 +176,25 @@ TEST(restart, calls_that_wait_for_the_loading_fail_when_the_daemon_stops)
     g_assert_cmpint(tally.errors, ==, 3);
 }
 
+TEST(restart, the_store_keeps_only_the_newest_ended_applications)
+{
+    g_autoptr(Site) site = site_new();
+    site_start_with_store(
+        site, PAIRS("yarn.resourcemanager.state-store.max-completed-applications", "2"));
+    const Pb__AppSpec *specs[3];
+    for (size_t i = 0; i < G_N_ELEMENTS(specs); i++) {
+        specs[i] = submit_and_kill(site);
+    }
+    g_assert_nonnull(site_report(site, specs[0]->app));
+    await_store(site);
+    site_stop(site);
+    site_start_with_store(site, NULL); /* which would load all three */
+    g_assert_null(site_report(site, specs[0]->app));
+    assert_failed(site, ERROR_NO_SUCH_APP, "doesn't exist");
+    g_assert_cmpint(site_report(site, specs[1]->app)->state, ==, PB__APP_STATE__APP_KILLED);
+    g_assert_cmpint(site_report(site, specs[2]->app)->state, ==, PB__APP_STATE__APP_KILLED);
+}
+
 /* ---- Orders to nodes ---- */
 
 TEST(restart, a_node_hears_of_no_finish_that_is_not_stored)
@@ -247,6 +266,28 @@ TEST(restart, an_unmanaged_application_that_was_stored_without_its_attempt_gets_
     }
     restart(site);
     g_assert_cmpint(app_attempt(find_app(site, spec))->started, ==, started);
+}
+
+/* ---- Damage ---- */
+
+TEST(restart, damaged_keys_and_notes_on_nodes_cost_no_application)
+{
+    g_autoptr(Site) site = site_new();
+    site_start_with_store(site, NULL);
+    site_add_node(site, 1);
+    const Pb__AppSpec *spec = site_new_spec(site);
+    g_assert_true(site_submit(site, spec));
+    const Pb__Token *old = site_report(site, spec->app)->master_token;
+    await_store(site);
+    sqlite3_close(open_store(site, "UPDATE cluster SET master_keys = x'ff';"
+                                   "UPDATE notes SET record = x'ff' WHERE name LIKE 'node %'"));
+    restart(site);
+    g_assert_null(site_call_as_master(site, old, "registerApplicationMaster", NULL));
+    g_assert_error(site->error, WEFT_ERROR, ERROR_BAD_TOKEN);
+    const Pb__Token *token = site_report(site, spec->app)->master_token;
+    restart(site);
+    g_assert_nonnull(site_call_as_master(site, token, "registerApplicationMaster", NULL));
+    site_add_node(site, 1);
 }
 
 /* ---- An outage ---- */
