@@ -95,13 +95,18 @@ static ContainerId launch(Rig *rig, const char *token, bool needs_file)
     return rig_launch(rig, spec);
 }
 
-static void grant(Rig *rig, const char *token)
+static void grant_credentials(Rig *rig, Blob credentials)
 {
     Pb__AppCredentials *granted = proto_new(rig->arena, app_credentials);
     granted->app = app_id_to_proto(rig->arena, rig->last_id.attempt.app);
-    proto_set(granted, credentials, credentials_of(rig, token));
+    proto_set(granted, credentials, credentials);
     proto_append(rig->arena, rig->orders, app_credentials, granted);
     rig_send_orders(rig);
+}
+
+static void grant(Rig *rig, const char *token)
+{
+    grant_credentials(rig, credentials_of(rig, token));
 }
 
 static const char *callers(Rig *rig)
@@ -141,6 +146,15 @@ TEST(app_tokens, those_of_the_resourcemanager_may_come_first_and_win)
     grant(rig, "good");
     rig_assert_end(rig, launch(rig, "bad", true), 0, "");
     g_assert_cmpstr(callers(rig), ==, "good");
+}
+
+TEST(app_tokens, one_of_the_resourcemanager_for_another_service_replaces_none)
+{
+    g_autoptr(Rig) rig = start_on(rig_new());
+    Pb__Credentials *others = credentials_decode(rig->arena, credentials_of(rig, "more"), NULL);
+    others->tokens[0]->alias = others->tokens[0]->token->service = "elsewhere";
+    grant_credentials(rig, credentials_encode(rig->arena, others));
+    rig_assert_end(rig, launch(rig, "own", true), EXIT_STATUS_UNKNOWN, "refused more own");
 }
 
 TEST(app_tokens, logs_go_up_with_the_first_containers_after_a_restart_too)

@@ -102,6 +102,14 @@ TEST(container, takes_signals)
     send_signal(rig, id, PB__SIGNAL_REQUEST__COMMAND__FORCEFUL_SHUTDOWN);
 }
 
+TEST(container, whose_record_is_gone_does_not_pass_for_a_success)
+{
+    g_autoptr(Rig) rig = rig_start(rig_new(), NULL);
+    const char *script = "rm $OUT/local/" LAYOUT_PRIVATE "/*" LAYOUT_RECORD_SUFFIX;
+    rig_assert_end(rig, rig_launch(rig, rig_spec(rig, script)), 154, "The exit status is lost");
+    assert_nothing_is_left(rig);
+}
+
 TEST(container, does_not_outlive_its_shim)
 {
     g_autoptr(Rig) rig = rig_start(rig_new(), NULL);

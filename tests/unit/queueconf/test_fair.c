@@ -100,6 +100,14 @@ TEST(fair, increments_delays_and_budgets)
     g_assert_cmpint(paced->heartbeat_budget, ==, 1);
 }
 
+TEST(fair, a_queue_that_is_declared_twice_has_the_settings_of_both)
+{
+    g_autoptr(QueuePlan) plan =
+        fair_plan_of(QUEUE("a", TAG("weight", "2")) QUEUE("a", TAG("maxRunningApps", "3")), "");
+    g_assert_cmpfloat(spec_at(plan, "root.a")->fair->weight, ==, 2);
+    g_assert_cmpint(spec_at(plan, "root.a")->max_parallel_apps, ==, 3);
+}
+
 static void assert_only_finding(const char *file, Severity severity, const char *message)
 {
     g_autoptr(Findings) findings = findings_new();
@@ -144,6 +152,9 @@ TEST(fair, what_hadoop_passes_over_gets_a_warning)
         {QUEUE("a", TAG("minResources", "5%")), "takes no percentage"},
         {QUEUE("a", TAG("minResources", "vcores=2") TAG("maxResources", "vcores=1")),
          "is less than"},
+        {QUEUE("a", TAG("weight", "-1")), "counts as 0"},
+        {QUEUE("a", TAG("maxChildResources", "10%")), "has no effect on the leaf root.a"},
+        {RULES(""), "it has no rule"},
         {QUEUE("a", TAG("schedulingPolicy", "fifo") QUEUE("b", "")), "root.a is left out"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
@@ -204,6 +215,8 @@ TEST(fair, placement)
          "root.staff.ann_dot_lee"},
         {RULES(AROUND("user", RULE("specified")) "<rule name='default' queue='rest'/>"), "", "ops",
          "root.rest"},
+        {RULES(AROUND("nestedUserQueue", RULE("secondaryGroupExistingQueue")) RULE("reject")), "",
+         "", "root.staff.ann_dot_lee"},
         {RULES(EXISTING("user") RULE("reject")), "", "", NULL},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {

@@ -87,11 +87,15 @@ TEST(refused, limits)
 {
     static const Case CASES[] = {
         {TWO "root.a.maximum-allocation-mb=9000", "the cluster's largest container has, 8192"},
+        {TWO "root.a.maximum-allocation=4096", "not of the form TYPE=AMOUNT"},
+        {TWO "root.a.maximum-allocation=memory=4GB", "alone or with M or G"},
         {TWO "root.a.maximum-allocation=disk=1", "does not list \"disk\""},
         {TWO "root.a.maximum-application-lifetime=5;root.a.default-application-lifetime=6",
          "6 seconds is more than"},
         {TWO "root.a.minimum-user-limit-percent=50;root.user-settings.bob.weight=3",
          "the weight of bob, 3"},
+        {TWO "root.a.acl_application_max_priority=[user=bob max_priority=x]", "not a priority"},
+        {TWO "root.a.acl_application_max_priority=[usr=bob max_priority=1]", "is not user, group"},
         {TWO "root.a.acl_application_max_priority=[user=bob]", "needs max_priority"},
         {NESTED "root.a.accessible-node-labels=gpu;root.a.x.accessible-node-labels=ssd",
          "\"ssd\" is not among the labels of the parent"},
@@ -117,6 +121,8 @@ TEST(refused, mapping_rules)
         {JSON(ANYONE "\"policy\":\"custom\""), "\"customPlacement\" is missing"},
         {JSON(ANYONE "\"policy\":\"user\",\"create\":1"), "must be true or false"},
         {JSON("\"type\":\"group\",\"matches\":\"*\",\"policy\":\"user\""), "not groups"},
+        {TWO "mapping-rule-format=json;mapping-rule-json=[]", "not of the form {\"rules\""},
+        {JSON(ANYONE "\"policy\":7"), "\"policy\" must be a string"},
         {TWO "mapping-rule-format=json;mapping-rule-json-file=/absent",
          "/absent: cannot be opened"},
     };
@@ -149,6 +155,8 @@ TEST(warned, settings_with_no_effect)
         {TWO "root.a.maximum-capacity=[memory=4096,vcores=2]", "amounts are ignored"},
         {AMOUNTS "root.a.capacity=[memory=4096,gpu=1]", "\"gpu\" is ignored"},
         {JSON(ANYONE "\"policy\":\"user\",\"parent\":\"a\""), "the field \"parent\" is ignored"},
+        {TWO "mapping-rule-format=json", "there are no rules"},
+        {AMOUNTS "root.a.maximum-capacity=50", "a percentage is ignored"},
         {JSON(ANYONE "\"policy\":\"user\"") ";queue-mappings=u:bob:a", "format is json"},
     };
     assert_warned(CASES, G_N_ELEMENTS(CASES));
