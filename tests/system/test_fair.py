@@ -87,6 +87,17 @@ def test_the_queue_tree(fair: Cluster) -> None:
     assert "maxRunningApps" in fair.weft("why", 2).out
 
 
+def test_the_limits_in_jmx_and_in_the_forecast(fair: Cluster) -> None:
+    target = "/jmx?qry=Hadoop:service=ResourceManager,name=QueueMetrics,q0=root,q1=a"
+    (bean,) = http(fair.port("rm.webapp"), target).json()["beans"]
+    limits = {"MinShareMB": 512, "MaxShareMB": 2048, "SteadyFairShareMB": 1024, "MaxApps": 1}
+    assert bean.items() >= limits.items()
+    forecast = json.loads(fair.weft("check", "--json", "--nodes", "1x4G").out)["queues"]
+    a = next(queue for queue in forecast if queue["queuePath"] == "root.a")
+    sizes = [a[name]["memory-mb"] for name in ("minimum", "steadyShare", "maximum")]
+    assert (sizes, a["weight"], a["runningApps"]) == ([512, 1024, 2048], 1, 1)
+
+
 def test_a_container_of_no_memory_runs_and_is_charged_and_refunded(fair: Cluster) -> None:
     def held() -> tuple[int, int, int]:
         queue = queues(fair)["root.p.x"]

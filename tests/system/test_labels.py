@@ -72,6 +72,9 @@ def test_containers_run_where_the_expression_holds(labelled: Cluster, weft: Weft
         assert int(run.out) == labelled.port(node)
         assert selected(weft, expression, "--queue", "default") == {labelled.address(node)}
     assert "try 'accel&ssd'" in weft("labels", "select", "ssd", "--queue", "default").out
+    usable = weft("labels", "select", "gpu", "--queue", "default").out
+    assert re.search(rf"^{labelled.address('nm1')} +ssd,gpu +accel .* yes$", usable, re.M)
+    assert re.search(r"share of:\n\nPARTITION .*\naccel +8 GB ", usable)
     assert "narrow" not in weft("labels", "select", "ssd", "--queue", "plain").out
     assert "no label gpx" in weft("run", "--label", "gpx", "true", status=125).err
     assert "root.plain" in weft("labels", "select", "gpu", "--queue", "plain", status=1).err
@@ -121,6 +124,18 @@ def test_an_answered_change_survives_a_crash(labelled: Cluster, weft: Weft) -> N
     wait_for("the node", lambda: labelled.node_state("nm1") == "RUNNING")
     assert labels_of(labelled, "nm1") == ["ssd", "gpu"]
     assert re.search(r"^later +gpu .* not registered$", weft("labels", "nodes").out, re.M)
+
+
+def test_changes_are_confirmed_in_json(new_cluster: Cluster, weft: Weft) -> None:
+    new_cluster.start(0, enabled(weft))
+
+    def change(*words: str) -> Any:
+        return json.loads(weft("labels", "--json", *words).out)
+
+    assert change("add", "gpu,ssd") == {"added": ["gpu", "ssd"]}
+    assert change("set", "a,b:1", "gpu") == {"nodes": ["a", "b:1"], "labels": ["gpu"]}
+    assert change("remove", "ssd") == {"removed": ["ssd"]}
+    assert [label["name"] for label in change()["labels"]] == ["gpu"]
 
 
 def test_a_store_of_version_1_is_read(new_cluster: Cluster, weft: Weft) -> None:

@@ -98,6 +98,17 @@ def test_plans_are_listed_before_any_kill(
     assert report(cluster)["containersPreempted"] == 0
 
 
+def test_where_lists_are_filtered_a_stranger_sees_no_plan(new_cluster: Cluster) -> None:
+    settings = SITE | HASTE | {f"{PREEMPTION}.max_wait_before_kill": 600000}
+    settings |= {"yarn.acl.enable": "true", "yarn.webapp.filter-entity-list-by-user": "true"}
+    queues = QUEUES | {"root.acl_administer_queue": "boss"}
+    cluster = new_cluster.start(settings=settings | {"yarn.admin.acl": "boss"}, queues=queues)
+    contend(cluster, "adhoc")
+    wait_for("a plan", lambda: report(cluster)["plans"])
+    guest = {**cluster.weft.env, "HADOOP_USER_NAME": "guest"}
+    assert json.loads(cluster.weft("preemption", "--json", env=guest).out)["plans"] == []
+
+
 def test_the_fair_example(new_cluster: Cluster) -> None:
     new_cluster.conf.mkdir()
     allocations = block("file=fair-scheduler.xml example=fair")

@@ -48,6 +48,17 @@ def test_status_leads_with_what_is_wrong(cluster: Cluster) -> None:
         assert "`weft apps --all`" in weft(command, "1700000000000_9", status=1).err
 
 
+def test_status_lists_ten_containers_in_order_unless_all_are_asked_for(cluster: Cluster) -> None:
+    weft = cluster.weft
+    run = weft.start("run", "-n", 11, "--memory=128M", "sh", "-c", "echo in; exec sleep 600")
+    run.wait_for("the containers", lambda: run.out.count("in\n") == 11)
+    every = re.findall(r"^container_\w+", weft("status", 1, "--all").out, re.M)
+    assert len(every) == 11 and every == sorted(every)
+    text = weft("status", 1).out
+    assert re.findall(r"^container_\w+", text, re.M) == every[:10]
+    assert "\nand 1 more, which --all lists\n" in text
+
+
 def test_filters_and_moving(new_cluster: Cluster) -> None:
     acls = {"yarn.acl.enable": "true", "yarn.admin.acl": "boss"}
     cluster, weft = new_cluster.start(0, acls, QUEUES), new_cluster.weft

@@ -49,6 +49,9 @@ def test_the_shuffle_knows_a_job_across_restarts_until_it_ends(new_cluster: Clus
     cluster.daemons["nm1"].wait_for_text("Recovered 1 applications")
     assert fetch(port, app, SECRET).body == b"\1m\4\4\0rows"
     assert fetch(port, app, b"a guess").status == 401
+    web, beans = cluster.port("nm1.webapp"), "/jmx?qry=*:name=ShuffleMetrics,*"
+    wait_for("the count", lambda: http(web, beans).json()["beans"][0]["ShuffleOutputsOK"] == 1)
+    assert b'weft_shuffle_requests_total{outcome="succeeded"} 1\n' in http(web, "/metrics").body
 
     cluster.rest("rm", f"cluster/apps/{app}/state", "PUT", {"state": "KILLED"})
     wait_for("the job's end", lambda: fetch(port, app, SECRET).status == 401)
