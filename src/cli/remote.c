@@ -120,6 +120,11 @@ void remote_explain_silence(const Remote *remote, Setting setting, const GError 
                      "%s has no yarn-site.xml, so name another directory with --config or "
                      "HADOOP_CONF_DIR, or none to use `weft local`",
                      directory);
+    } else if (addresses->len > 1) {
+        error_advise(error,
+                     "start `weft resourcemanager`, see in its log why it stands by, or correct "
+                     "the addresses in %s",
+                     directory);
     } else {
         error_advise(error, "start `weft resourcemanager`, or correct %s in %s",
                      setting_name(setting), directory);

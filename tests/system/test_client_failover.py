@@ -95,6 +95,7 @@ def test_with_none_active_it_gives_up_as_configured(new_cluster: Cluster, comman
     complaint = new_cluster.weft(command, status=1).err
     assert new_cluster.address("dead") in complaint
     assert "no ResourceManager is active at" in complaint
+    assert command == "nodemanager" or "why it stands by" in complaint
 
 
 def test_a_command_waits_for_one_to_become_active(new_cluster: Cluster) -> None:

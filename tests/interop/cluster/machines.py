@@ -97,7 +97,7 @@ class Machine:
             *(f"--bind={source}:{target}" for target, source in mounts.items()),
         ]
         self.switch.ip("link", "set", self.name, "up")
-        with self.log.open("ab") as log:
+        with self.log.with_name("console").open("ab") as log:
             self.spawner = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                 preexec_fn=self.enter_cgroups,
@@ -109,7 +109,7 @@ class Machine:
     def find_init(self) -> bool:
         assert self.spawner is not None
         if self.spawner.poll() is not None:
-            raise Failure(f"{self.name} cannot boot: see {self.log}")
+            raise Failure(f"{self.name} cannot boot: see its console, beside {self.log}")
         listing = ["pgrep", "--parent", str(self.spawner.pid), "--exact", "systemd"]
         self.init = int(subprocess.run(listing, capture_output=True, check=False).stdout or 0)
         return self.init != 0
