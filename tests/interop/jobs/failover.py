@@ -55,7 +55,7 @@ def start_pair(c: Cluster, nodes: int, settings: Settings, *zookeeper_keytab: Pa
         f"{RM}.ha.enabled": "true",
         f"{RM}.ha.rm-ids": ",".join(IDS),
         f"{RM}.cluster-id": "pair",
-        "hadoop.zk.address": c.address("zookeeper"),
+        f"{RM}.zk-address": c.address("zookeeper"),  # Hadoop 3.5 elects by no other name
         **{
             f"{RM}{service}.address.{name}": c.address(name + service)
             for name in IDS
