@@ -67,6 +67,9 @@ def https_logs(c: Cluster) -> None:
     find("the submission", "^HTTP/1.1 202", c.run(*post, json.dumps(submission), apps))
     c.wait("the master", (c.work / "out/begun").exists)
     find("the log", "over-2-ports", c.run(WEFT, "logs", app))
+    # That of Hadoop 3.5 passes over ssl-client.xml, and trusts what its JVM does.
+    store = "-Djavax.net.ssl.trustStore"
+    c.env["HADOOP_OPTS"] += f" {store}={c.work}/trust.p12 {store}Password={PASSWORD}"
     find("the log", "over-2-ports", c.run("yarn", "logs", "-applicationId", app))
 
     manager = f"https://{c.address('rm.https')}/ws/v1/cluster/userinfo"
