@@ -150,6 +150,22 @@ def test_a_merged_partition_is_known_by_its_use(api: Api, used: dict[str, int], 
     assert re.findall(r"size=4096M.* priority=20(.*)", api.trace().finish().out) == [label]
 
 
+@pytest.mark.parametrize(
+    "overview",
+    [
+        {"minimumAllocation": {"memory": "256"}, "maximumAllocation": {"memory": "768"}},
+        {"scheduler": {"minimumAllocation": {"memory": 256}, "maximumAllocation": {"memory": 768}}},
+    ],
+    ids=["Hadoop 3.4", "Hadoop 3.5"],
+)
+def test_estimates_keep_to_the_clusters_sizes(api: Api, overview: object) -> None:
+    ended = app(1, "earlier", -200, -100, 0, memorySeconds=2048 * 400, vcoreSeconds=400)
+    own = {"scheduler-overview": overview, "apps": {"apps": {"app": [ended]}}, LOOK: {"apps": None}}
+    api.answer = lambda route: reply(own.get(route, story(route, 0)))
+    out = api.trace("--since", "2020-01-01").finish().out
+    assert re.findall(r"(?:master|tasks \d+ size)=(\w+)", out) == ["768M", "768M"]
+
+
 def test_a_watch_that_breaks_off_keeps_what_it_saw(api: Api) -> None:
     api.answer = lambda route: reply(story(route, 10)) if api.looks < 2 else (500, b"")
     trace = api.trace("--watch", "1h", "--every", "10ms").finish(1)

@@ -192,8 +192,10 @@ void recording_set_labels(Recording *recording, const json_t *get_node_labels)
 /* Without the route, which Hadoop has since 3.4, its defaults are taken. */
 void recording_set_limits(Recording *recording, const json_t *scheduler_overview)
 {
-    int64_t smallest = amount(json_object_get(scheduler_overview, "minimumAllocation"), "memory");
-    int64_t largest = amount(json_object_get(scheduler_overview, "maximumAllocation"), "memory");
+    const json_t *wrapped = json_object_get(scheduler_overview, "scheduler"); /* by Hadoop 3.5 */
+    const json_t *limits = wrapped != NULL ? wrapped : scheduler_overview;
+    int64_t smallest = amount(json_object_get(limits, "minimumAllocation"), "memory");
+    int64_t largest = amount(json_object_get(limits, "maximumAllocation"), "memory");
     recording->largest_mb = largest > 0 ? largest : 8192;
     recording->smallest_mb = MIN(smallest > 0 ? smallest : 1024, recording->largest_mb);
 }
