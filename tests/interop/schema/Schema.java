@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.apache.hadoop.thirdparty.protobuf.DescriptorProtos.FileDescriptorProto;
 import org.apache.hadoop.thirdparty.protobuf.DescriptorProtos.FileDescriptorSet;
 import org.apache.hadoop.thirdparty.protobuf.Descriptors.Descriptor;
@@ -19,6 +20,7 @@ import org.apache.hadoop.thirdparty.protobuf.Descriptors.ServiceDescriptor;
 /**
  * Checks that Weft's messages are Hadoop's on the wire. The names differ, so messages are paired by
  * walking both schemas together: from the methods of each service, and then by field number.
+ * It also checks that the page on compatibility names every method of each of YARN's protocols.
  */
 public class Schema {
   /** Each service of ours, and the generated class that holds Hadoop's. */
@@ -65,16 +67,19 @@ public class Schema {
 
   private final Set<List<Descriptor>> pairs = new HashSet<>();
   private final Set<Descriptor> reached = new HashSet<>();
+  private final List<String> page;
   private final boolean printsPairs;
   private int passed;
   private int failed;
 
-  private Schema(boolean printsPairs) {
+  private Schema(List<String> page, boolean printsPairs) {
+    this.page = page;
     this.printsPairs = printsPairs;
   }
 
   public static void main(String[] arguments) throws Exception {
-    Schema schema = new Schema(List.of(arguments).contains("--pairs"));
+    List<String> page = Files.readAllLines(Path.of(arguments[1]));
+    Schema schema = new Schema(page, List.of(arguments).contains("--pairs"));
     List<FileDescriptor> files = readOurs(Path.of(arguments[0]));
     for (FileDescriptor file : files) {
       schema.compareFile(file);
@@ -119,7 +124,11 @@ public class Schema {
     for (ServiceDescriptor ours : file.getServices()) {
       String holder = SERVICES.get(ours.getName());
       if (check(holder != null, ours.getName(), "is not in SERVICES")) {
-        compareService(ours, ((FileDescriptor) hadoops(holder)).getServices().get(0));
+        ServiceDescriptor theirs = ((FileDescriptor) hadoops(holder)).getServices().get(0);
+        compareService(ours, theirs);
+        if (!holder.startsWith("hdfs.")) {
+          checkListed(theirs);
+        }
       }
     }
     for (Descriptor ours : file.getMessageTypes()) {
@@ -136,6 +145,22 @@ public class Schema {
         compareMessage(method.getInputType(), twin.getInputType());
         compareMessage(method.getOutputType(), twin.getOutputType());
       }
+    }
+  }
+
+  private void checkListed(ServiceDescriptor theirs) {
+    String protocol = theirs.getName().replaceFirst("Service$", "");
+    List<String> listed =
+        page.stream()
+            .filter(row -> row.startsWith("| `" + protocol + "` |"))
+            .flatMap(row -> Pattern.compile("`([a-z]\\w+)`").matcher(row).results())
+            .map(match -> match.group(1))
+            .toList();
+    for (MethodDescriptor method : theirs.getMethods()) {
+      check(listed.contains(method.getName()), protocol, "the page lacks " + method.getName());
+    }
+    for (String name : listed) {
+      check(theirs.findMethodByName(name) != null, protocol, "only the page has " + name);
     }
   }
 
