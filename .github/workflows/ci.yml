@@ -14,10 +14,19 @@ concurrency:
 
 jobs:
   ci:
-    # It has the packages clang-format-14 and clang-tidy-14, which `make lint` installs.
-    runs-on: ubuntu-24.04
+    runs-on: ubuntu-latest
+    # Ubuntu's chromium is a snap. The tests of isolation need mounts and cgroups, and an init to reap.
+    container:
+      image: debian:12
+      options: --init --privileged
     timeout-minutes: 120
     steps:
+      # Without git the checkout would be an archive, in which the linters find no files.
+      - run: |
+          apt-get update
+          apt-get install -y --no-install-recommends ca-certificates git make
+          git config --system --add safe.directory "$GITHUB_WORKSPACE"
+
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
