@@ -288,23 +288,37 @@ static Question *question_start(Groups *groups, const char *user)
     return question;
 }
 
-GroupsLookup *groups_lookup(Groups *groups, const char *user, GroupsFunc done, void *data,
-                            GError **error)
+static GroupsLookup *await_answer(Groups *groups, const char *user, guint max_pending,
+                                  GroupsLookup waiter, GError **error)
 {
     Question *question = g_hash_table_lookup(groups->pending, user);
-    if (question == NULL && g_hash_table_size(groups->pending) == GROUPS_MAX_PENDING) {
+    guint pending = g_hash_table_size(groups->pending);
+    if (question == NULL && pending >= max_pending) {
         g_set_error(error, WEFT_ERROR, ERROR_LIMIT,
-                    "cannot look up the groups of %s: those of %d other users are awaited", user,
-                    GROUPS_MAX_PENDING);
+                    "cannot look up the groups of %s: those of %u other users are awaited", user,
+                    pending);
         return NULL;
     }
     if (question == NULL) {
         question = question_start(groups, user);
     }
-    GroupsLookup *lookup = g_new(GroupsLookup, 1);
-    *lookup = (GroupsLookup){.done = done, .data = data};
+    GroupsLookup *lookup = g_memdup2(&waiter, sizeof waiter);
     list_append(&question->lookups, &lookup->link);
     return lookup;
+}
+
+GroupsLookup *groups_lookup(Groups *groups, const char *user, GroupsFunc done, void *data,
+                            GError **error)
+{
+    GroupsLookup waiter = {.done = done, .data = data};
+    return await_answer(groups, user, GROUPS_MAX_PENDING, waiter, error);
+}
+
+GroupsLookup *groups_inquire(Groups *groups, const char *user, GroupsFunc done, void *data,
+                             GError **error)
+{
+    GroupsLookup waiter = {.done = done, .data = data};
+    return await_answer(groups, user, GROUPS_MAX_PENDING_TO_INQUIRE, waiter, error);
 }
 
 void groups_lookup_cancel(GroupsLookup *lookup)

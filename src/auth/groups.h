@@ -12,6 +12,7 @@
 enum {
     GROUPS_MAX_CACHED = 10000, /* users; the one that was looked up longest ago makes room */
     GROUPS_MAX_PENDING = 1000, /* users whom the system is being asked about */
+    GROUPS_MAX_PENDING_TO_INQUIRE = GROUPS_MAX_PENDING / 10,
 };
 
 typedef struct Groups Groups;
@@ -57,6 +58,13 @@ typedef void (*GroupsFunc)(const char *const *names, void *data);
  */
 GroupsLookup *groups_lookup(Groups *groups, const char *user, GroupsFunc done, void *data,
                             GError **error);
+
+/*
+ * The same for a user whom a caller merely names. It fails far sooner, since one caller can name
+ * any number, and must leave room for the look-ups that other callers need to be served at all.
+ */
+GroupsLookup *groups_inquire(Groups *groups, const char *user, GroupsFunc done, void *data,
+                             GError **error);
 
 /* `done` is not called. NULL is allowed. */
 void groups_lookup_cancel(GroupsLookup *lookup);

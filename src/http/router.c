@@ -255,9 +255,10 @@ void router_admit(HttpRequest *request)
     request->observe = service->observe;
     request->observer_context = service->context;
     g_autoptr(GError) error = NULL;
-    if (!check_not_proxied(request, &error) || !check_csrf_header(request, &error) ||
-        !find_groups(service->groups, request, &error)) {
+    if (!check_not_proxied(request, &error) || !check_csrf_header(request, &error)) {
         http_reply_error(request, error);
+    } else if (!find_groups(service->groups, request, &error)) {
+        http_reply_error_as(request, STATUS_UNAVAILABLE, error);
     }
 }
 

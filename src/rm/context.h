@@ -77,7 +77,6 @@ struct ResourceManager {
     struct NodeSizes *node_sizes;
     struct LongReplies *long_replies;
     List pending;                /* of Pending.link */
-    int groups_questions;        /* the calls of getGroupsForUser among those */
     uint64_t node_registrations; /* how many there have been */
 
     Timer *after_events;

@@ -5,11 +5,6 @@
 #include "rm/pending.h"
 #include "rm/services.h"
 
-enum {
-    /* Anyone may ask about any name, and must not take the look-ups that other calls need. */
-    MAX_GROUPS_QUESTIONS = GROUPS_MAX_PENDING / 10,
-};
-
 /* A question about groups that the system has yet to answer. It lies in the call's arena. */
 typedef struct {
     Pending pending;
@@ -28,8 +23,6 @@ static void add_groups(RpcCall *call, const char *const *names)
 static void on_groups(const char *const *names, void *data)
 {
     GroupsQuestion *question = data;
-    ResourceManager *rm = question->call->data;
-    rm->groups_questions--;
     link_remove(&question->pending.link);
     add_groups(question->call, names);
     rpc_call_finish(question->call, NULL);
@@ -54,17 +47,12 @@ bool admin_service_get_groups(RpcCall *call, GError **error)
         add_groups(call, known);
         return true;
     }
-    if (rm->groups_questions == MAX_GROUPS_QUESTIONS) {
-        return fail(error, ERROR_LIMIT, "%d calls are waiting for a user's groups already",
-                    MAX_GROUPS_QUESTIONS);
-    }
     GroupsQuestion *question = arena_array(call->arena, GroupsQuestion, 1);
     *question = (GroupsQuestion){.pending.abandon = abandon_question, .call = call};
-    question->lookup = groups_lookup(rm->groups, user, on_groups, question, error);
+    question->lookup = groups_inquire(rm->groups, user, on_groups, question, error);
     if (question->lookup == NULL) {
         return false;
     }
-    rm->groups_questions++;
     list_append(&rm->pending, &question->pending.link);
     rpc_call_defer(call);
     return true;

@@ -92,9 +92,11 @@ bool rest_get_queue_access(HttpRequest *request, void *context, GError **error)
         answer(question, groups);
         return true;
     }
-    question->lookup = groups_lookup(rm->groups, question->user, on_groups, question, error);
+    g_autoptr(GError) overload = NULL;
+    question->lookup = groups_inquire(rm->groups, question->user, on_groups, question, &overload);
     if (question->lookup == NULL) {
-        return false;
+        http_reply_error_as(request, STATUS_UNAVAILABLE, overload);
+        return true;
     }
     list_append(&rm->pending, &g_steal_pointer(&question)->pending.link);
     return true;

@@ -143,7 +143,7 @@ static void count_answer(G_GNUC_UNUSED const void *reply, const GError *error, v
 {
     Tally *tally = data;
     if (error != NULL) {
-        assert_contains(error->message, "waiting for a user's groups");
+        assert_contains(error->message, "those of 100 other users are awaited");
     }
     *(error == NULL ? &tally->answered : &tally->refused) += 1;
 }
@@ -171,7 +171,6 @@ TEST(admin, questions_about_groups_take_few_of_the_look_ups)
     }
     g_assert_cmpint(tally.answered, >=, 100);
     g_assert_cmpint(tally.refused, >, 0);
-    g_assert_cmpint(site->rm->groups_questions, ==, 0);
     for (int i = 0; i < CLIENTS; i++) {
         rpc_client_free(clients[i]);
     }
