@@ -319,6 +319,16 @@ TEST(aggregation, an_upload_that_was_killed_before_that_is_repeated)
     g_assert_cmpstr(upload_in_next_run(rig), ==, "first second");
 }
 
+TEST(aggregation, an_upload_that_was_killed_does_not_undo_the_one_before)
+{
+    g_autoptr(Rig) rig = rig_new();
+    upload_and_keep(rig);
+    scratch_run(rig->scratch, "cp -r remote first");
+    rewind_receipt(rig, upload_and_keep(rig));
+    scratch_run(rig->scratch, "rm -r remote; mv first remote");
+    g_assert_cmpstr(upload_in_next_run(rig), ==, "first first second"); /* two containers said it */
+}
+
 TEST(aggregation, a_damaged_receipt_loses_no_log)
 {
     g_autoptr(Rig) rig = rig_new();

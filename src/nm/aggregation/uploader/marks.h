@@ -16,7 +16,9 @@ enum {
     MARKS_MAX = 10000 /* of one application; further logs are sent whole each time */
 };
 
-/* The furthest mark of the open log, or NULL. */
+void marks_sort(Pb__LogMarks *marks);
+
+/* Among sorted marks, the furthest of the open log, or NULL. */
 const Pb__LogMark *marks_find(const Pb__LogMarks *marks, const char *name, int fd,
                               const struct stat *status);
 

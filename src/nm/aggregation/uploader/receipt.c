@@ -1,6 +1,7 @@
 #include "nm/aggregation/uploader/receipt.h"
 
 #include "fs/tree.h"
+#include "nm/aggregation/uploader/marks.h"
 #include "nm/aggregation/uploader/remote.h"
 #include "proto/build.h"
 
@@ -11,7 +12,7 @@
 #define DRAFT_FILE RECEIPT_FILE ".tmp"
 
 enum {
-    MAX_RECEIPT_BYTES = 1024 * 1024 /* MARKS_MAX marks take about half of it */
+    MAX_RECEIPT_BYTES = 2 * 1024 * 1024 /* twice MARKS_MAX marks take about half of it */
 };
 
 static bool write_in(const char *root, const char *app, Blob bytes)
@@ -23,12 +24,9 @@ static bool write_in(const char *root, const char *app, Blob bytes)
            renameat(directory, DRAFT_FILE, directory, RECEIPT_FILE) == 0;
 }
 
-void receipt_write(const Pb__SendTask *task, Pb__LogMarks *marks, const char *file)
+void receipt_write(const Pb__SendTask *task, const Pb__LogReceipt *receipt)
 {
     g_autoptr(Arena) arena = arena_new();
-    Pb__LogReceipt *receipt = proto_new(arena, log_receipt);
-    receipt->marks = marks;
-    receipt->file = file;
     Blob bytes = proto_encode(arena, receipt);
     g_autofree char *path = g_build_filename(task->app, RECEIPT_FILE, NULL);
     bool is_written = false;
@@ -66,14 +64,16 @@ Pb__LogMarks *receipt_gather_marks(const FsAccess *access, const Pb__SendTask *t
     add_marks(all, proto_decode(arena, log_marks, task->marks, NULL), arena);
     for (size_t i = 0; i < task->n_log_roots; i++) {
         const Pb__LogReceipt *receipt = read_in(task->log_roots[i], task->app, arena);
-        bool counts = receipt != NULL;
-        if (counts && receipt->file != NULL &&
-            !remote_has_file(access, task, receipt->file, &counts, error)) {
+        if (receipt == NULL) {
+            continue;
+        }
+        bool is_published = true;
+        if (receipt->file != NULL &&
+            !remote_has_file(access, task, receipt->file, &is_published, error)) {
             return NULL;
         }
-        if (counts) {
-            add_marks(all, receipt->marks, arena);
-        }
+        add_marks(all, is_published ? receipt->marks : receipt->earlier, arena);
     }
+    marks_sort(all);
     return all;
 }

@@ -11,14 +11,14 @@
 #include "nm/state.pb-c.h"
 
 /*
- * `file` names the remote file that is about to be published, or is NULL once it has been. A
+ * Its `file` names the remote file that is about to be published, or is NULL once it has been. A
  * failure is passed over, since a full disk must not keep back the logs that fill it.
  */
-void receipt_write(const Pb__SendTask *task, Pb__LogMarks *marks, const char *file);
+void receipt_write(const Pb__SendTask *task, const Pb__LogReceipt *receipt);
 
 /*
- * The task's marks together with the receipt's, in `arena`. What is damaged counts as not sent. It
- * fails if the remote file system cannot say whether the receipt's file was published.
+ * The task's marks together with the receipt's, sorted, in `arena`. What is damaged counts as not
+ * sent. It fails if the remote file system cannot say whether the receipt's file was published.
  */
 Pb__LogMarks *receipt_gather_marks(const FsAccess *access, const Pb__SendTask *task, Arena *arena,
                                    GError **error);

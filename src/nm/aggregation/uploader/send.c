@@ -28,8 +28,9 @@ typedef struct {
     ContainerId container;
     const char *name;
     const Pb__LogMark *mark;
-    bool is_complete; /* its container has ended */
-    bool is_damaged;  /* not all of it could be read */
+    const Pb__LogMark *earlier; /* before this upload, or NULL */
+    bool is_complete;           /* its container has ended */
+    bool is_damaged;            /* not all of it could be read */
 } SentLog;
 
 typedef struct {
@@ -147,10 +148,10 @@ static bool send_log(Sending *sending, SentLog log, Reach reach, GError **error)
         }
         return true;
     }
-    const Pb__LogMark *earlier = log.mark = marks_find(sending->marks, log.name, fd, &status);
-    if (is_due && (earlier == NULL || earlier->size < status.st_size)) {
+    log.mark = log.earlier = marks_find(sending->marks, log.name, fd, &status);
+    if (is_due && (log.earlier == NULL || log.earlier->size < status.st_size)) {
         log.mark = mark_new(sending->arena, log.name, fd, &status);
-        if (!append(sending, &log, fd, earlier != NULL ? earlier->size : 0, error)) {
+        if (!append(sending, &log, fd, log.earlier != NULL ? log.earlier->size : 0, error)) {
             return false;
         }
     }
@@ -285,13 +286,28 @@ static Pb__LogMarks *collect_marks(const Sending *sending, bool removes)
     return marks;
 }
 
+static void write_receipt(const Sending *sending, Pb__LogMarks *marks, const char *file)
+{
+    Pb__LogReceipt *receipt = proto_new(sending->arena, log_receipt);
+    receipt->marks = marks;
+    receipt->file = file;
+    receipt->earlier = proto_new(sending->arena, log_marks);
+    for (guint i = 0; i < sending->sent->len && receipt->earlier->n_marks < MARKS_MAX; i++) {
+        const SentLog *log = &g_array_index(sending->sent, SentLog, i);
+        if (log->earlier != NULL) {
+            proto_append(sending->arena, receipt->earlier, marks, (Pb__LogMark *)log->earlier);
+        }
+    }
+    receipt_write(sending->task, receipt);
+}
+
 static char *publish_file(const Sending *sending, GError **error)
 {
     const char *name = remote_file_finish(sending->file, error);
     if (name == NULL) {
         return NULL;
     }
-    receipt_write(sending->task, collect_marks(sending, false), name);
+    write_receipt(sending, collect_marks(sending, false), name);
     return remote_file_publish(sending->file, error);
 }
 
@@ -314,7 +330,7 @@ static bool publish(const Sending *sending, Pb__UploadResult *result, GError **e
     }
     result->report = report->len > 0 ? arena_strdup(sending->arena, g_strchomp(report->str)) : NULL;
     Pb__LogMarks *marks = collect_marks(sending, sending->task->remove);
-    receipt_write(sending->task, marks, NULL);
+    write_receipt(sending, marks, NULL);
     proto_set(result, marks, proto_encode(sending->arena, marks));
     return true;
 }
@@ -322,7 +338,6 @@ static bool publish(const Sending *sending, Pb__UploadResult *result, GError **e
 bool send_logs(const FsAccess *access, const char *root, const Pb__SendTask *task, Arena *arena,
                Pb__UploadResult *result, GError **error)
 {
-
     g_autoptr(GArray) sent = g_array_new(FALSE, FALSE, sizeof(SentLog));
     Sending sending = {
         .access = access,
