@@ -2,14 +2,19 @@
 
 void turnstile_init(Turnstile *turnstile, int places)
 {
+    *turnstile = (Turnstile){.free_places = places};
     list_init(&turnstile->waiting);
-    turnstile->free_places = places;
+}
+
+void turnstile_close(Turnstile *turnstile)
+{
+    turnstile->is_closed = true;
 }
 
 static void admit_next(Turnstile *turnstile)
 {
     TurnstileEntry *next = list_first(&turnstile->waiting, TurnstileEntry, link);
-    if (next != NULL && turnstile->free_places > 0) {
+    if (next != NULL && turnstile->free_places > 0 && !turnstile->is_closed) {
         turnstile->free_places--;
         link_remove(&next->link);
         next->admit(next->data);

@@ -10,6 +10,7 @@
 typedef struct {
     List waiting;
     int free_places;
+    bool is_closed;
 } Turnstile;
 
 /* A part of whatever waits. Zeroed, it has joined nothing. */
@@ -25,6 +26,9 @@ void turnstile_init(Turnstile *turnstile, int places);
 /* Calls `admit`, now or when another leaves. That only starts the work: it must not leave. */
 void turnstile_join(Turnstile *turnstile, TurnstileEntry *entry, void (*admit)(void *data),
                     void *data);
+
+/* Lets nobody in from now on. */
+void turnstile_close(Turnstile *turnstile);
 
 /* Gives up its place, or its wait for one, if it has either. */
 void turnstile_leave(TurnstileEntry *entry);

@@ -404,6 +404,7 @@ void http_server_free(HttpServer *server)
     if (server == NULL) {
         return;
     }
+    turnstile_close(&server->logins);
     timer_free(server->accept_retry);
     evhttp_free(server->evhttp);
     list_for_each (&server->arriving, Connection, link, connection) {

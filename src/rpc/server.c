@@ -157,6 +157,7 @@ void rpc_server_free(RpcServer *server)
     if (server == NULL) {
         return;
     }
+    turnstile_close(&server->logins);
     close_all(&server->busy);
     close_all(&server->idle);
     calls_disown(server);

@@ -36,4 +36,9 @@ TEST(turnstile, lets_one_in_for_each_that_had_a_place)
     turnstile_leave(&guests[0].entry);
     turnstile_leave(&guests[3].entry);
     g_assert_cmpstr(admitted->str, ==, "abdeb");
+
+    turnstile_join(&turnstile, &guests[0].entry, admit, &guests[0]);
+    turnstile_close(&turnstile);
+    turnstile_leave(&guests[1].entry);
+    g_assert_cmpstr(admitted->str, ==, "abdeb");
 }
