@@ -75,7 +75,8 @@ typedef struct Engine {
     Heap evictions;             /* of Eviction.by_due */
     Resource pending;
     int64_t pending_count;
-    int64_t pending_since; /* when that count was last 0 */
+    int64_t pending_changed; /* when that count last did */
+    int64_t pending_since;   /* when it was last 0 for a while */
     Slab containers;
     uint64_t refunds; /* so far, as a measure of work */
     Logbook logbook;

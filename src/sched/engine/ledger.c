@@ -152,15 +152,22 @@ void ledger_note_asking(SchedApp *member)
     }
 }
 
+/* Demand that moves leaves the books and enters them again in one instant, which is no break. */
+static void note_pending(Engine *engine, int64_t count)
+{
+    if (engine->pending_count == 0 && engine->now > engine->pending_changed) {
+        engine->pending_since = engine->now;
+    }
+    engine->pending_count += count;
+    engine->pending_changed = engine->now;
+}
+
 void ledger_count_pending(Claim *claim, const Resource *size, int64_t count)
 {
     int types = claim->member->engine->type_count;
     Engine *engine = claim->member->engine;
     resource_shift(types, &engine->pending, size, count);
-    if (engine->pending_count == 0) {
-        engine->pending_since = engine->now;
-    }
-    engine->pending_count += count;
+    note_pending(engine, count);
     App *app = claim->member->app;
     resource_shift(types, &app->pending, size, count);
     app->pending_count += count;

@@ -271,6 +271,17 @@ TEST(preemption, fair_starvation_counts_through_a_round_that_is_late)
     assert_wait_says(&dispute, "may begin for it in 4 s");
 }
 
+TEST(preemption, fair_starvation_counts_through_an_instant_without_demand)
+{
+    g_auto(Dispute) dispute = dispute_new(TIMED);
+    rig_pass(dispute.rig, 4000);
+    dispute.rig->now += 2000;
+    rig_ask(dispute.rig, dispute.lender, 1, 0, 1024);
+    rig_ask(dispute.rig, dispute.lender, 1, 4, 1024);
+    rig_pass(dispute.rig, 0);
+    assert_wait_says(&dispute, "may begin for it in 4 s");
+}
+
 TEST(preemption, fair_starvation_counts_from_the_refresh_that_turns_preemption_on)
 {
     g_auto(Dispute) dispute = dispute_new(TIMED "yarn.scheduler.fair.preemption=false");
