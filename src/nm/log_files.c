@@ -1,6 +1,7 @@
 #include "nm/log_files.h"
 
 #include "core/arena.h"
+#include "core/string_order.h"
 #include "fs/tree.h"
 #include "nm/layout.h"
 #include "nm/script.h"
@@ -42,7 +43,7 @@ void log_files_find_containers(const char *const *roots, AppId app, const char *
                                GArray *containers)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GTree) found = g_tree_new((GCompareFunc)strcmp);
+    g_autoptr(GTree) found = string_tree_new(NULL, NULL);
     for (; *roots != NULL; roots++) {
         g_auto(GStrv) names = tree_list(*roots, app_id_text(app).text, MAX_LISTED_CONTAINERS, NULL);
         for (char **name = names; name != NULL && *name != NULL; name++) {

@@ -1,5 +1,6 @@
 #include "os/refusals.h"
 
+#include "core/hash.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "os/mutex.h"
@@ -50,7 +51,7 @@ void refusals_settle(int64_t now_ms)
 static Tally *find_tally(const char *host, int64_t now_ms)
 {
     if (window.hosts == NULL) {
-        window.hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+        window.hosts = string_table_new(g_free, g_free);
         window.began_ms = now_ms;
     }
     Tally *tally = g_hash_table_lookup(window.hosts, host);

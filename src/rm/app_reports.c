@@ -9,6 +9,7 @@
 #include "rm/records.h"
 #include "rm/tokens/client_keys.h"
 #include "sched/amounts.h"
+#include "sched/labels/expression.h"
 
 #include <string.h>
 
@@ -112,7 +113,7 @@ static Pb__AppReport__TimeoutEntry *lifetime_of(const App *app, int64_t now, Are
 static const char *master_label_of(const App *app)
 {
     const char *label = app_record(app)->master_label;
-    return label[0] != '\0' || app->unmanaged ? label : "<DEFAULT_PARTITION>";
+    return label[0] != '\0' || app->unmanaged ? label : DEFAULT_PARTITION_NAME;
 }
 
 static Pb__AppReport *public_report(const ResourceManager *rm, const App *app, Arena *arena)

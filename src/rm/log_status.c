@@ -1,5 +1,6 @@
 #include "rm/log_status.h"
 
+#include "core/hash.h"
 #include "os/log.h"
 #include "proto/convert.h"
 #include "rm/records.h"
@@ -55,8 +56,7 @@ static void await(LogTally *tally, const Node *node, Pb__LogState state)
 {
     stop_awaiting(tally, node);
     if (tally->pending == NULL) {
-        tally->pending = g_hash_table_new_full(g_str_hash, g_str_equal,
-                                               (GDestroyNotify)g_ref_string_release, NULL);
+        tally->pending = string_table_new((GDestroyNotify)g_ref_string_release, NULL);
     }
     g_hash_table_insert(tally->pending, g_ref_string_new_intern(node->name),
                         GINT_TO_POINTER(state));

@@ -3,6 +3,7 @@
  * passed over from then on. When none is left for a block, the NameNode is asked again, which also
  * renews the tokens, and all get another chance: that is a round.
  */
+#include "core/hash.h"
 #include "fs/hdfs/replica.h"
 #include "fs/shell/shell.h"
 #include "fs/wait.h"
@@ -275,7 +276,7 @@ FsReader *hdfs_reader_open(Hdfs *hdfs, const char *path, GError **error)
         .hdfs = hdfs,
         .path = g_strdup(path),
         .arena = arena_new(),
-        .failed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .failed = string_table_new(g_free, NULL),
     };
     g_autoptr(FsReader) base = &reader->base;
     const Pb__DfsLayout *layout = locate(reader, reader->arena, error);

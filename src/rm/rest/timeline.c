@@ -1,4 +1,5 @@
 /* When an application and its attempts reached each phase, and where it has run. */
+#include "core/string_order.h"
 #include "rm/rest/internal.h"
 
 #include <string.h>
@@ -57,7 +58,7 @@ static void add_names(GTree *names, const App *app)
 
 static void write_nodes(Writer *writer, const App *app)
 {
-    g_autoptr(GTree) names = g_tree_new((GCompareFunc)strcmp);
+    g_autoptr(GTree) names = string_tree_new(NULL, NULL);
     add_names(names, app);
     if (app->nodes != NULL || app->past_nodes != NULL) {
         int count = app->nodes != NULL ? (int)g_hash_table_size(app->nodes) : app->past_node_count;

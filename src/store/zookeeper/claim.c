@@ -7,6 +7,7 @@
  */
 #include "store/zookeeper/zookeeper.h"
 
+#include "core/hash.h"
 #include "proto/build.h"
 #include "proto/codec.h"
 #include "proto/store.pb-c.h"
@@ -234,7 +235,7 @@ static bool start_afresh(ZkStore *self, const Survey *survey, const GPtrArray *l
     for (guint i = 0; i < survey->notes->children->len; i++) {
         batch_delete(batch, child_path(survey, survey->notes, i));
     }
-    g_autoptr(GHashTable) missing = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) missing = string_table_new(NULL, NULL);
     for (guint i = 0; i < live_apps->len; i++) {
         const StoredApp *app = live_apps->pdata[i];
         g_hash_table_add(missing, (char *)znode_live(self, survey->arena, app->id));

@@ -3,6 +3,7 @@
  * its own writes in that view. It may be cut off after any write, so their order keeps one rule:
  * every stored application that has not ended is in the index of live ones.
  */
+#include "core/hash.h"
 #include "store/zookeeper/zookeeper.h"
 
 #include <string.h>
@@ -244,7 +245,7 @@ static const char *deserted_parent(const Plan *plan, const Change *change, int s
 static bool remove_empty_parents(const Plan *plan, const GArray *changes, GError **error)
 {
     g_autoptr(GPtrArray) parents = looks_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = string_table_new(NULL, NULL);
     for (guint i = 0; i < changes->len; i++) {
         for (int split = 1; split < SPLIT_COUNT; split++) {
             const char *parent = deserted_parent(plan, &g_array_index(changes, Change, i), split);

@@ -1,5 +1,6 @@
 #include "store/zookeeper/zookeeper.h"
 
+#include "core/hash.h"
 #include "os/log.h"
 #include "proto/codec.h"
 #include "proto/recovery.pb-c.h"
@@ -51,7 +52,7 @@ static bool list_split(ZkStore *self, int split, GHashTable *seen, GArray *ids, 
 
 bool read_ids(ZkStore *self, GArray *ids, GError **error)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = string_table_new(g_free, NULL);
     int splits[SPLIT_COUNT];
     size_t split_count = znode_splits(self, splits);
     for (size_t i = 0; i < split_count; i++) {

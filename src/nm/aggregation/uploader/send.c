@@ -1,5 +1,6 @@
 #include "nm/aggregation/uploader/send.h"
 
+#include "core/string_order.h"
 #include "fs/tree.h"
 #include "nm/aggregation/uploader/marks.h"
 #include "nm/aggregation/uploader/receipt.h"
@@ -209,7 +210,7 @@ static void set_reach(GTree *containers, const char *const *names, size_t count,
 static GTree *find_containers(Sending *sending, GError **error)
 {
     const Pb__SendTask *task = sending->task;
-    g_autoptr(GTree) containers = g_tree_new((GCompareFunc)strcmp);
+    g_autoptr(GTree) containers = string_tree_new(NULL, NULL);
     g_autoptr(GError) failure = NULL;
     for (size_t i = 0; i < task->n_log_roots; i++) {
         g_autoptr(GError) cause = NULL;
