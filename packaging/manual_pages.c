@@ -1,4 +1,5 @@
-/* Writes weft.1, and a page for each command, from the table that --help uses. Usage: PROGRAM DIR
+/*
+ * Writes weft.1, and a page for each command, from the table that --help uses. Usage: PROGRAM DIR
  */
 #include "cli/subcommand.h"
 

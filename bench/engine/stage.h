@@ -16,7 +16,8 @@ typedef struct {
     int32_t apps;
 } Stage;
 
-/* Equal leaves root.q0, root.q1 and so on, with a part in each of the NULL-terminated partitions.
+/*
+ * Equal leaves root.q0, root.q1 and so on, with a part in each of the NULL-terminated partitions.
  */
 QueuePlan *stage_plan(PolicyKind policy, int leaves, const char *const *partitions);
 

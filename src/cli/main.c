@@ -152,7 +152,8 @@ static void occupy_standard_descriptors(void)
 int main(int argc, char **argv)
 {
     occupy_standard_descriptors();
-    /* GLib's idle threads outlive main(), and OpenSSL may only be cleaned up after its last user.
+    /*
+     * GLib's idle threads outlive main(), and OpenSSL may only be cleaned up after its last user.
      */
     OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     int status = dispatch(argc, argv);

@@ -5,7 +5,8 @@
 
 #include <jansson.h>
 
-/* GETs /ws/v1/`path`, which may have a query, as this user. It blocks; the caller owns the result.
+/*
+ * GETs /ws/v1/`path`, which may have a query, as this user. It blocks; the caller owns the result.
  */
 json_t *rest_get(Remote *remote, const char *path, GError **error);
 

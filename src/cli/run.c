@@ -15,7 +15,8 @@
 
 enum {
     MAX_SUBMISSIONS = 5,
-    /* The pause between two polls is an eighth of the time since anything happened, within these.
+    /*
+     * The pause between two polls is an eighth of the time since anything happened, within these.
      */
     LEAST_PAUSE_MS = 2,
     LONGEST_PAUSE_MS = 500,
@@ -187,7 +188,8 @@ static bool see_tasks_through(Run *run, Tasks *tasks, GError **error)
     return true;
 }
 
-/* A ResourceManager that restarted after it had stored the end no longer takes the master's token.
+/*
+ * A ResourceManager that restarted after it had stored the end no longer takes the master's token.
  */
 static bool has_finished(Run *run)
 {

@@ -25,7 +25,8 @@ typedef struct XmlElement {
 /* A file that is there but out of our reach is not missing: to read it gives an error. */
 bool xml_is_missing(const char *path);
 
-/* The root element, in `arena`; NULL, after a finding, if the file cannot be made out. It blocks.
+/*
+ * The root element, in `arena`; NULL, after a finding, if the file cannot be made out. It blocks.
  */
 const XmlElement *xml_tree_read(const char *path, Arena *arena, Findings *findings);
 

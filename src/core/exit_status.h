@@ -1,4 +1,5 @@
-/* How a container ended, where it was not its process's own choice: Hadoop's ContainerExitStatus.
+/*
+ * How a container ended, where it was not its process's own choice: Hadoop's ContainerExitStatus.
  */
 #pragma once
 

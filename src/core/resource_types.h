@@ -38,7 +38,8 @@ char *resource_types_text(const ResourceTypes *types, const char *separator);
 /* Hadoop's notation, "<memory:1024, vCores:1, gpu: 2>". The caller frees it. */
 char *resource_text(const ResourceTypes *types, const Resource *resource);
 
-/* Whether they differ in a type of device, such as yarn.io/gpu, which a node assigns by the piece.
+/*
+ * Whether they differ in a type of device, such as yarn.io/gpu, which a node assigns by the piece.
  */
 bool resource_types_devices_differ(const ResourceTypes *types, const Resource *a,
                                    const Resource *b);

@@ -185,7 +185,8 @@ static bool note_win(ElectionLock *lock, const struct Stat *status, GError **err
     return true;
 }
 
-/* It ends on a read, which watches the lock, and tells the outcome of a write that got no answer.
+/*
+ * It ends on a read, which watches the lock, and tells the outcome of a write that got no answer.
  */
 static bool settle(ElectionLock *lock, bool by_force, GError **error)
 {

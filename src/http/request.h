@@ -105,7 +105,8 @@ Writer *http_writer(HttpRequest *request);
 /* Whether the Accept header names JSON, and does not merely allow it. Only from the handler. */
 bool http_accepts_json_by_name(const HttpRequest *request);
 
-/* Replaces that writer, before it is used. `content_type` is a constant, or NULL for the format's.
+/*
+ * Replaces that writer, before it is used. `content_type` is a constant, or NULL for the format's.
  */
 void http_reply_as(HttpRequest *request, Format format, const char *content_type);
 

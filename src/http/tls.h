@@ -35,7 +35,8 @@ typedef enum {
     HANDSHAKE_FAILED,
 } Handshake;
 
-/* Goes as far as the socket allows. On failure *fault is a constant, or NULL if the peer has left.
+/*
+ * Goes as far as the socket allows. On failure *fault is a constant, or NULL if the peer has left.
  */
 Handshake tls_shake_hands(SSL *session, const char **fault);
 

@@ -51,7 +51,8 @@ typedef void (*ChildExitFunc)(int status, void *data);
 Child *child_spawn(Loop *loop, const ChildSpec *spec, ChildExitFunc on_exit, void *data,
                    GError **error);
 
-/* Does not end a child that still runs: it is left alone, and reaped when it exits. NULL is fine.
+/*
+ * Does not end a child that still runs: it is left alone, and reaped when it exits. NULL is fine.
  */
 void child_free(Child *child);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Child, child_free)

@@ -17,7 +17,8 @@ typedef enum {
 void log_set_level(LogLevel level);
 bool log_is_enabled(LogLevel level);
 
-/* Takes the level from WEFT_LOG_LEVEL (debug, info, warn or error), if that is set and not empty.
+/*
+ * Takes the level from WEFT_LOG_LEVEL (debug, info, warn or error), if that is set and not empty.
  */
 bool log_set_level_from_environment(GError **error);
 
@@ -35,7 +36,8 @@ void log_write(LogLevel level, const char *format, ...) G_GNUC_PRINTF(2, 3);
  */
 void log_append_escaped(GString *line, const char *text);
 
-/* For a caller that does its own escaping: a line's time and level, and the writing of whole lines.
+/*
+ * For a caller that does its own escaping: a line's time and level, and the writing of whole lines.
  */
 GString *log_begin_line(LogLevel level);
 void log_put_lines(const GString *lines);

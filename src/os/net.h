@@ -55,7 +55,8 @@ int net_accept(int listener, SocketAddress *peer);
 int net_connect(const SocketAddress *address, GError **error);
 bool net_connected(int fd, GError **error);
 
-/* This machine's canonical name, or its plain one if that does not resolve. Blocks; caller frees.
+/*
+ * This machine's canonical name, or its plain one if that does not resolve. Blocks; caller frees.
  */
 char *net_local_hostname(void);
 

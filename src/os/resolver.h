@@ -10,7 +10,8 @@ typedef struct Lookup Lookup;
 /* Exactly one of `address` and `error` is set, and valid during the call. */
 typedef void (*LookupFunc)(const SocketAddress *address, const GError *error, void *data);
 
-/* It starts no thread until one is needed. Its look-ups are over or cancelled before it is freed.
+/*
+ * It starts no thread until one is needed. Its look-ups are over or cancelled before it is freed.
  */
 Resolver *resolver_new(Loop *loop);
 void resolver_free(Resolver *resolver);

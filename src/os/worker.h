@@ -34,6 +34,7 @@ size_t worker_pool_backlog(const WorkerPool *pool);
 /* Copies `steps`. The result is valid until `done` is called or the job is abandoned. */
 Job *worker_submit(WorkerPool *pool, const JobSteps *steps, void *data);
 
-/* For an owner that goes away: `done` is not called, nor `work` if it has not begun. NULL is fine.
+/*
+ * For an owner that goes away: `done` is not called, nor `work` if it has not begun. NULL is fine.
  */
 void job_abandon(Job *job);

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-/* From -112 on, a negative VLong is one byte. Else it is 0x88 - N, and N bytes of its complement.
+/*
+ * From -112 on, a negative VLong is one byte. Else it is 0x88 - N, and N bytes of its complement.
  */
 enum {
     NEGATIVE_LENGTH_BASE = 0x88,

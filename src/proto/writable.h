@@ -1,4 +1,5 @@
-/* Hadoop's own encoding of numbers and text, that of WritableUtils, which is older than protobuf.
+/*
+ * Hadoop's own encoding of numbers and text, that of WritableUtils, which is older than protobuf.
  */
 #pragma once
 

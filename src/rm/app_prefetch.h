@@ -6,6 +6,7 @@
 
 #include "sched/report.h"
 
-/* Call it before the application at each `place` of `ids`, a GArray of AppId. It changes nothing.
+/*
+ * Call it before the application at each `place` of `ids`, a GArray of AppId. It changes nothing.
  */
 void app_prefetch(const Cluster *cluster, const GArray *ids, guint place);

@@ -78,7 +78,8 @@ bool rm_fail_attempt(ResourceManager *rm, const Caller *caller, Attempt *attempt
     return true;
 }
 
-/* As in Hadoop, a new priority or lifetime for such an application is no error, and does nothing.
+/*
+ * As in Hadoop, a new priority or lifetime for such an application is no error, and does nothing.
  */
 static bool is_over(const App *app)
 {

@@ -1,4 +1,5 @@
-/* What clients do to applications, over RPC and HTTP alike. Each change checks its caller's right.
+/*
+ * What clients do to applications, over RPC and HTTP alike. Each change checks its caller's right.
  */
 #pragma once
 

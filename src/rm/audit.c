@@ -220,7 +220,8 @@ static void name_by_text(AuditEvent *event, const char *text)
     }
 }
 
-/* As over RPC, no more of a submission is taken than its id and its queue, and of no call a token.
+/*
+ * As over RPC, no more of a submission is taken than its id and its queue, and of no call a token.
  */
 static void describe_change(AuditEvent *event, HttpRequest *request, Arena *arena)
 {

@@ -48,7 +48,8 @@ static void set_variable(Arena *arena, Pb__LaunchSpec *launch, const char *name,
     launch->n_environment = count;
 }
 
-/* What the client submitted, with the master's own token and the variables that only masters get.
+/*
+ * What the client submitted, with the master's own token and the variables that only masters get.
  */
 static Pb__LaunchSpec *launch_spec_of(ResourceManager *rm, const Attempt *attempt, Arena *arena)
 {

@@ -1,4 +1,5 @@
-/* A report is encoded without its children, and each of those is then appended as one more field.
+/*
+ * A report is encoded without its children, and each of those is then appended as one more field.
  */
 #include "rm/queue_walk.h"
 

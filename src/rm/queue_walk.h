@@ -6,7 +6,8 @@
 
 typedef struct QueueWalk QueueWalk;
 
-/* For `levels` levels. Events may come between the steps; a queue that goes meanwhile is left out.
+/*
+ * For `levels` levels. Events may come between the steps; a queue that goes meanwhile is left out.
  */
 QueueWalk *queue_walk_new(const ResourceManager *rm, const Queue *top, int levels);
 void queue_walk_free(QueueWalk *walk);

@@ -27,7 +27,8 @@
 
 typedef struct ResourceManager ResourceManager;
 
-/* With no applications and no journal yet. It reads the queues, host files and labels, and BLOCKS.
+/*
+ * With no applications and no journal yet. It reads the queues, host files and labels, and BLOCKS.
  */
 ResourceManager *rm_new(RmDaemon *daemon, Conf *conf, GError **error);
 

@@ -13,7 +13,8 @@ enum {
 bool updates_read(const ResourceManager *rm, const Pb__AllocateRequest *request, MasterCall *call,
                   Pb__AllocateReply *reply, Arena *arena, GError **error);
 
-/* Adds the containers that have changed, with their new tokens, and the changes that are refused.
+/*
+ * Adds the containers that have changed, with their new tokens, and the changes that are refused.
  */
 void updates_tell_master(ResourceManager *rm, Attempt *attempt, const MasterNews *news,
                          Pb__AllocateReply *reply, Arena *arena);

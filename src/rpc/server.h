@@ -37,7 +37,8 @@ typedef struct {
     const char *real_principal; /* the same for `real_user` */
 } RpcCaller;
 
-/* What the issuer of a delegation token knows of it. The names are in full, as the token has them.
+/*
+ * What the issuer of a delegation token knows of it. The names are in full, as the token has them.
  */
 typedef struct {
     const char *owner;

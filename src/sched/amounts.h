@@ -24,7 +24,8 @@ bool amounts_fit(int counted, const Resource *part, const Resource *whole);
 /* The largest fraction of `whole` that `part` has in any type. */
 double amounts_dominant_share(int counted, const Resource *part, const Resource *whole);
 
-/* Orders two vectors by their largest fractions of `whole`, then by their next largest, and so on.
+/*
+ * Orders two vectors by their largest fractions of `whole`, then by their next largest, and so on.
  */
 int amounts_compare(int counted, const Resource *a, const Resource *b, const Resource *whole);
 

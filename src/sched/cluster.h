@@ -85,7 +85,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cluster, cluster_free)
 
 /* ---- Time ---- */
 
-/* When cluster_tick() is next needed, or TIME_NEVER. Any event may bring it forward. It is cheap.
+/*
+ * When cluster_tick() is next needed, or TIME_NEVER. Any event may bring it forward. It is cheap.
  */
 int64_t cluster_next_tick(const Cluster *cluster);
 
@@ -132,7 +133,8 @@ void cluster_remove_labels(Cluster *cluster, const char *const *names, int64_t n
  * order. Fails unless each exists. The caller frees them. */
 char **cluster_read_node_labels(const Cluster *cluster, const char *const *given, GError **error);
 
-/* Replaces the labels of a node, active or not. Its containers stay, and count where it now does.
+/*
+ * Replaces the labels of a node, active or not. Its containers stay, and count where it now does.
  */
 void cluster_label_node(Cluster *cluster, Node *node, const char *const *labels, int64_t now);
 

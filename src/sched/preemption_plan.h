@@ -31,7 +31,8 @@ typedef struct {
     double dead_zone;          /* max_ignored_over_capacity */
     double termination_factor; /* natural_termination_factor */
     bool conservative_drf;
-    /* Either setting on reserved containers: one that passes the guarantee may take smaller ones.
+    /*
+     * Either setting on reserved containers: one that passes the guarantee may take smaller ones.
      */
     bool for_large_containers;
     bool balances; /* preemption-to-balance-queue-after-satisfied */

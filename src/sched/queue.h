@@ -23,7 +23,8 @@ typedef struct Contender {
     bool blocked; /* by a limit, until something beneath it changes */
 } Contender;
 
-/* Since when a leaf or an application has been starved, as the rounds of preemption have seen it.
+/*
+ * Since when a leaf or an application has been starved, as the rounds of preemption have seen it.
  */
 typedef struct {
     int64_t since;  /* or TIME_NEVER */

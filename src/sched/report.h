@@ -192,6 +192,7 @@ const char *cluster_diagnostics(Cluster *cluster, const App *app, Arena *arena);
 
 /* ---- The audit ---- */
 
-/* Recomputes every total from the containers, nodes and asks, and fails at the first that is off.
+/*
+ * Recomputes every total from the containers, nodes and asks, and fails at the first that is off.
  */
 bool cluster_audit(Cluster *cluster, GError **error);

@@ -1,7 +1,8 @@
 #include "sim/reasons.h"
 
 enum {
-    /* A review of n waiting asks lasts for n times this, which bounds the cost of a simulated hour.
+    /*
+     * A review of n waiting asks lasts for n times this, which bounds the cost of a simulated hour.
      */
     REST_MS_PER_ASK = 100,
     /* It is paid for from a credit, which bounds the cost of a few events that are far apart. */

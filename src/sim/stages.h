@@ -17,7 +17,8 @@ void stages_free(Stages *stages);
 /* A master has started. It goes on with the stage at which the last one was. */
 void stages_resume(Stages *stages);
 
-/* The master has gone, and its containers with it. They are booked as lost unless `loss` is NULL.
+/*
+ * The master has gone, and its containers with it. They are booked as lost unless `loss` is NULL.
  */
 void stages_suspend(Stages *stages, const Loss *loss);
 

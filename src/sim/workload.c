@@ -49,7 +49,8 @@ char *workload_member_name(const char *name, int index, int count)
     return count > 1 ? g_strdup_printf("%s-%d", name, index + 1) : g_strdup(name);
 }
 
-/* ---- Copies. A trace repeats a few names and sizes millions of times, so each is kept once. ----
+/*
+ * ---- Copies. A trace repeats a few names and sizes millions of times, so each is kept once. ----
  */
 
 static const char *keep_text(Workload *workload, const char *text, const char *fallback)

@@ -89,7 +89,8 @@ typedef struct {
     size_t group_count;
 } AppGroup;
 
-/* Read-only but for the functions below. Its copies have the defaults filled in, and no NULL list.
+/*
+ * Read-only but for the functions below. Its copies have the defaults filled in, and no NULL list.
  */
 typedef struct {
     ResourceTypes types; /* amounts are in the units of the configuration that plays it */
@@ -122,7 +123,8 @@ bool workload_add_label(Workload *workload, const WorkloadLabel *label, GError *
 bool workload_add_nodes(Workload *workload, const NodeGroup *nodes, GError **error);
 bool workload_add_apps(Workload *workload, const AppGroup *apps, GError **error);
 
-/* Parts of workload_add_apps()'s check, for a reader that names lines. The first skips the tasks.
+/*
+ * Parts of workload_add_apps()'s check, for a reader that names lines. The first skips the tasks.
  */
 bool workload_check_apps(const Workload *workload, const AppGroup *apps, GError **error);
 bool workload_check_tasks(const Workload *workload, const TaskGroup *tasks, GError **error);

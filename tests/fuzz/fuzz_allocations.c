@@ -1,4 +1,5 @@
-/* Any allocation file is refused with a reason, or gives queues in which an application is placed.
+/*
+ * Any allocation file is refused with a reason, or gives queues in which an application is placed.
  */
 #include "fuzz.h"
 #include "queueconf/placement.h"

@@ -1,4 +1,5 @@
-/* A DataNode's packet, after a byte that chooses the checksum. What parses survives a round trip.
+/*
+ * A DataNode's packet, after a byte that chooses the checksum. What parses survives a round trip.
  */
 #include "fs/hdfs/packet.h"
 #include "fuzz.h"

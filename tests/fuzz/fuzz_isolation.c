@@ -1,4 +1,5 @@
-/* The mount table, a process's cgroups and their counters; a list of GPUs, and nvidia-smi's report.
+/*
+ * The mount table, a process's cgroups and their counters; a list of GPUs, and nvidia-smi's report.
  */
 #include "fuzz.h"
 #include "nm/cgroups/control.h"

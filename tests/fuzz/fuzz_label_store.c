@@ -1,4 +1,5 @@
-/* Any bytes, as any file of the label store, are read or refused; what was read survives writing.
+/*
+ * Any bytes, as any file of the label store, are read or refused; what was read survives writing.
  */
 #include "fuzz.h"
 #include "rm/labels/format.h"

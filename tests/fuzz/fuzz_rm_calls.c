@@ -1,4 +1,5 @@
-/* Any series of calls, to any of a ResourceManager's ports, is answered and keeps the audit true.
+/*
+ * Any series of calls, to any of a ResourceManager's ports, is answered and keeps the audit true.
  */
 #include "draw.h"
 #include "fuzz.h"

@@ -1,4 +1,5 @@
-/* What every use of MIT's libraries needs: contexts, errors, and threads that may outlive main().
+/*
+ * What every use of MIT's libraries needs: contexts, errors, and threads that may outlive main().
  */
 #pragma once
 

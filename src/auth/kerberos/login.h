@@ -1,4 +1,5 @@
-/* What a context needs of its login. Both BLOCK, and give what gss_release_cred() frees, or NULL.
+/*
+ * What a context needs of its login. Both BLOCK, and give what gss_release_cred() frees, or NULL.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* An application master's side of the scheduler protocol. Each call runs the loop until it is over.
+/*
+ * An application master's side of the scheduler protocol. Each call runs the loop until it is over.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* Tells how a run is going, and why it waits. A short run is over before there is anything to tell.
+/*
+ * Tells how a run is going, and why it waits. A short run is over before there is anything to tell.
  */
 #pragma once
 

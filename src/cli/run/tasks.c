@@ -257,7 +257,8 @@ static void inquire(void *data)
     client_call(task->node, "getContainerStatuses", request, on_status, task);
 }
 
-/* A start may have been sent twice, so a refusal does not show that the container is not running.
+/*
+ * A start may have been sent twice, so a refusal does not show that the container is not running.
  */
 static void on_started(const void *message, const GError *error, void *data)
 {

@@ -1,4 +1,5 @@
-/* The outcomes as JSON, with every figure and series. docs/simulation-output.md names the members.
+/*
+ * The outcomes as JSON, with every figure and series. docs/simulation-output.md names the members.
  */
 #include "cli/print.h"
 #include "cli/simulate/output.h"

@@ -1,4 +1,5 @@
-/* The outcomes as tables for a terminal. A cell in which two runs differ reads "FIRST -> SECOND".
+/*
+ * The outcomes as tables for a terminal. A cell in which two runs differ reads "FIRST -> SECOND".
  */
 #include "cli/print.h"
 #include "cli/simulate/sheets.h"

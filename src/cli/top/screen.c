@@ -114,7 +114,8 @@ void screen_leave(void)
     close(screen.wakeup);
 }
 
-/* Each line is cleared before it is written: afterwards, that would take a full line's last cell.
+/*
+ * Each line is cleared before it is written: afterwards, that would take a full line's last cell.
  */
 void screen_draw(const GPtrArray *lines)
 {

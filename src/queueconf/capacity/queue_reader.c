@@ -18,7 +18,8 @@ static void read_state(const Draft *draft)
     }
 }
 
-/* Leaves and parents share the name ordering-policy, and people often give one the other's value.
+/*
+ * Leaves and parents share the name ordering-policy, and people often give one the other's value.
  */
 static Reading read_policy(const Draft *draft)
 {

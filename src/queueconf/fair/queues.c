@@ -285,7 +285,8 @@ QueueSpec *fair_queues_derive(const QueuePlan *plan, const QueueSpec *parent, co
     g_autoptr(Arena) arena = arena_new();
     Declared undeclared = {.name = name, .is_parent = !is_leaf};
     fields_init(undeclared.fields, SCOPE_QUEUE, arena);
-    /* One that is declared, and is asked for here, was left out: it must fail for the same cause.
+    /*
+     * One that is declared, and is asked for here, was left out: it must fail for the same cause.
      */
     const Declared *left_out =
         g_hash_table_lookup(allocations->by_path, arena_printf(arena, "%s.%s", parent->path, name));

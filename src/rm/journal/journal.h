@@ -68,7 +68,8 @@ enum {
 
 /* It belongs to whoever waits, who may give up with link_remove(). */
 typedef struct {
-    /* `error` is NULL unless the journal is being freed, or this is the oldest of too many replies.
+    /*
+     * `error` is NULL unless the journal is being freed, or this is the oldest of too many replies.
      */
     void (*done)(const GError *error, void *data);
     void *data;

@@ -150,7 +150,8 @@ static bool append(LabelStore *store, const LabelChange *change, GError **error)
 static bool rewrite(LabelStore *store, const LabelChange *change, const char *const *tags,
                     GError **error)
 {
-    /* If the old log were replayed over a mirror that is ahead of it, it could undo part of that.
+    /*
+     * If the old log were replayed over a mirror that is ahead of it, it could undo part of that.
      */
     if (store->log_bytes > 0 && !write_all(store, store->table, tags, error)) {
         return false;

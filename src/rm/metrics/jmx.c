@@ -1,4 +1,5 @@
-/* /jmx. The beans of the daemon and the cluster come at once; then the nodes and queues in slices.
+/*
+ * /jmx. The beans of the daemon and the cluster come at once; then the nodes and queues in slices.
  */
 #include "auth/kerberos.h"
 #include "rm/describe.h"

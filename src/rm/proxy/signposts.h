@@ -3,7 +3,8 @@
 
 #include "http/request.h"
 
-/* "?user.name=NAME" if the request has that parameter, and else "". It lasts as the request does.
+/*
+ * "?user.name=NAME" if the request has that parameter, and else "". It lasts as the request does.
  */
 const char *signpost_caller(HttpRequest *request);
 

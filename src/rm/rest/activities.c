@@ -35,7 +35,8 @@ static void write_refusal(Writer *writer, const Wait *wait)
     writer_string(writer, "diagnostic", wait->text);
 }
 
-/* Hadoop groups the nodes that it tried. One reason covers all nodes, so there is nothing to group.
+/*
+ * Hadoop groups the nodes that it tried. One reason covers all nodes, so there is nothing to group.
  */
 static bool check_grouping(const HttpRequest *request, GError **error)
 {
@@ -85,7 +86,8 @@ static bool collect_rows(ResourceManager *rm, const Caller *caller, const Node *
     return true;
 }
 
-/* Each of the next three writes the rows from the first on that belong to it, and gives how many.
+/*
+ * Each of the next three writes the rows from the first on that belong to it, and gives how many.
  */
 
 static size_t write_app(Writer *writer, const Row *rows, size_t count)

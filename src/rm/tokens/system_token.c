@@ -31,7 +31,8 @@ static void replace(Holding *holding, const Pb__Token *token)
     log_info("got %s for %s", renewal->name, app_id_text(holding->app).text);
 }
 
-/* Even after a success the next try waits, lest a NameNode's odd tokens be asked for without end.
+/*
+ * Even after a success the next try waits, lest a NameNode's odd tokens be asked for without end.
  */
 static void take_token(const ErrandResult *result, void *data)
 {

@@ -227,7 +227,8 @@ static Hindrance claims_from_queues(const Suit *suit)
 
 /* ---- Within a leaf ---- */
 
-/* The user's limit if the leaf were divided among all its users, whether they ask for more or not.
+/*
+ * The user's limit if the leaf were divided among all its users, whether they ask for more or not.
  */
 static Resource due_of(const UserShare *user)
 {

@@ -1,4 +1,5 @@
-/* The Capacity Scheduler's limit on what one user holds in a leaf, as Hadoop's UsersManager has it.
+/*
+ * The Capacity Scheduler's limit on what one user holds in a leaf, as Hadoop's UsersManager has it.
  */
 #include "sched/amounts.h"
 #include "sched/capacity/capacity.h"

@@ -1,4 +1,5 @@
-/* Turns the lines of a master's demand into the engine's asks. All are checked before any counts.
+/*
+ * Turns the lines of a master's demand into the engine's asks. All are checked before any counts.
  */
 #pragma once
 

@@ -86,7 +86,8 @@ bool admission_refuse(Refusal *refusal, const Refusal *why)
     return false;
 }
 
-/* Names the highest queue that has no part in the partition, since those beneath it can have none.
+/*
+ * Names the highest queue that has no part in the partition, since those beneath it can have none.
  */
 static bool admit_to_partition(Share *leaf, Refusal *refusal)
 {

@@ -53,7 +53,8 @@ bool admit_master(const SchedApp *member, Refusal *refusal);
 bool admit_application(const Engine *engine, const Queue *queue, const char *user, GError **error);
 bool admit_move(const SchedApp *member, const Queue *queue, GError **error);
 
-/* Whether its maximum is below its parent's, or the root's below the partition's size, in any type.
+/*
+ * Whether its maximum is below its parent's, or the root's below the partition's size, in any type.
  */
 bool admission_has_own_maximum(const Share *share);
 

@@ -106,7 +106,8 @@ void engine_unsettle(Engine *engine);
 /* The same, when more than shares may have: every application is then looked at anew. */
 void engine_reconsider(Engine *engine);
 
-/* Brings shares, limits and bids up to date, if they are not. Whatever reads one calls this first.
+/*
+ * Brings shares, limits and bids up to date, if they are not. Whatever reads one calls this first.
  */
 void engine_settle(Engine *engine);
 

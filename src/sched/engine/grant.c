@@ -208,7 +208,8 @@ static bool is_provisional(const Bid *bid)
            !amounts_fit(partition->engine->counted, bid->ask->size, &free);
 }
 
-/* Meets the reservation, or cancels it, or leaves it to wait. Evictions have the node's room first.
+/*
+ * Meets the reservation, or cancels it, or leaves it to wait. Evictions have the node's room first.
  */
 static Container *review_reservation(Reservation *reservation)
 {
@@ -307,7 +308,8 @@ static void block(Bid *bid, const Refusal *refusal)
     }
 }
 
-/* Grants the bid's ask a container, or reserves a node for it, or takes the bid out of the order.
+/*
+ * Grants the bid's ask a container, or reserves a node for it, or takes the bid out of the order.
  */
 static Container *serve(Bid *bid)
 {

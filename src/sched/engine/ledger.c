@@ -5,7 +5,8 @@
 #include "sched/engine/order.h"
 #include "sched/policy.h"
 
-/* A user can hold more than a partition that has shrunk. The cap keeps the sum of loads in range.
+/*
+ * A user can hold more than a partition that has shrunk. The cap keeps the sum of loads in range.
  */
 static const double MAX_LOAD = 1024;
 

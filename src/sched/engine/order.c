@@ -134,7 +134,8 @@ void order_review_users(Share *leaf)
     }
 }
 
-/* Where several types count, the keys of users and applications may be fractions of the partition.
+/*
+ * Where several types count, the keys of users and applications may be fractions of the partition.
  */
 static void follow_proportions(Share *leaf)
 {

@@ -135,7 +135,8 @@ bool engine_refresh(Engine *engine, QueuePlan *plan, GError **error)
         return false;
     }
     apply(engine, &change, engine->root);
-    /* Running containers were sized by the calculator, so it stays until a restart, as in Hadoop.
+    /*
+     * Running containers were sized by the calculator, so it stays until a restart, as in Hadoop.
      */
     plan->counts_every_type = engine->plan->counts_every_type;
     queue_plan_free(engine->plan);

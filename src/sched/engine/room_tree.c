@@ -27,7 +27,8 @@ static void recompute(const RoomTree *tree, size_t number)
     }
 }
 
-/* Sets one component of a leaf, and of the cells above it. Returns whether the root's has changed.
+/*
+ * Sets one component of a leaf, and of the cells above it. Returns whether the root's has changed.
  */
 static bool set_component(const RoomTree *tree, size_t index, int component, int64_t value)
 {
@@ -124,7 +125,8 @@ static size_t better_child(const RoomTree *tree, size_t number)
     return 2 * number + (*cell(tree, 2 * number + 1) > *cell(tree, 2 * number));
 }
 
-/* The best leaf beneath a cell nearly always serves, so the way down to it looks at nothing else.
+/*
+ * The best leaf beneath a cell nearly always serves, so the way down to it looks at nothing else.
  */
 static void *find_beneath(const RoomTree *tree, size_t top, const int64_t *need, RoomVisit *visit,
                           const void *context)

@@ -34,6 +34,7 @@ void wish_reopen_all(Ask *ask);
 /* Whether a container is wanted on the node's host or rack. */
 bool wish_covers(const Ask *ask, const SchedNode *node);
 
-/* Whether the query finds a node on any wanted rack, or else host. It looks at sleeping ones too.
+/*
+ * Whether the query finds a node on any wanted rack, or else host. It looks at sleeping ones too.
  */
 bool wish_any_has_room(const Ask *ask, bool on_racks, const RoomQuery *query);

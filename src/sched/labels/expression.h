@@ -18,7 +18,8 @@ Expression *expression_parse(const char *text, GError **error);
 void expression_free(Expression *expression);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Expression, expression_free)
 
-/* Its distinct names in the order of the text, and then NULL: all, or those that are not negated.
+/*
+ * Its distinct names in the order of the text, and then NULL: all, or those that are not negated.
  */
 const char *const *expression_names(const Expression *expression);
 const char *const *expression_wanted_names(const Expression *expression);

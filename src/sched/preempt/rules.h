@@ -45,7 +45,8 @@ struct PreemptionRules {
     PreemptionRule last;
     const char *switch_setting;
 
-    /* Brings up to date what only rounds need. Rounds that follow each other have numbers that do.
+    /*
+     * Brings up to date what only rounds need. Rounds that follow each other have numbers that do.
      */
     void (*begin_round)(Partition *partition, uint64_t round);
     /* False if it is too soon for any suit of the claim. NULL is always true. */

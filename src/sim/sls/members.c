@@ -1,4 +1,5 @@
-/* The members of an SLS file's objects. Hadoop skips what it does not know; a slip is refused here.
+/*
+ * The members of an SLS file's objects. Hadoop skips what it does not know; a slip is refused here.
  */
 #include "conf/spelling.h"
 #include "sim/sls/internal.h"

@@ -1,4 +1,5 @@
-/* The directory of the SQLite store, and whether one may be begun there. All but the first block.
+/*
+ * The directory of the SQLite store, and whether one may be begun there. All but the first block.
  */
 #pragma once
 

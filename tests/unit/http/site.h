@@ -1,4 +1,5 @@
-/* A small site on loopback, with a route for each kind of reply, and a peer that talks bytes to it.
+/*
+ * A small site on loopback, with a route for each kind of reply, and a peer that talks bytes to it.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* GPUs that are only numbers, and an nvidia-smi that is a script. The fence is in test_enclosure.c.
+/*
+ * GPUs that are only numbers, and an nvidia-smi that is a script. The fence is in test_enclosure.c.
  */
 #include "nm/gpus/pool.h"
 #include "nm/rig.h"

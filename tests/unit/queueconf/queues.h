@@ -17,7 +17,8 @@
 /* NULL if there is an error. `findings` may be NULL. */
 QueuePlan *try_plan(const char *settings, Findings *findings, GError **error);
 
-/* The same under the Fair Scheduler. `allocations` is what stands inside <allocations>, on line 1.
+/*
+ * The same under the Fair Scheduler. `allocations` is what stands inside <allocations>, on line 1.
  */
 QueuePlan *try_fair_plan(const char *allocations, const char *settings, Findings *findings,
                          GError **error);

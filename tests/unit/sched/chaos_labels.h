@@ -1,10 +1,12 @@
-/* Random labels, and a second opinion on where an expression holds that shares no code with Weft.
+/*
+ * Random labels, and a second opinion on where an expression holds that shares no code with Weft.
  */
 #pragma once
 
 #include "sched/chaos.h"
 
-/* An ask's expression follows from its priority, so that a container shows what it was asked with.
+/*
+ * An ask's expression follows from its priority, so that a container shows what it was asked with.
  */
 enum {
     CHAOS_EXPRESSION_COUNT = 12

@@ -1,4 +1,5 @@
-/* The one real ZooKeeper that this program's tests share, and a client that goes round the store.
+/*
+ * The one real ZooKeeper that this program's tests share, and a client that goes round the store.
  */
 #pragma once
 
