@@ -110,7 +110,7 @@ static const Mount *find_configured(const Conf *conf, const GPtrArray *mounts, S
 }
 
 /* Version 2 allows no process in a cgroup that passes controllers down, so this one makes way. */
-static bool step_down(Site *site, GError **error)
+static bool step_down(const Conf *conf, Site *site, GError **error)
 {
     if (g_str_has_suffix(site->base, DAEMON_LEAF)) {
         *strrchr(site->base, '/') = '\0';
@@ -118,6 +118,11 @@ static bool step_down(Site *site, GError **error)
     }
     g_free(site->own);
     site->own = g_strconcat(site->base, DAEMON_LEAF, NULL);
+    if (conf_bool(conf, SETTING_NM_RECOVERY)) {
+        log_warn("This node cannot be started again in %s while containers run; start it in %s, "
+                 "with DelegateSubgroup of systemd 254, or as root without %s",
+                 site->base, site->own, setting_name(SETTING_NM_CGROUP_BENEATH_OWN));
+    }
     return (mkdir(site->own, 0755) == 0 || errno == EEXIST ||
             fail_errno(error, "cannot create the cgroup %s", site->own)) &&
            control_write_number(site->own, CONTROL_PROCESSES, getpid(), error);
@@ -140,7 +145,7 @@ static bool find_site(const Conf *conf, const Host *host, const GPtrArray *mount
     }
     g_free(site->base);
     site->base = g_strdup(site->own);
-    return mount->version == 1 || step_down(site, error);
+    return mount->version == 1 || step_down(conf, site, error);
 }
 
 static char *find_junction(const char *own, const char *directory)

@@ -156,6 +156,21 @@ TEST(cgroup_v2, use_is_read_from_the_cgroup)
     g_assert_null(cgroup_processes(tree.hierarchy, "absent"));
 }
 
+TEST(cgroup_v2, a_daemon_that_could_not_be_started_again_says_so)
+{
+    if (g_test_subprocess()) {
+        g_auto(StandIn) tree = stand_in_new();
+        log_set_level(LOG_LEVEL_WARN);
+        g_assert_true(open_as(&tree, "/unit",
+                              SETTINGS(NM "resource.cpu.enabled", "true", NM "recovery.enabled",
+                                       "true", BENEATH_OWN)));
+        return;
+    }
+    g_test_trap_subprocess(NULL, 0, 0);
+    g_test_trap_assert_passed();
+    g_test_trap_assert_stderr("*cannot be started again in */unit while containers run*");
+}
+
 TEST(cgroup_v2, beneath_its_own_cgroup_the_daemon_makes_way)
 {
     g_auto(StandIn) tree = stand_in_new();
