@@ -49,7 +49,7 @@ test: all
 
 test-install: deb dist
 	scripts/install-packages machines
-	tests/interop/cluster/run build-packages/weft_$(VERSION)_*.deb
+	tests/interop/cluster/run build-packages/weft_*.deb
 	tests/interop/cluster/newcomer
 
 test-browser: all

@@ -34,6 +34,12 @@ foreach row : needed
   library = dependency(row[0], version: version, include_type: 'system', required: false)
   libraries += library
   if not library.found()
+    old = dependency(row[0], required: false)
+    if old.found()
+      error('Weft needs @0@ @1@, and this system has @2@; build on a later release of it'.format(
+        row[0], row[1], old.version(),
+      ))
+    endif
     missing += [[' '.join([row[0]] + version), row[2], row[3]]]
   endif
 endforeach

@@ -2,7 +2,9 @@
 data_dir = get_option('datadir')
 doc_dir = data_dir / 'doc/weft'
 
-install_data('../README.md', '../CONTRIBUTING.md', '../SECURITY.md', install_dir: doc_dir)
+install_data('../README.md', '../CONTRIBUTING.md', '../SECURITY.md', '../LICENSE',
+  install_dir: doc_dir,
+)
 install_subdir('../docs', install_dir: doc_dir)
 install_subdir('../examples', install_dir: doc_dir)
 # Not in /etc, where the next install would overwrite the operator's changes.

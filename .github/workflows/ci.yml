@@ -35,6 +35,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/weft
-          key: weft-${{ runner.os }}-${{ hashFiles('tests/interop/hadoop/**', 'scripts/linters.txt', 'tests/browser/requirements.txt') }}
+          key: weft-${{ github.sha }}
+          restore-keys: weft-
 
       - run: .ci/run

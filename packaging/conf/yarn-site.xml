@@ -1,7 +1,8 @@
 <?xml version="1.0"?>
 <!--
   As it stands this is a cluster of one machine, which listens only on loopback.
-  `weft check` finds mistakes. settings.md, in Weft's documentation, lists every setting.
+  `HADOOP_CONF_DIR=/etc/weft weft check` finds mistakes.
+  settings.md, in Weft's documentation, lists every setting.
 -->
 <configuration>
   <!--
