@@ -13,7 +13,7 @@ static const char INTRODUCTION[] =
     "<!-- Made from the tables in src/conf and src/queueconf by `make docs`. -->\n\n"
     "Weft reads the settings on this page, and `weft check` names any other that a file has for\n"
     "YARN. [Configuration](configuration.md) says how files and values are read. A setting\n"
-    "marked ↻ is read again by one of the `-refresh` commands of `yarn rmadmin`; any other needs\n"
+    "marked ↻ is read again by `weft refresh`, and by `yarn rmadmin`; any other needs\n"
     "a restart.\n";
 
 static const char *const TYPE_NAMES[] = {

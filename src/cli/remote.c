@@ -114,19 +114,21 @@ void remote_explain_silence(const Remote *remote, Setting setting, const GError 
     g_set_error_literal(error, WEFT_ERROR, ERROR_UNREACHABLE, silence);
     const char *directory = conf_directory(remote->conf);
     if (directory == NULL) {
-        error_advise(error, "start a cluster with `weft local`, or name one with HADOOP_CONF_DIR");
+        error_advise(error, "start the service weft-resourcemanager or `weft local`, or name a "
+                            "cluster with HADOOP_CONF_DIR");
     } else if (!has_site_file(directory)) {
         error_advise(error,
                      "%s has no yarn-site.xml, so name another directory with --config or "
                      "HADOOP_CONF_DIR, or none to use `weft local`",
                      directory);
     } else if (addresses->len > 1) {
-        error_advise(error,
-                     "start `weft resourcemanager`, see in its log why it stands by, or correct "
-                     "the addresses in %s",
-                     directory);
+        error_advise(
+            error,
+            "start the service weft-resourcemanager, see in its log why it stands by, or correct "
+            "the addresses in %s",
+            directory);
     } else {
-        error_advise(error, "start `weft resourcemanager`, or correct %s in %s",
+        error_advise(error, "start the service weft-resourcemanager, or correct %s in %s",
                      setting_name(setting), directory);
     }
 }

@@ -56,7 +56,7 @@ static const struct {
     {"nm", "weft nodemanager"},
     {"rm", "weft resourcemanager"},
     {"jar", "yarn jar"},
-    {"rmadmin", "yarn rmadmin"},
+    {"rmadmin", "weft refresh"},
 };
 
 static void refuse(const char *name, const char *nearest, GError **error)

@@ -42,7 +42,7 @@ ELSEWHERE = {
     "make test": (".ci/run", "step make test"),
     "make lint": (".ci/run", "make lint"),
     "make docs": ("tests/system/test_check.py", "def test_the_page_of_settings_is_current"),
-    "make seeds": ("tests/unit/sched/test_network.c", "TEST(network,"),
+    "make seeds": (".ci/run", "step make seeds"),
     "WEFT_SEED=": ("tests/unit/sched/test_network.c", "TEST(network,"),
     "tests/interop/scenarios/run": (".ci/run", "step $scenarios/run"),
     "examples/labels": ("tests/system/test_labels.py", "def test_the_worked_example"),

@@ -185,7 +185,7 @@ def test_a_mistake_in_a_file_is_not_blamed_on_the_directory(new_cluster: Cluster
 def test_a_command_without_it(new_cluster: Cluster, command: str, port: str) -> None:
     new_cluster.configure({f"{NM}.remote-app-log-dir": new_cluster.weft.directory / "uploads"})
     result = new_cluster.weft(*command.split(), status=125 if command == "run true" else 1)
-    advice = f"start `weft resourcemanager`, or correct {RM}{port}.address in {new_cluster.conf}"
+    advice = f"weft-resourcemanager, or correct {RM}{port}.address in {new_cluster.conf}"
     assert_one_line(result.err, new_cluster.address(f"rm{port}"), advice)
 
 
