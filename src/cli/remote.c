@@ -128,7 +128,7 @@ void remote_explain_silence(const Remote *remote, Setting setting, const GError 
             "the addresses in %s",
             directory);
     } else {
-        error_advise(error, "start the service weft-resourcemanager, or correct %s in %s",
+        error_advise(error, "start it (the service weft-resourcemanager), or correct %s in %s",
                      setting_name(setting), directory);
     }
 }

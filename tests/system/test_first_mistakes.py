@@ -70,6 +70,13 @@ def test_libraries(tmp_path: Path) -> None:
     assert_one_line(errors, "glib-2.0 >= 2.68, jansson", "libjansson-dev", "jansson-devel")
 
 
+def test_a_library_that_is_too_old(tmp_path: Path) -> None:
+    (tmp_path / "glib-2.0.pc").write_text("Name: GLib\nDescription: old\nVersion: 2.66.8\n")
+    env = {**os.environ, "PKG_CONFIG_PATH": str(tmp_path), "CMAKE": "none"}
+    output = run("meson", "setup", tmp_path / "build", ROOT, env=env).stdout
+    assert "Weft needs glib-2.0 2.68, and this system has 2.66.8; build on a later" in output
+
+
 # A port in use
 
 
@@ -185,7 +192,7 @@ def test_a_mistake_in_a_file_is_not_blamed_on_the_directory(new_cluster: Cluster
 def test_a_command_without_it(new_cluster: Cluster, command: str, port: str) -> None:
     new_cluster.configure({f"{NM}.remote-app-log-dir": new_cluster.weft.directory / "uploads"})
     result = new_cluster.weft(*command.split(), status=125 if command == "run true" else 1)
-    advice = f"weft-resourcemanager, or correct {RM}{port}.address in {new_cluster.conf}"
+    advice = f"weft-resourcemanager), or correct {RM}{port}.address in {new_cluster.conf}"
     assert_one_line(result.err, new_cluster.address(f"rm{port}"), advice)
 
 
