@@ -1,6 +1,7 @@
 /* Whatever a connection carries, the HTTP server answers or refuses it, and keeps nothing of it. */
 #include "fuzz.h"
 #include "http/server.h"
+#include "port.h"
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -53,11 +54,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {METHOD_GET, "/apps/{app}", http_anyone, handle},
         {METHOD_PUT, "/apps/{app}/state", http_anyone, handle},
     };
-    static HostPort address = {.host = "127.0.0.1"}; /* one port for all, or they would run out */
     g_autoptr(Loop) loop = loop_new();
     HttpService service = {.routes = ROUTES, .route_count = G_N_ELEMENTS(ROUTES)};
-    g_autoptr(HttpServer) server = http_server_new(loop, &address, &service, NULL);
+    g_autoptr(HttpServer) server = http_server_new(loop, held_address(), &service, NULL);
     g_assert_nonnull(server);
-    converse(loop, address.port, data, size);
+    converse(loop, held_address()->port, data, size);
     return 0;
 }

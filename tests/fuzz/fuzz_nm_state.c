@@ -7,6 +7,7 @@
 #include "nm/services/services.h"
 #include "nm/state.h"
 #include "node.h"
+#include "port.h"
 
 enum {
     MAX_ROWS = 16
@@ -73,12 +74,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_assert_true(database != NULL && database_write(database, rows, NULL));
     database_close(database);
 
-    static HostPort address = {.host = "127.0.0.1"}; /* recovery wants a fixed port */
-    if (address.port == 0) {
-        close(net_listen(&address, NULL));
-    }
     rig_start(rig, SETTINGS("yarn.nodemanager.recovery.enabled", "true",
                             "yarn.nodemanager.recovery.dir", scratch_path(rig->scratch, "state"),
-                            "yarn.nodemanager.address", host_port_text(&address).text));
+                            "yarn.nodemanager.address", host_port_text(held_address()).text));
     return 0;
 }
