@@ -1,12 +1,13 @@
 """What `make install` installs, tried where it was put."""
 
 import json
+import os
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PROGRAM, Cluster, Weft, write_xml
+from harness import PATIENCE, PROGRAM, Cluster, Weft, write_xml
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +59,12 @@ def test_the_example_configuration_runs_a_job_across_restarts(
     start()
     (tmp_path / "go").touch()
     assert run.finish().out == "began\nended\n"
+
+
+def test_the_installed_demo_finds_the_installed_program(prefix: Path, weft: Weft) -> None:
+    env = {**weft.env, "WEFT": "", "PATH": f"{prefix / 'bin'}:{os.environ['PATH']}"}
+    demo = prefix / "share/doc/weft/examples/demo"
+    assert "[3] part 3 of 4" in subprocess.check_output(demo, env=env, text=True, timeout=PATIENCE)
 
 
 def render(page: Path) -> str:
