@@ -39,7 +39,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 JAVA_CONNECTIONS = 16  # each has a thread
 MOST_CONNECTIONS = 15_000
-SPARE_DESCRIPTORS = 500
+SPARE_DESCRIPTORS = 1000  # more than a ResourceManager keeps for itself: see docs/limits.md
 
 
 class Failure(Exception):
