@@ -286,7 +286,8 @@ static void check_offer(void *data)
 static void begin_spnego(HttpRequest *request)
 {
     request->exchange = kerberos_context_acceptor(request->service->guard->login, KERBEROS_SPNEGO);
-    turnstile_join(server_logins(request), &request->at_logins, check_offer, request);
+    turnstile_join(server_logins(request), &request->at_logins, request->peer, check_offer,
+                   request);
 }
 
 void login_end(HttpRequest *request)

@@ -76,7 +76,8 @@ bool ticket_login_begin(Connection *connection, Blob ticket, GError **error)
         kerberos_context_acceptor(server->options.security->login, KERBEROS_PLAIN);
     connection->phase = PHASE_WAITING;
     connection->ticket = g_bytes_new(ticket.data, ticket.len);
-    turnstile_join(&server->logins, &connection->at_logins, check_ticket, connection);
+    HostPort peer = socket_address_numeric(&connection->address);
+    turnstile_join(&server->logins, &connection->at_logins, peer.host, check_ticket, connection);
     return true;
 }
 
