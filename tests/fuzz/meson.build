@@ -83,9 +83,13 @@ foreign_sources = {'unpack': files('../../src/fs/fetcher/unpack.c')}
 foreach name : fuzz_targets
   source = ['fuzz_@0@.c'.format(name), foreign_sources.get(name, [])]
   if get_option('fuzz')
-    executable('fuzz-' + name, source, dependencies: weft_dep, link_args: '-fsanitize=fuzzer')
+    executable('fuzz-' + name, source,
+      include_directories: '../unit',
+      dependencies: weft_dep,
+      link_args: '-fsanitize=fuzzer',
+    )
   else
     # Compiled all the same, so that a change of interface cannot leave a target behind.
-    static_library('fuzz-' + name, source, dependencies: weft_dep)
+    static_library('fuzz-' + name, source, include_directories: '../unit', dependencies: weft_dep)
   endif
 endforeach

@@ -1,7 +1,7 @@
 #include "kdc.h"
 
 #include "os/child.h"
-#include "os/net.h"
+#include "port.h"
 #include "scratch.h"
 
 #include <signal.h>
@@ -15,7 +15,7 @@
 typedef struct {
     const char *realm;
     Scratch *scratch;
-    SocketAddress address;
+    uint16_t port;
     GPid pid; /* 0 while it is stopped */
     const char *keytab;
 } Kdc;
@@ -37,28 +37,19 @@ static void clean_up(void)
     scratch_free(kdc.scratch);
 }
 
-/* The socket stays open and never listens, so that nobody else is given the port. */
-static void reserve_port(Kdc *self)
-{
-    self->address.v4 =
-        (struct sockaddr_in){.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    int holder = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    g_assert_no_errno(bind(holder, &self->address.any, sizeof self->address.v4));
-    g_assert_no_errno(getsockname(holder, &self->address.any, &(socklen_t){sizeof self->address}));
-}
-
 static bool is_listening(const Kdc *self)
 {
     int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    bool is_taken = connect(probe, &self->address.any, sizeof self->address.v4) == 0;
+    struct sockaddr_in address = {
+        .sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_port = htons(self->port)};
+    bool is_taken = connect(probe, (struct sockaddr *)&address, sizeof address) == 0;
     close(probe);
     return is_taken;
 }
 
 static void serve(Kdc *self)
 {
-    g_autofree char *port = g_strdup_printf("%u", ntohs(self->address.v4.sin_port));
+    g_autofree char *port = g_strdup_printf("%u", self->port);
     const char *script = SCRIPTS "serve";
     const char *argv[] = {script, scratch_path(self->scratch, "kdc"), port, self->realm, NULL};
     g_assert_true(g_spawn_async(NULL, (char **)argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
@@ -87,7 +78,7 @@ static void set_up(void)
     g_setenv("KRB5_CONFIG", scratch_path(kdc.scratch, "kdc/krb5.conf"), TRUE);
     g_setenv("KRB5CCNAME", scratch_path(kdc.scratch, "no-ticket"), TRUE);
     g_setenv("KRB5RCACHEDIR", scratch_path(kdc.scratch, "kdc/replay"), TRUE);
-    reserve_port(&kdc);
+    hold_free_port(&kdc.port);
     serve(&kdc);
     kdc.keytab = scratch_path(kdc.scratch, "all.keytab");
     const char *const names[] = {"rm/localhost",   "nm/localhost", "nn/localhost",
@@ -154,7 +145,7 @@ void kdc_with_foreigner(const char *name, void (*use)(KerberosLogin *login))
     kdc_start();
     g_autoptr(Scratch) scratch = scratch_new();
     Kdc other = {KDC_FOREIGN_REALM, scratch, .keytab = scratch_path(scratch, "keytab")};
-    reserve_port(&other);
+    hold_free_port(&other.port);
     serve(&other);
     g_autofree char *commands = g_strdup_printf("%s\naddprinc -randkey %s\nktadd -k %s %s", TRUST,
                                                 name, other.keytab, name);

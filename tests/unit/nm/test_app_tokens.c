@@ -2,9 +2,9 @@
 #include "auth/credentials.h"
 #include "kdc.h"
 #include "nm/rig.h"
+#include "port.h"
 
 #include <string.h>
-#include <sys/socket.h>
 
 #define NM "yarn.nodemanager."
 
@@ -19,22 +19,6 @@ static const char HADOOP[] =
     "[ $2 = -stat ] || exec cp store/file ${4#file://}\n"
     "path=store/${4#other://b/}; format=${3/'%n'/${path##*/}}; format=${format/'%Y'/%Y000}\n"
     "stat -c \"${format/'%b'/%s}\" $path\n";
-
-/* Recovery needs one. It stays bound, so that no other test is given the port. */
-static const char *fixed_address(void)
-{
-    static char text[32];
-    if (text[0] == '\0') {
-        struct sockaddr_in address = {.sin_family = AF_INET,
-                                      .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-        int holder = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-        setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-        g_assert_no_errno(bind(holder, (struct sockaddr *)&address, sizeof address));
-        getsockname(holder, (struct sockaddr *)&address, &(socklen_t){sizeof address});
-        g_snprintf(text, sizeof text, "127.0.0.1:%d", ntohs(address.sin_port));
-    }
-    return text;
-}
 
 static Rig *start_with(Rig *rig, const char *authentication)
 {
@@ -57,7 +41,7 @@ static Rig *start_with(Rig *rig, const char *authentication)
         {NM "recovery.enabled", "true"},
         {NM "recovery.supervised", "true"},
         {NM "recovery.dir", scratch_path(rig->scratch, "state")},
-        {NM "address", fixed_address()},
+        {NM "address", arena_strdup(rig->arena, host_port_text(held_address()).text)},
         {NULL},
     };
     return rig_start(rig, (const char *const *)settings);

@@ -1,8 +1,8 @@
 /* A NodeManager that is freed wherever it happens to be, and another on the same state. */
 #include "nm/keep.h"
 #include "nm/rig.h"
+#include "port.h"
 
-#include <netinet/in.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -25,13 +25,10 @@ static void add_settings(Node *node, const char *const *settings)
 
 static void choose_address(Node *node)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    node->port_holder = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    setsockopt(node->port_holder, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    g_assert_no_errno(bind(node->port_holder, (struct sockaddr *)&address, sizeof address));
-    getsockname(node->port_holder, (struct sockaddr *)&address, &(socklen_t){sizeof address});
-    add_settings(node, SETTINGS(NM "address", arena_printf(node->rig->arena, "127.0.0.1:%d",
-                                                           ntohs(address.sin_port))));
+    uint16_t port = 0;
+    node->port_holder = hold_free_port(&port);
+    add_settings(node,
+                 SETTINGS(NM "address", arena_printf(node->rig->arena, "127.0.0.1:%d", port)));
 }
 
 static Rig *node_prepare(Node *node, const char *const *settings)

@@ -1,5 +1,6 @@
 #include "relay.h"
 
+#include "port.h"
 #include "server.h"
 
 #include <arpa/inet.h>
@@ -79,7 +80,7 @@ Relay *relay_new(Rig *rig)
 {
     Relay *relay = g_new0(Relay, 1);
     uint16_t port = 0;
-    relay->listener = bind_free_port(&port);
+    relay->listener = hold_free_port(&port);
     relay->writes_left = -1;
     g_assert_cmpint(listen(relay->listener, 4), ==, 0);
     relay->thread = g_thread_new("relay", serve, relay);

@@ -1,5 +1,7 @@
 #include "server.h"
 
+#include "port.h"
+
 #include <arpa/inet.h>
 #include <signal.h>
 #include <string.h>
@@ -17,18 +19,6 @@ static struct {
     zhandle_t *outsider;
     int rigs;
 } server;
-
-int bind_free_port(uint16_t *port)
-{
-    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    g_assert_cmpint(fd, >=, 0);
-    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    g_assert_cmpint(bind(fd, (struct sockaddr *)&address, sizeof address), ==, 0);
-    getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address});
-    *port = ntohs(address.sin_port);
-    return fd;
-}
 
 void server_signal(int number)
 {
@@ -83,7 +73,7 @@ void server_start(void)
 {
     if (server.scratch == NULL) {
         server.scratch = scratch_new();
-        bind_free_port(&server.port); /* stays open, so that nobody else is given the port */
+        server.port = held_address()->port;
         atexit(clean_up);
     }
     if (server.pid > 0) {

@@ -12,9 +12,6 @@ void server_kill(void);
 void server_signal(int number);
 uint16_t server_port(void);
 
-/* A socket that is bound to a free port of 127.0.0.1. */
-int bind_free_port(uint16_t *port);
-
 /* A session with no credentials, which lasts until the server is killed. */
 zhandle_t *outsider(void);
 
