@@ -24,7 +24,6 @@ from jobs import (
 RM = "yarn.resourcemanager"
 IDS = ("rm1", "rm2")
 STORE_CLASS = "org.apache.hadoop.yarn.server.resourcemanager.recovery.ZKRMStateStore"
-DTUTIL = "org.apache.hadoop.security.token.DtUtilShell"
 SERVE_ZOOKEEPER = Path(__file__).resolve().parents[2] / "zookeeper/serve"
 
 
@@ -175,7 +174,7 @@ def token_failover(c: Cluster) -> None:
         c.run("/usr/bin/env", *java, Path(__file__).with_name("Tokens.java"), *files)
 
     def dtutil(verb: str, *files: Path, succeeds: bool = True) -> str:
-        return c.run("hadoop", DTUTIL, verb, "-alias", service, *files, succeeds=succeeds)
+        return c.run("hadoop", "dtutil", verb, "-alias", service, *files, succeeds=succeeds)
 
     issue(hadoops, cancelled)
     copy = Path(shutil.copy(cancelled, c.work / "out/copy"))  # dtutil empties what it cancels

@@ -6,6 +6,7 @@ serves or uploads logs in secure mode. So those are tried only on Weft's.
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import subprocess
@@ -304,6 +305,41 @@ def secure_lifetime(c: Cluster) -> None:
     find("`weft logs`", f"stdout of {container}", c.run(WEFT, "logs", app.application()))
 
 
+def secure_dtutil(c: Cluster) -> None:
+    """Hadoop's `dtutil` renews and cancels a token of WebHDFS for the ResourceManager."""
+    s, service = Secure(c), c.address("namenode.http")
+    s.core |= {name: value for name, value in s.yarn.items() if name.startswith("hadoop.http.")}
+    s.yarn |= {
+        "weft.fs.hadoop-command": c.hadoop / "bin/hadoop",
+        "weft.tokens.renewed-services": service,
+    }
+    s.start(nodes=0)
+    curl = (shutil.which("curl") or "curl", "-qs", "--noproxy", "*")
+    as_alice = (*curl, "--negotiate", "-u:", "-H", "Content-Type: application/json")
+    files = f"http://{service}/webhdfs/v1/?op="
+    wish = f"renewer=yarn&kind=WEBHDFS+delegation&service={service}"
+    token = json.loads(c.run(*as_alice, f"{files}GETDELEGATIONTOKEN&{wish}"))["Token"]["urlString"]
+
+    def use_token() -> str:
+        return c.run(*curl, f"{files}GETFILESTATUS&delegation={token}")
+
+    apps = f"http://{c.address('rm.webapp')}/ws/v1/cluster/apps"
+    app = find("an id", APPLICATION_ID, c.run(*as_alice, "-d{}", f"{apps}/new-application"))[0]
+    credentials = {"tokens": {"entry": [{"key": service, "value": token}]}}
+    submission = {
+        "application-id": app,
+        "resource": {"memory": 256, "vCores": 1},
+        "am-container-spec": {"commands": {"command": "true"}, "credentials": credentials},
+    }
+    c.run(*as_alice, "-d", json.dumps(submission), apps)
+    name = f"the WEBHDFS delegation 1 of {ALICE}"
+    c.wait("the renewal", lambda: s.said("rm", f"renewed {name}.* until "), 90)
+    find("the root directory", "DIRECTORY", use_token())
+    c.run(WEFT, "kill", app)
+    c.wait("the cancellation", lambda: s.said("rm", f"cancelled {name}"), 90)
+    find("the cancelled token", "InvalidToken", use_token())
+
+
 SECURE_JOBS: dict[str, Callable[[Cluster], None]] = {
     "secure-hdfs": secure_hdfs,
     "spark-secure": secure_spark,
@@ -311,4 +347,5 @@ SECURE_JOBS: dict[str, Callable[[Cluster], None]] = {
     "secure-users": secure_users,
     "secure-renewal": secure_renewal,
     "secure-lifetime": secure_lifetime,
+    "secure-dtutil": secure_dtutil,
 }
