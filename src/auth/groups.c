@@ -25,6 +25,7 @@ struct Groups {
     GHashTable *cache;     /* user -> Answer */
     List answers;          /* oldest first */
     GHashTable *pending;   /* user -> Question */
+    int inquiries;         /* of the look-ups that wait */
 };
 
 typedef struct {
@@ -48,6 +49,7 @@ struct GroupsLookup {
     Link link;
     GroupsFunc done;
     void *data;
+    int *counted_in; /* or NULL */
 };
 
 static void answer_free(void *data)
@@ -103,9 +105,10 @@ static void on_answer(void *data)
     g_hash_table_remove(question->groups->pending, question->user);
     remember(question);
     while (!list_is_empty(&question->lookups)) { /* a callback may cancel the others */
-        g_autofree GroupsLookup *lookup = list_first(&question->lookups, GroupsLookup, link);
-        link_remove(&lookup->link);
-        lookup->done((const char *const *)question->names, lookup->data);
+        GroupsLookup *lookup = list_first(&question->lookups, GroupsLookup, link);
+        GroupsLookup waiter = *lookup;
+        groups_lookup_cancel(lookup);
+        waiter.done((const char *const *)question->names, waiter.data);
     }
 }
 
@@ -288,43 +291,50 @@ static Question *question_start(Groups *groups, const char *user)
     return question;
 }
 
-static GroupsLookup *await_answer(Groups *groups, const char *user, guint max_pending,
-                                  GroupsLookup waiter, GError **error)
+GroupsLookup *groups_lookup(Groups *groups, const char *user, GroupsFunc done, void *data,
+                            GError **error)
 {
     Question *question = g_hash_table_lookup(groups->pending, user);
-    guint pending = g_hash_table_size(groups->pending);
-    if (question == NULL && pending >= max_pending) {
+    if (question == NULL && g_hash_table_size(groups->pending) >= GROUPS_MAX_PENDING) {
         g_set_error(error, WEFT_ERROR, ERROR_LIMIT,
-                    "cannot look up the groups of %s: those of %u other users are awaited", user,
-                    pending);
+                    "cannot look up the groups of %s: those of %d other users are awaited", user,
+                    GROUPS_MAX_PENDING);
         return NULL;
     }
     if (question == NULL) {
         question = question_start(groups, user);
     }
-    GroupsLookup *lookup = g_memdup2(&waiter, sizeof waiter);
+    GroupsLookup *lookup = g_new(GroupsLookup, 1);
+    *lookup = (GroupsLookup){.done = done, .data = data};
     list_append(&question->lookups, &lookup->link);
     return lookup;
-}
-
-GroupsLookup *groups_lookup(Groups *groups, const char *user, GroupsFunc done, void *data,
-                            GError **error)
-{
-    GroupsLookup waiter = {.done = done, .data = data};
-    return await_answer(groups, user, GROUPS_MAX_PENDING, waiter, error);
 }
 
 GroupsLookup *groups_inquire(Groups *groups, const char *user, GroupsFunc done, void *data,
                              GError **error)
 {
-    GroupsLookup waiter = {.done = done, .data = data};
-    return await_answer(groups, user, GROUPS_MAX_PENDING_TO_INQUIRE, waiter, error);
+    if (groups->inquiries >= GROUPS_MAX_INQUIRIES) {
+        g_set_error(error, WEFT_ERROR, ERROR_LIMIT,
+                    "cannot look up the groups of %s: %d such questions are waiting", user,
+                    GROUPS_MAX_INQUIRIES);
+        return NULL;
+    }
+    GroupsLookup *lookup = groups_lookup(groups, user, done, data, error);
+    if (lookup != NULL) {
+        lookup->counted_in = &groups->inquiries;
+        groups->inquiries++;
+    }
+    return lookup;
 }
 
 void groups_lookup_cancel(GroupsLookup *lookup)
 {
-    if (lookup != NULL) {
-        link_remove(&lookup->link);
-        g_free(lookup);
+    if (lookup == NULL) {
+        return;
     }
+    if (lookup->counted_in != NULL) {
+        --*lookup->counted_in;
+    }
+    link_remove(&lookup->link);
+    g_free(lookup);
 }

@@ -12,7 +12,7 @@
 enum {
     GROUPS_MAX_CACHED = 10000, /* users; the one that was looked up longest ago makes room */
     GROUPS_MAX_PENDING = 1000, /* users whom the system is being asked about */
-    GROUPS_MAX_PENDING_TO_INQUIRE = GROUPS_MAX_PENDING / 10,
+    GROUPS_MAX_INQUIRIES = GROUPS_MAX_PENDING / 10,
 };
 
 typedef struct Groups Groups;

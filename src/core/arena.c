@@ -6,16 +6,20 @@
 #ifdef WEFT_ADDRESS_SANITIZER
 /* Each allocation gets a block of its own, so that AddressSanitizer sees overruns and late use. */
 enum {
-    BLOCK_SIZE = 0
+    FIRST_BLOCK_SIZE = 0,
+    BLOCK_SIZE = 0,
 };
 #else
+/* The first is small, since thousands of calls may be waiting, each with its arena. */
 enum {
-    BLOCK_SIZE = 64 * 1024
+    FIRST_BLOCK_SIZE = 4 * 1024,
+    BLOCK_SIZE = 64 * 1024,
 };
 #endif
 
 typedef struct Block {
     struct Block *next;
+    size_t size;
     alignas(max_align_t) char bytes[];
 } Block;
 
@@ -23,14 +27,17 @@ struct Arena {
     char *next;
     size_t room;
     size_t used;
+    size_t size; /* of the blocks in use */
     Block *blocks;
+    Block *spare; /* of BLOCK_SIZE, kept by a reset; or NULL */
     alignas(max_align_t) char first_block[];
 };
 
 Arena *arena_new(void)
 {
-    Arena *arena = g_malloc(sizeof *arena + BLOCK_SIZE);
+    Arena *arena = g_malloc(sizeof *arena + FIRST_BLOCK_SIZE);
     arena->blocks = NULL;
+    arena->spare = NULL;
     arena_reset(arena);
     return arena;
 }
@@ -39,6 +46,7 @@ void arena_free(Arena *arena)
 {
     if (arena != NULL) {
         arena_reset(arena);
+        arena_trim(arena);
         g_free(arena);
     }
 }
@@ -48,11 +56,22 @@ void arena_reset(Arena *arena)
     while (arena->blocks != NULL) {
         Block *block = arena->blocks;
         arena->blocks = block->next;
-        g_free(block);
+        if (block->size == BLOCK_SIZE && arena->spare == NULL) {
+            arena->spare = block;
+        } else {
+            g_free(block);
+        }
     }
     arena->next = arena->first_block;
-    arena->room = BLOCK_SIZE;
+    arena->room = FIRST_BLOCK_SIZE;
     arena->used = 0;
+    arena->size = FIRST_BLOCK_SIZE;
+}
+
+size_t arena_trim(Arena *arena)
+{
+    g_clear_pointer(&arena->spare, g_free);
+    return arena->size;
 }
 
 size_t arena_used(const Arena *arena)
@@ -62,9 +81,12 @@ size_t arena_used(const Arena *arena)
 
 static char *add_block(Arena *arena, size_t size)
 {
-    Block *block = g_malloc(sizeof *block + size);
+    Block *block = size == BLOCK_SIZE && arena->spare != NULL ? g_steal_pointer(&arena->spare)
+                                                              : g_malloc(sizeof *block + size);
+    block->size = size;
     block->next = arena->blocks;
     arena->blocks = block;
+    arena->size += size;
     return block->bytes;
 }
 

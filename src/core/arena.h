@@ -16,6 +16,9 @@ void arena_reset(Arena *arena);
 /* The bytes handed out since the last reset, for a caller that has to bound them. */
 size_t arena_used(const Arena *arena);
 
+/* For an arena that is to be kept: frees what a reset kept, and gives the bytes that it holds. */
+size_t arena_trim(Arena *arena);
+
 /* Uninitialised memory, aligned for any type. Never NULL, even for 0 bytes. */
 void *arena_alloc(Arena *arena, size_t size) G_GNUC_MALLOC G_GNUC_ALLOC_SIZE(2);
 

@@ -151,21 +151,21 @@ static bool has_route(const HttpService *service, HttpRequest *request)
     return false;
 }
 
-bool http_check_proxy_user(const HttpRequest *request, const ProxyUsers *proxies, GError **error)
+static bool may_act_for_user(const HttpRequest *request, ProxyCheck check, GError **error)
 {
+    const HttpService *service = request->service;
     RpcCaller caller = {
         .user = request->user, .real_user = request->real_user, .groups = http_groups(request)};
     HostPort peer = {0};
     g_strlcpy(peer.host, request->peer, sizeof peer.host);
     return socket_address_from_numeric(&peer, &caller.address)
-               ? proxy_users_check(proxies, &caller, error)
+               ? check(service->proxy_users(service->context), &caller, error)
                : fail(error, ERROR_DENIED, "a proxy user cannot call from %s", peer.host);
 }
 
-static bool check_proxy_user(HttpRequest *request, GError **error)
+static bool check_proxy_user(const HttpRequest *request, ProxyCheck check, GError **error)
 {
-    const HttpService *service = request->service;
-    if (request->real_user == NULL || service->admit_proxy(request, service->context, error)) {
+    if (request->real_user == NULL || may_act_for_user(request, check, error)) {
         return true;
     }
     log_refusal(request->peer, "Refusing an HTTP request of %s: %s", request->peer,
@@ -193,7 +193,7 @@ static void on_groups(const char *const *groups, void *data)
     request->lookup = NULL;
     request->groups = g_strdupv((char **)groups);
     g_autoptr(GError) error = NULL;
-    if (!check_proxy_user(request, &error)) {
+    if (!check_proxy_user(request, proxy_users_check, &error)) {
         http_reply_error(request, error);
     } else if (request_only_logs_in(request)) {
         http_reply(request, STATUS_OK);
@@ -255,7 +255,8 @@ void router_admit(HttpRequest *request)
     request->observe = service->observe;
     request->observer_context = service->context;
     g_autoptr(GError) error = NULL;
-    if (!check_not_proxied(request, &error) || !check_csrf_header(request, &error)) {
+    if (!check_not_proxied(request, &error) || !check_csrf_header(request, &error) ||
+        !check_proxy_user(request, proxy_users_screen, &error)) {
         http_reply_error(request, error);
     } else if (!find_groups(service->groups, request, &error)) {
         http_reply_error_as(request, STATUS_UNAVAILABLE, error);

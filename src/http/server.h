@@ -60,9 +60,6 @@ bool http_unsupported(HttpRequest *request, void *context, GError **error);
 bool http_route(HttpRequest *request, const HttpRoute *routes, size_t count, void *context,
                 GError **error);
 
-/* For a service's `admit_proxy`. */
-bool http_check_proxy_user(const HttpRequest *request, const ProxyUsers *proxies, GError **error);
-
 /* The route that a request has matched, or NULL. */
 const HttpRoute *http_matched_route(const HttpRequest *request);
 
@@ -89,8 +86,8 @@ typedef struct {
 
     const HttpGuard *guard; /* NULL for plain HTTP, on which callers name themselves */
 
-    /* Where the guard takes doAs: whether http_real_user() may act for http_user(). */
-    HttpStep admit_proxy;
+    /* Where the guard takes doAs: who may act for others at present. */
+    const ProxyUsers *(*proxy_users)(void *context);
 
     /*
      * Where it takes delegation tokens: the principal that one in Hadoop's URL form stands for, in

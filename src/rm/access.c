@@ -32,6 +32,11 @@ bool access_is_admin(const ResourceManager *rm, const Caller *caller)
     return access_is_daemon_admin(rm->daemon, caller);
 }
 
+const struct ProxyUsers *access_proxy_users(void *daemon)
+{
+    return ((const RmDaemon *)daemon)->proxy_users;
+}
+
 Entrant access_entrant(const ResourceManager *rm, const Caller *caller)
 {
     return (Entrant){rm->conf, caller->user, caller->groups};

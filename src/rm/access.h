@@ -17,6 +17,9 @@ const char *access_own_user(const RmDaemon *daemon);
 bool access_is_daemon_admin(const RmDaemon *daemon, const Caller *caller);
 bool access_is_admin(const ResourceManager *rm, const Caller *caller);
 
+/* For the options of the daemon's servers. */
+const struct ProxyUsers *access_proxy_users(void *daemon);
+
 /* With yarn.acl.enable off, each of the rest allows everyone. */
 
 /* The owner, an administrator of the cluster or the queue, or those whom the application names. */

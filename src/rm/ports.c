@@ -7,7 +7,6 @@
 #include "rm/role.h"
 #include "rm/services.h"
 #include "rm/tokens/service.h"
-#include "rpc/proxy_users.h"
 
 static const struct {
     Setting address;
@@ -19,12 +18,6 @@ static const struct {
     [PORT_TRACKER] = {SETTING_RM_TRACKER_ADDRESS, &RPC_TRACKER_PROTOCOL, TRACKER_METHODS},
     [PORT_ADMIN] = {SETTING_RM_ADMIN_ADDRESS, &RPC_ADMIN_PROTOCOL, ADMIN_METHODS},
 };
-
-static bool admit_proxy(const RpcCaller *caller, void *data, GError **error)
-{
-    const RmDaemon *daemon = data;
-    return proxy_users_check(daemon->proxy_users, caller, error);
-}
 
 static bool admit_master(const LoginClaims *claims, void *daemon, GError **error)
 {
@@ -43,7 +36,7 @@ static bool serve_rpc(RmDaemon *daemon, Port port, HostPort *address, GError **e
         .groups = daemon->groups,
         .security = daemon->security,
         .policy = daemon->policy,
-        .admit_proxy = admit_proxy,
+        .proxy_users = access_proxy_users,
         .find_delegation = port == PORT_CLIENT ? tokens_find_login : NULL,
         .observe = rm_audit_observer(port),
         .admit_data = daemon,

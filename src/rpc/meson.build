@@ -4,6 +4,7 @@ sources += files(
   'client_login.c',
   'errors.c',
   'frame.c',
+  'orphans.c',
   'policy.c',
   'principals.c',
   'protocols.c',

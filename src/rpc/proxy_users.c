@@ -86,10 +86,10 @@ static bool may_act_for(const ProxyUsers *proxies, const RpcCaller *caller)
 }
 
 /* Operators search for Hadoop's words in these two messages. */
-bool proxy_users_check(const ProxyUsers *proxies, const RpcCaller *caller, GError **error)
+static bool check(const ProxyUsers *proxies, const RpcCaller *caller, bool may_act, GError **error)
 {
     const char *proxy = caller->real_user;
-    if (!may_act_for(proxies, caller)) {
+    if (!may_act) {
         return fail(error, ERROR_DENIED,
                     "User: %s is not allowed to impersonate %s: see " PROXY_USER_PREFIX
                     "%s.users and .groups",
@@ -101,4 +101,15 @@ bool proxy_users_check(const ProxyUsers *proxies, const RpcCaller *caller, GErro
                 "Unauthorized connection for super-user: %s from IP %s: see " PROXY_USER_PREFIX
                 "%s.hosts",
                 proxy, peer.host, proxy);
+}
+
+bool proxy_users_check(const ProxyUsers *proxies, const RpcCaller *caller, GError **error)
+{
+    return check(proxies, caller, may_act_for(proxies, caller), error);
+}
+
+bool proxy_users_screen(const ProxyUsers *proxies, const RpcCaller *caller, GError **error)
+{
+    bool groups_may_help = *list_of(proxies, caller->real_user, "groups") != NULL;
+    return check(proxies, caller, groups_may_help || may_act_for(proxies, caller), error);
 }

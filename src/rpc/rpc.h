@@ -7,7 +7,7 @@
  *   server                    the port, its limits and its tables of methods
  *   server_connection         one peer's frames
  *   server_login              who that is, by server_token or server_kerberos
- *   server_call               one call, from its request to its answer
+ *   server_call, orphans      one call, from its request to its answer; those whose peer has left
  *   security, principals      this process's login, and whether a peer's is the expected one
  *   policy, proxy_users       who may use a protocol, and who may act for whom
  */

@@ -132,7 +132,8 @@ RpcServer *rpc_server_new(Loop *loop, HostPort *address, const RpcServerOptions 
                                                     server->options.limits.buffered, on_evicted,
                                                     connection_resume});
     turnstile_init(&server->logins, KERBEROS_LOGINS_PER_PORT);
-    list_init(&server->orphans);
+    list_init(&server->orphaned_calls);
+    server->orphans = orphans_new();
     list_init(&server->busy);
     list_init(&server->idle);
     server->listener = event_new(loop_base(loop), fd, EV_READ | EV_PERSIST, on_acceptable, server);
@@ -161,6 +162,7 @@ void rpc_server_free(RpcServer *server)
     close_all(&server->busy);
     close_all(&server->idle);
     calls_disown(server);
+    orphans_free(server->orphans);
     resolver_free(server->resolver);
     crowd_free(server->crowd);
     batcher_free(server->batcher);

@@ -131,8 +131,8 @@ typedef struct {
     bool (*find_delegation)(Arena *arena, Blob identifier, RpcDelegation *found, void *data,
                             GError **error);
 
-    /* Judges each call that has a real_user, and needs `groups`. If NULL, all of those fail. */
-    bool (*admit_proxy)(const RpcCaller *caller, void *data, GError **error);
+    /* Who may call for others at present, which needs `groups`. If NULL, nobody may. */
+    const struct ProxyUsers *(*proxy_users)(void *data);
     RpcObserver observe; /* may be NULL */
     void *admit_data;    /* for all four */
 

@@ -2,16 +2,11 @@
 #include "os/refusals.h"
 #include "proto/build.h"
 #include "rpc/policy.h"
+#include "rpc/proxy_users.h"
 #include "rpc/server_parts.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-/* Closing a connection frees none of its waiting calls, so past the first no large one may join. */
-enum {
-    MAX_ORPHAN_BYTES = 64 * 1024 * 1024,
-    LARGE_CALL_BYTES = 256 * 1024,
-};
 
 /* It lies in its own arena. */
 typedef struct {
@@ -24,27 +19,26 @@ typedef struct {
     RpcObserver observe; /* the server's, which may be gone by the time of the answer */
     void *observer_data;
 
-    bool is_waiting;    /* it has outlived its frame, and owns its arena */
-    Link link;          /* in Connection.waiting_calls, or RpcServer.orphans */
-    size_t held;        /* by its arena, when it last began to wait */
-    size_t *counted_in; /* the sum that goes with that list, or NULL */
+    bool is_waiting;  /* it has outlived its frame, and owns its arena */
+    Link link;        /* in Connection.waiting_calls, or RpcServer.orphaned_calls */
+    size_t held;      /* by its arena, when it last began to wait */
+    Orphans *orphans; /* where that counts once its connection has closed; or NULL */
     GroupsLookup *lookup;
     bool is_deferred;
 } Call;
 
 static const char *const NO_GROUPS[] = {NULL};
 
-/* Makes the call count in `sum` with what it now holds, and no longer where it did. */
-static void count_in(Call *call, size_t *sum)
+static void stop_waiting(Call *call)
 {
-    if (call->counted_in != NULL) {
-        *call->counted_in -= call->held;
+    link_remove(&call->link);
+    if (call->connection != NULL) {
+        call->connection->waiting_count--;
+        call->connection->waiting_bytes -= call->held;
+    } else if (call->orphans != NULL) {
+        orphans_remove(call->orphans, &call->visible.caller, call->held);
     }
-    call->counted_in = sum;
-    call->held = arena_used(call->visible.arena);
-    if (sum != NULL) {
-        *sum += call->held;
-    }
+    arena_free(call->visible.arena);
 }
 
 static void answer(Call *call, const GError *error)
@@ -59,12 +53,7 @@ static void answer(Call *call, const GError *error)
         connection_reply(connection, call->id, call->visible.reply, call->encoded_reply);
     }
     if (call->is_waiting) {
-        link_remove(&call->link);
-        count_in(call, NULL);
-        if (connection != NULL) {
-            connection->waiting_count--;
-        }
-        arena_free(call->visible.arena);
+        stop_waiting(call);
     }
 }
 
@@ -78,19 +67,21 @@ static void start_waiting(Call *call)
         connection->waiting_count++;
     }
     if (connection != NULL) {
-        count_in(call, &connection->waiting_bytes);
+        connection->waiting_bytes -= call->held;
+        call->held = arena_trim(call->visible.arena);
+        connection->waiting_bytes += call->held;
     }
 }
 
-static bool check_proxy(const Call *call, GError **error)
+static bool check_proxy(const Call *call, ProxyCheck check, GError **error)
 {
     const RpcServerOptions *options = &call->connection->server->options;
     const RpcCaller *caller = &call->visible.caller;
     if (caller->real_user == NULL || caller->login == RPC_LOGIN_TOKEN) {
         return true; /* a token's real user was judged when it asked for the token */
     }
-    return options->admit_proxy != NULL
-               ? options->admit_proxy(caller, options->admit_data, error)
+    return options->proxy_users != NULL
+               ? check(options->proxy_users(options->admit_data), caller, error)
                : fail(error, ERROR_DENIED, "nobody may call this port on behalf of another");
 }
 
@@ -117,14 +108,19 @@ static bool check_policy(const Call *call, GError **error)
     return true;
 }
 
-static bool check_caller(const Call *call, GError **error)
+static void log_refused(const Call *call, const GError *error)
 {
-    if (check_proxy(call, error) && check_policy(call, error)) {
-        return true;
-    }
     HostPort peer = socket_address_numeric(&call->visible.caller.address);
     log_refusal(peer.host, "refusing %s from %s: %s", call->method->name,
-                host_port_text(&peer).text, (*error)->message);
+                host_port_text(&peer).text, error->message);
+}
+
+static bool check_caller(const Call *call, GError **error)
+{
+    if (check_proxy(call, proxy_users_check, error) && check_policy(call, error)) {
+        return true;
+    }
+    log_refused(call, *error);
     return false;
 }
 
@@ -186,6 +182,11 @@ static void find_groups_and_run(Call *call)
         return;
     }
     g_autoptr(GError) error = NULL;
+    if (!check_proxy(call, proxy_users_screen, &error)) {
+        log_refused(call, error);
+        answer(call, error);
+        return;
+    }
     call->lookup = groups_lookup(groups, user, run_with_groups, call, &error);
     if (call->lookup == NULL) {
         answer(call, error);
@@ -273,17 +274,9 @@ static bool needs_groups(const Call *call)
     const Connection *connection = call->connection;
     const RpcServerOptions *options = &connection->server->options;
     return (call->method->access & (RPC_BY_ACL | RPC_ADMINS)) != 0 ||
-           (connection->real_user.name != NULL && options->admit_proxy != NULL) ||
+           (connection->real_user.name != NULL && options->proxy_users != NULL) ||
            (!is_admitted(call) &&
             service_policy_names_groups(options->policy, call->service.protocol));
-}
-
-static bool check_room(const Call *call, GError **error)
-{
-    return call->connection->server->orphan_bytes < MAX_ORPHAN_BYTES ||
-           arena_used(call->visible.arena) < LARGE_CALL_BYTES ||
-           fail(error, ERROR_UNREACHABLE,
-                "the call is large, and those of closed connections still hold too much memory");
 }
 
 void call_start(Connection *connection, int32_t call_id, Blob body)
@@ -298,7 +291,9 @@ void call_start(Connection *connection, int32_t call_id, Blob body)
         .observer_data = connection->server->options.admit_data,
     };
     g_autoptr(GError) error = NULL;
-    if (!read_request(call, body, &error) || !check_room(call, &error)) {
+    if (!read_request(call, body, &error) ||
+        !orphans_check_room(connection->server->orphans, &call->visible.caller, arena_used(arena),
+                            &error)) {
         answer(call, error);
     } else if (needs_groups(call)) {
         find_groups_and_run(call);
@@ -316,17 +311,18 @@ void calls_abandon(Connection *connection)
             groups_lookup_cancel(call->lookup);
             arena_free(call->visible.arena);
         } else {
-            list_append(&connection->server->orphans, &call->link);
-            count_in(call, &connection->server->orphan_bytes);
+            list_append(&connection->server->orphaned_calls, &call->link);
+            call->orphans = connection->server->orphans;
+            orphans_add(call->orphans, &call->visible.caller, call->held);
         }
     }
 }
 
 void calls_disown(RpcServer *server)
 {
-    list_for_each (&server->orphans, Call, link, call) {
+    list_for_each (&server->orphaned_calls, Call, link, call) {
         link_remove(&call->link);
-        count_in(call, NULL);
+        call->orphans = NULL;
     }
 }
 

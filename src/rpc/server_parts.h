@@ -9,6 +9,7 @@
 #include "os/resolver.h"
 #include "rpc/channel.h"
 #include "rpc/frame.h"
+#include "rpc/orphans.h"
 #include "rpc/server.h"
 
 struct RpcServer {
@@ -26,9 +27,9 @@ struct RpcServer {
     List idle;
     size_t connection_count;
     Crowd *crowd;
-    Turnstile logins; /* by Kerberos */
-    List orphans;     /* calls that still wait, though their connection has closed */
-    size_t orphan_bytes;
+    Turnstile logins;    /* by Kerberos */
+    List orphaned_calls; /* they still wait, though their connection has closed */
+    Orphans *orphans;
     RpcFigures figures;
 };
 

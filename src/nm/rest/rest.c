@@ -353,9 +353,9 @@ static void audit_request(HttpRequest *request, const GError *error, void *conte
     nm_audit_request(((const NmRest *)context)->nm, request, error);
 }
 
-static bool admit_proxy(HttpRequest *request, void *rest, GError **error)
+static const ProxyUsers *proxy_users_of(void *rest)
 {
-    return http_check_proxy_user(request, ((const NmRest *)rest)->proxy_users, error);
+    return ((const NmRest *)rest)->proxy_users;
 }
 
 static bool start_server(NmRest *rest, HostPort *address, GError **error)
@@ -376,7 +376,7 @@ static bool start_server(NmRest *rest, HostPort *address, GError **error)
         .groups = conf_bool(conf, SETTING_ACL_ENABLE) || takes_do_as ? rest->nm->groups : NULL,
         .static_user = conf_text(conf, SETTING_HTTP_STATIC_USER),
         .guard = rest->guard,
-        .admit_proxy = admit_proxy,
+        .proxy_users = proxy_users_of,
     };
     rest->server = http_server_new(rest->nm->loop, address, &service, error);
     if (rest->server == NULL) {

@@ -231,11 +231,6 @@ static bool pass_to_proxy(HttpRequest *request, void *daemon, GError **error)
     return route_if_active(request, daemon, PROXY_ROUTES, G_N_ELEMENTS(PROXY_ROUTES), error);
 }
 
-static bool admit_proxy(HttpRequest *request, void *daemon, GError **error)
-{
-    return http_check_proxy_user(request, ((const RmDaemon *)daemon)->proxy_users, error);
-}
-
 static const char *find_token_owner(HttpRequest *request, const char *token, void *daemon,
                                     GError **error)
 {
@@ -266,7 +261,7 @@ static HttpServer *open_server(RmDaemon *daemon, HostPort *address, bool is_only
         .user_cookie_below = PROXY_PATH,
         .public_host = configured.host,
         .guard = daemon->web_guard,
-        .admit_proxy = admit_proxy,
+        .proxy_users = access_proxy_users,
         .find_token_owner = find_token_owner,
         .send_on = send_to_active,
     };

@@ -87,6 +87,20 @@ TEST(groups, pending_users_are_limited)
     g_assert_error(error, WEFT_ERROR, ERROR_LIMIT);
 }
 
+TEST(groups, inquiries_are_limited_even_about_one_user)
+{
+    g_autoptr(Loop) loop = loop_new();
+    g_autoptr(Groups) groups = groups_new(loop, "", HOUR_MS, NULL);
+    GroupsLookup *last = NULL;
+    for (int i = 0; i < GROUPS_MAX_INQUIRIES; i++) {
+        last = groups_inquire(groups, "root", keep_names, NULL, NULL);
+        g_assert_nonnull(last);
+    }
+    g_assert_null(groups_inquire(groups, "root", keep_names, NULL, NULL));
+    groups_lookup_cancel(last);
+    g_assert_nonnull(groups_inquire(groups, "root", keep_names, NULL, NULL));
+}
+
 TEST(groups, the_oldest_answer_makes_room)
 {
     g_autoptr(Loop) loop = loop_new();

@@ -32,3 +32,15 @@ TEST(arena, a_reset_forgets_what_was_used)
     g_assert_cmpuint(arena_used(arena), ==, 0);
     g_assert_cmpint(arena_array(arena, int, 4)[0], ==, 0);
 }
+
+TEST(arena, one_that_is_kept_holds_little_more_than_it_uses)
+{
+    g_autoptr(Arena) arena = arena_new();
+    for (int i = 0; i < 1000; i++) {
+        arena_alloc(arena, 1024);
+    }
+    g_assert_cmpuint(arena_trim(arena), >=, arena_used(arena));
+    arena_reset(arena);
+    arena_alloc(arena, 1024);
+    g_assert_cmpuint(arena_trim(arena), <=, 4096);
+}

@@ -88,10 +88,9 @@ static void *find_namenode(void *data, GError **error)
     return realm->is_away ? NULL : realm;
 }
 
-static bool admit_proxy(G_GNUC_UNUSED const RpcCaller *caller, G_GNUC_UNUSED void *data,
-                        G_GNUC_UNUSED GError **error)
+static const ProxyUsers *proxy_users_of(void *realm)
 {
-    return true;
+    return ((const Realm *)realm)->proxies;
 }
 
 static RpcSecurity *security_of(const char *principal)
@@ -116,8 +115,14 @@ static void start_namenode(Realm *realm)
     HostPort address = {.host = "127.0.0.1"};
     realm->security = security_of("nn/localhost");
     realm->groups = groups_new(loop, "alice=;rm=", HOUR_MS, NULL);
-    RpcServerOptions options = {
-        .groups = realm->groups, .security = realm->security, .admit_proxy = admit_proxy};
+    g_autoptr(Conf) conf =
+        conf_from_pairs(PAIRS("hadoop.proxyuser.rm.users", "*", "hadoop.proxyuser.rm.hosts", "*"),
+                        ROLE_RESOURCEMANAGER, NULL);
+    realm->proxies = proxy_users_load(conf, ROLE_RESOURCEMANAGER);
+    RpcServerOptions options = {.groups = realm->groups,
+                                .security = realm->security,
+                                .proxy_users = proxy_users_of,
+                                .admit_data = realm};
     realm->namenode = rpc_server_new(loop, &address, &options, NULL);
     rpc_server_add(realm->namenode, &(RpcService){.protocol = &PROTOCOL,
                                                   .methods = METHODS,
@@ -226,6 +231,7 @@ void realm_free(Realm *realm)
     site_stop(realm->site);
     rpc_server_free(realm->namenode);
     groups_free(realm->groups);
+    proxy_users_free(realm->proxies);
     timer_free(realm->pulse);
     site_free(realm->site);
     rpc_security_free(realm->security);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "auth/delegation.h"
-#include "rpc/server.h"
+#include "rpc/proxy_users.h"
 #include "site.h"
 
 typedef struct {
@@ -14,6 +14,7 @@ typedef struct {
     /* The NameNode. It takes any token whose password is "good". */
     RpcSecurity *security;
     Groups *groups;
+    ProxyUsers *proxies;
     RpcServer *namenode;
     const char *service;
     bool is_away;

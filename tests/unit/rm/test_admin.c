@@ -143,7 +143,7 @@ static void count_answer(G_GNUC_UNUSED const void *reply, const GError *error, v
 {
     Tally *tally = data;
     if (error != NULL) {
-        assert_contains(error->message, "those of 100 other users are awaited");
+        assert_contains(error->message, "100 such questions are waiting");
     }
     *(error == NULL ? &tally->answered : &tally->refused) += 1;
 }

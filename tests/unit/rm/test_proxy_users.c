@@ -45,6 +45,22 @@ TEST(proxy_users, act_only_for_the_listed_users_and_groups)
     g_assert_false(oozie_acts_for(site, "etl"));
 }
 
+TEST(proxy_users, who_is_none_has_nobody_looked_up)
+{
+    g_autoptr(Site) site = site_new();
+    site_start(site, PAIRS(OOZIE "users", "ann", OOZIE "hosts", "*"));
+    g_assert_false(oozie_acts_for(site, "root"));
+    g_assert_null(groups_known(site->rm->groups, "root"));
+
+    refresh_to(site, PAIRS(OOZIE "groups", "root", OOZIE "hosts", "127.0.0.2"));
+    g_assert_false(oozie_acts_for(site, "daemon"));
+    g_assert_null(groups_known(site->rm->groups, "daemon"));
+
+    refresh_to(site, PAIRS(OOZIE "groups", "root", OOZIE "hosts", "*"));
+    g_assert_true(oozie_acts_for(site, "root"));
+    g_assert_false(oozie_acts_for(site, "daemon"));
+}
+
 TEST(proxy_users, call_only_from_the_listed_hosts)
 {
     const struct {

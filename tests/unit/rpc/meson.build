@@ -6,6 +6,7 @@ unit_tests += {'rpc': files(
   'test_client.c',
   'test_errors.c',
   'test_logins.c',
+  'test_orphans.c',
   'test_principals.c',
   'test_secure.c',
   'test_turns.c',

@@ -4,6 +4,7 @@
 #include "proto/build.h"
 #include "proto/client.pb-c.h"
 #include "raw_peer.h"
+#include "rpc/proxy_users.h"
 #include "scratch.h"
 #include "test.h"
 
@@ -214,9 +215,9 @@ TEST(secure, the_server_must_be_the_one_that_is_configured)
     assert_caller(log_in(rig, options), "alice", RPC_LOGIN_KERBEROS);
 }
 
-static bool admit_alice(const RpcCaller *caller, void *data G_GNUC_UNUSED, GError **error)
+static const ProxyUsers *proxy_users_in(void *data)
 {
-    return g_str_equal(caller->real_user, "alice") || fail(error, ERROR_DENIED, "no proxy");
+    return data;
 }
 
 TEST(secure, a_proxy_is_judged_by_the_name_that_it_proved)
@@ -225,12 +226,17 @@ TEST(secure, a_proxy_is_judged_by_the_name_that_it_proved)
     g_autoptr(RpcSecurity) alice = security_of("alice", ALL_LEVELS);
     g_autoptr(RpcSecurity) bob = security_of("bob", ALL_LEVELS);
     g_autoptr(Rig) rig = rig_new();
-    rig_serve(rig, (RpcServerOptions){.security = server, .admit_proxy = admit_alice});
+    const char *const pairs[] = {"hadoop.proxyuser.alice.users", "*",
+                                 "hadoop.proxyuser.alice.hosts", "*", NULL};
+    g_autoptr(Conf) conf = conf_from_pairs(pairs, ROLE_RESOURCEMANAGER, NULL);
+    g_autoptr(ProxyUsers) proxies = proxy_users_load(conf, ROLE_RESOURCEMANAGER);
+    rig_serve(rig, (RpcServerOptions){
+                       .security = server, .proxy_users = proxy_users_in, .admit_data = proxies});
     RpcClientOptions options = {.security = alice, .user = "carol", .real_user = "alice"};
     assert_caller(log_in(rig, options), "carol", RPC_LOGIN_KERBEROS);
     g_assert_cmpstr(rig->last_caller.real_principal, ==, "alice" REALM);
     options.security = bob;
-    assert_refused(rig, options, ERROR_DENIED, "no proxy");
+    assert_refused(rig, options, ERROR_DENIED, "bob is not allowed to impersonate carol");
     options = (RpcClientOptions){.security = alice, .user = "eve@OTHER", .real_user = "alice"};
     assert_refused(rig, options, ERROR_DENIED, "eve@OTHER");
 }
