@@ -1,15 +1,22 @@
 #include "rm/tokens/errand.h"
 
 #include "auth/delegation.h"
+#include "core/turnstile.h"
 #include "fs/delegation.h"
 #include "os/worker.h"
 #include "rm/tokens/dtutil.h"
 #include "rm/tokens/trust.h"
 #include "rpc/security.h"
 
+/* Nothing waits in the pool, whose order is that of coming. */
+typedef struct {
+    Turnstile turnstile;
+    WorkerPool *pool;
+} Couriers;
+
 struct TokenErrands {
-    WorkerPool *namenodes;
-    WorkerPool *children; /* each thread has at most one */
+    Couriers namenodes;
+    Couriers children; /* each thread has at most one */
 };
 
 struct TokenErrand {
@@ -17,27 +24,40 @@ struct TokenErrand {
     Arena *arena;
     Conf *conf;
     KerberosLogin *login;
-    Job *job;
+    Couriers *couriers;
+    TurnstileEntry turn;
+    Job *job; /* NULL until its turn has come */
     int stop;
     ErrandResult result;
     GError *error;
 };
 
+static void couriers_init(Couriers *couriers, const RmDaemon *daemon, Setting count)
+{
+    int threads = (int)conf_int(daemon->conf, count);
+    turnstile_init(&couriers->turnstile, threads);
+    couriers->pool = worker_pool_new(daemon->loop, threads);
+}
+
+static void couriers_clear(Couriers *couriers)
+{
+    turnstile_close(&couriers->turnstile);
+    worker_pool_free(couriers->pool);
+}
+
 TokenErrands *token_errands_new(RmDaemon *daemon)
 {
     TokenErrands *errands = g_new(TokenErrands, 1);
-    *errands = (TokenErrands){
-        worker_pool_new(daemon->loop, (int)conf_int(daemon->conf, SETTING_RENEWER_THREADS)),
-        worker_pool_new(daemon->loop, (int)conf_int(daemon->conf, SETTING_RENEWER_HADOOP_CHILDREN)),
-    };
+    couriers_init(&errands->namenodes, daemon, SETTING_RENEWER_THREADS);
+    couriers_init(&errands->children, daemon, SETTING_RENEWER_HADOOP_CHILDREN);
     return errands;
 }
 
 void token_errands_free(TokenErrands *errands)
 {
     if (errands != NULL) {
-        worker_pool_free(errands->namenodes);
-        worker_pool_free(errands->children);
+        couriers_clear(&errands->namenodes);
+        couriers_clear(&errands->children);
         g_free(errands);
     }
 }
@@ -93,6 +113,7 @@ static void conclude(void *data)
 static void release(void *data)
 {
     TokenErrand *errand = data;
+    turnstile_leave(&errand->turn);
     g_clear_error(&errand->error);
     kerberos_login_unref(errand->login);
     conf_unref(errand->conf);
@@ -100,27 +121,40 @@ static void release(void *data)
     g_free(errand);
 }
 
+static void set_out(void *data)
+{
+    TokenErrand *errand = data;
+    errand->job =
+        worker_submit(errand->couriers->pool, &(JobSteps){work, conclude, release}, errand);
+}
+
 TokenErrand *token_errand_start(const ResourceManager *rm, const ErrandOrder *order)
 {
-    const TokenErrands *errands = rm->daemon->errands;
+    TokenErrands *errands = rm->daemon->errands;
     TokenErrand *errand = g_new(TokenErrand, 1);
     *errand = (TokenErrand){
         .order = *order,
         .arena = arena_new(),
         .conf = conf_ref(rm->conf),
         .login = kerberos_login_ref(rm->daemon->security->login),
+        .couriers = is_for_namenode(order) ? &errands->namenodes : &errands->children,
     };
     errand->order.user = arena_strdup(errand->arena, order->user);
     errand->order.token =
         order->kind != ERRAND_GET ? token_copy(errand->arena, order->token) : NULL;
-    errand->job = worker_submit(is_for_namenode(order) ? errands->namenodes : errands->children,
-                                &(JobSteps){work, conclude, release}, errand);
+    turnstile_join(&errand->couriers->turnstile, &errand->turn,
+                   order->user != NULL ? order->user : "", set_out, errand);
     return errand;
 }
 
 void token_errand_abandon(TokenErrand *errand)
 {
-    if (errand != NULL) {
+    if (errand == NULL) {
+        return;
+    }
+    if (errand->job == NULL) {
+        release(errand);
+    } else {
         g_atomic_int_set(&errand->stop, 1);
         job_abandon(errand->job);
     }

@@ -1,6 +1,7 @@
 /*
  * Calls to the issuers of applications' tokens, each on a worker. The workers are the daemon's, so
- * that a failover never waits for a NameNode or a KDC.
+ * that a failover never waits for a NameNode or a KDC. When all are busy, the users of errands take
+ * turns, and the errands that have none count as one user's.
  */
 #pragma once
 
@@ -32,7 +33,7 @@ typedef struct {
 typedef struct {
     ErrandKind kind;
     const Pb__Token *token; /* to renew or cancel: HDFS's own, or else through `hadoop dtutil` */
-    const char *user;       /* to get one for */
+    const char *user;       /* to get one for, or whose new application awaits it; else NULL */
     void (*done)(const ErrandResult *result, void *data);
     void *data;
 } ErrandOrder;

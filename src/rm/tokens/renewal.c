@@ -117,7 +117,8 @@ static void take_renewal(const ErrandResult *result, void *data)
 static void renew(Renewal *renewal)
 {
     if (!is_own(renewal)) {
-        ErrandOrder order = {ERRAND_RENEW, renewal->token, NULL, take_renewal, renewal};
+        const char *waiter = renewal->has_served ? NULL : renewal->bringer;
+        ErrandOrder order = {ERRAND_RENEW, renewal->token, waiter, take_renewal, renewal};
         renewal->errand = token_errand_start(renewal->rm, &order);
         return;
     }
@@ -182,7 +183,8 @@ static void act(void *data)
     }
 }
 
-Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, RenewalFunc tried)
+Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, const char *user,
+                     RenewalFunc tried)
 {
     Arena *arena = arena_new();
     Renewal *renewal = g_new(Renewal, 1);
@@ -190,6 +192,7 @@ Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, RenewalFunc tr
         .token = token_copy(arena, token),
         .holders = g_hash_table_new(NULL, NULL),
         .rm = rm,
+        .bringer = arena_strdup(arena, user),
         .tried = tried,
         .arena = arena,
         .timer = timer_new(rm->loop, act, renewal),

@@ -32,6 +32,7 @@ struct Renewal {
     bool is_kept;        /* one of them has asked that it not be cancelled */
 
     ResourceManager *rm;
+    const char *bringer; /* the user of its first holder */
     RenewalFunc tried;
     Arena *arena;
     Timer *timer;
@@ -43,8 +44,9 @@ struct Renewal {
 /* Whether tokens of this kind are renewed at all. */
 bool renewal_knows_kind(const Conf *conf, const char *kind);
 
-/* Copies the token, and tries it soon. */
-Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, RenewalFunc tried);
+/* Copies the token, which an application of `user` has brought, and tries it soon. */
+Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, const char *user,
+                     RenewalFunc tried);
 
 /* For a new holder: tries it again now, unless it is known to be good or is being tried. */
 void renewal_verify(Renewal *renewal);
