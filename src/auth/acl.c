@@ -35,7 +35,13 @@ static bool lists(Span list, const char *name)
     return false;
 }
 
-bool acl_allows(const char *acl, const char *user, const char *const *groups)
+static bool lists_proxy(Span list, const char *real_user)
+{
+    g_autofree char *mark = real_user != NULL ? g_strconcat("~", real_user, NULL) : NULL;
+    return mark != NULL && lists(list, mark);
+}
+
+bool acl_allows(const char *acl, AclSubject who)
 {
     if (acl == NULL) {
         return false;
@@ -43,11 +49,11 @@ bool acl_allows(const char *acl, const char *user, const char *const *groups)
     Span user_list = {acl, strchrnul(acl, ' ')};
     Span group_list = {user_list.end, strchr(user_list.end, '\0')};
     if (is_apart_from_spaces(user_list, "*") || is_apart_from_spaces(group_list, "*") ||
-        lists(user_list, user)) {
+        lists(user_list, who.user) || lists_proxy(user_list, who.real_user)) {
         return true;
     }
-    for (; *groups != NULL; groups++) {
-        if (lists(group_list, *groups)) {
+    for (const char *const *group = who.groups; *group != NULL; group++) {
+        if (lists(group_list, *group)) {
             return true;
         }
     }

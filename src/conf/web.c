@@ -19,3 +19,8 @@ Setting conf_nm_web(const Conf *conf)
 {
     return conf_is_https(conf) ? SETTING_NM_WEBAPP_HTTPS_ADDRESS : SETTING_NM_WEBAPP_ADDRESS;
 }
+
+bool conf_only_admins_inspect(const Conf *conf)
+{
+    return conf_bool(conf, SETTING_AUTHORIZATION) && conf_bool(conf, SETTING_HTTP_ADMINS_INSPECT);
+}

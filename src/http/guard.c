@@ -11,6 +11,7 @@
 #define PROXY_USER_FILTER \
     "org.apache.hadoop.security.authentication.server.ProxyUserAuthenticationFilterInitializer"
 #define TOKEN_FILTER "org.apache.hadoop.yarn.server.security.http.RMAuthenticationFilterInitializer"
+#define HEADER_PREFIX "hadoop.http.header."
 #define OWN_RULES_SETTING "hadoop.http.authentication.kerberos.name.rules"
 
 enum {
@@ -24,6 +25,7 @@ void http_guard_free(HttpGuard *guard)
         return;
     }
     g_clear_pointer(&guard->csrf_browsers, g_regex_unref);
+    g_ptr_array_unref(guard->headers);
     g_bytes_unref(guard->cookie_key);
     name_rules_free(guard->names);
     kerberos_login_unref(guard->login);
@@ -179,6 +181,25 @@ static bool prepare_csrf(HttpGuard *guard, Role role, GError **error)
                 setting_name(browsers));
 }
 
+/* A long value, such as a content policy, is often typed over several lines. */
+static GPtrArray *read_headers(const Conf *conf)
+{
+    GPtrArray *headers = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) all = properties_list(conf_site_properties(conf));
+    for (guint i = 0; i < all->len; i++) {
+        const char *name = ((const Property *)all->pdata[i])->name;
+        char *value =
+            g_regex_match_simple("^\\Q" HEADER_PREFIX "\\E[\\w-]+\\z", name, G_REGEX_RAW, 0)
+                ? conf_lookup(conf, name)
+                : NULL;
+        if (value != NULL) {
+            g_ptr_array_add(headers, g_strdup(name + strlen(HEADER_PREFIX)));
+            g_ptr_array_add(headers, g_strstrip(g_strdelimit(value, "\r\n", ' ')));
+        }
+    }
+    return headers;
+}
+
 static bool prepare_tls(HttpGuard *guard, GError **error)
 {
     return !conf_is_https(guard->conf) ||
@@ -189,6 +210,7 @@ HttpGuard *http_guard_new(Conf *conf, Role role, const char *host, GError **erro
 {
     g_autoptr(HttpGuard) guard = g_new0(HttpGuard, 1);
     guard->conf = conf_ref(conf);
+    guard->headers = read_headers(conf);
     choose_ways(guard, role);
     return check_someone_may_enter(guard, error) && prepare_tls(guard, error) &&
                    prepare_spnego(guard, host, error) && choose_secret(guard, error) &&

@@ -26,6 +26,8 @@ struct HttpGuard {
     const char *cookie_type;
     bool always_gives_cookie; /* if not, only in reply to OPTIONS */
 
+    GPtrArray *headers; /* of every reply: a name, its value, and so on */
+
     GRegex *csrf_browsers; /* NULL unless a browser must send the header */
     const char *csrf_header;
     const char *const *csrf_free_methods;

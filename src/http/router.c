@@ -1,6 +1,7 @@
 /* The gate between a request and its handler. */
 #include "http/internal.h"
 
+#include "conf/web.h"
 #include "http/guard_parts.h"
 #include "os/refusals.h"
 
@@ -151,6 +152,13 @@ static bool has_route(const HttpService *service, HttpRequest *request)
     return false;
 }
 
+bool http_check_anyone_may_inspect(const HttpRequest *request, const Conf *conf, GError **error)
+{
+    return !conf_only_admins_inspect(conf) ||
+           fail(error, ERROR_DENIED, "%s is not in %s, as %s demands", request->user,
+                setting_name(SETTING_ADMIN_ACL), setting_name(SETTING_HTTP_ADMINS_INSPECT));
+}
+
 static bool may_act_for_user(const HttpRequest *request, ProxyCheck check, GError **error)
 {
     const HttpService *service = request->service;
@@ -263,10 +271,19 @@ void router_admit(HttpRequest *request)
     }
 }
 
+static void add_operators_headers(HttpRequest *request)
+{
+    const HttpGuard *guard = request->service->guard;
+    for (guint i = 0; guard != NULL && i < guard->headers->len; i += 2) {
+        http_set_header(request, guard->headers->pdata[i], guard->headers->pdata[i + 1]);
+    }
+}
+
 void router_serve(const HttpService *service, HttpRequest *request)
 {
     g_autoptr(GError) error = NULL;
     request->service = service;
+    add_operators_headers(request);
     if (request_decode(request, &error)) {
         login_begin(request);
     } else {

@@ -60,6 +60,9 @@ bool http_unsupported(HttpRequest *request, void *context, GError **error);
 bool http_route(HttpRequest *request, const HttpRoute *routes, size_t count, void *context,
                 GError **error);
 
+/* For a caller of /conf, /jmx or /metrics who is no administrator. Fails with ERROR_DENIED. */
+bool http_check_anyone_may_inspect(const HttpRequest *request, const Conf *conf, GError **error);
+
 /* The route that a request has matched, or NULL. */
 const HttpRoute *http_matched_route(const HttpRequest *request);
 

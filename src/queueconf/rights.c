@@ -1,6 +1,5 @@
 #include "queueconf/rights.h"
 
-#include "auth/acl.h"
 #include "queueconf/placement.h"
 #include "sched/report.h"
 
@@ -12,7 +11,7 @@ static bool acls_are_off(Entrant who)
 bool rights_may_administer(Entrant who, const Queue *queue)
 {
     for (; queue != NULL; queue = queue->parent) {
-        if (acl_allows(queue->spec->admin_acl, who.user, who.groups)) {
+        if (acl_allows(queue->spec->admin_acl, who.subject)) {
             return true;
         }
     }
@@ -22,7 +21,7 @@ bool rights_may_administer(Entrant who, const Queue *queue)
 bool rights_may_submit(Entrant who, const Queue *queue)
 {
     for (; queue != NULL; queue = queue->parent) {
-        if (acl_allows(queue->spec->submit_acl, who.user, who.groups)) {
+        if (acl_allows(queue->spec->submit_acl, who.subject)) {
             return true;
         }
     }
@@ -35,7 +34,7 @@ bool rights_check_submit(Entrant who, const Queue *queue, GError **error)
            fail(error, ERROR_DENIED,
                 "User %s does not have permission to submit applications to queue %s: see "
                 "%sacl_submit_applications",
-                who.user, queue->spec->path, queue->spec->setting_prefix);
+                who.subject.user, queue->spec->path, queue->spec->setting_prefix);
 }
 
 static bool has_priority_acls(Entrant who, const Queue *queue)
@@ -50,7 +49,7 @@ static const PriorityAcl *best_priority_acl(Entrant who, const Queue *queue)
     const PriorityAcl *best = NULL;
     for (guint i = 0; i < entries->len; i++) {
         const PriorityAcl *entry = &g_array_index(entries, PriorityAcl, i);
-        if (acl_allows(entry->acl, who.user, who.groups) &&
+        if (acl_allows(entry->acl, who.subject) &&
             (best == NULL || entry->max_priority >= best->max_priority)) {
             best = entry;
         }
@@ -68,7 +67,7 @@ bool rights_check_priority(Entrant who, const Queue *queue, int32_t priority, GE
            fail(error, ERROR_DENIED,
                 "User %s does not have permission to use priority %d in queue %s: see "
                 "%sacl_application_max_priority",
-                who.user, priority, queue->spec->path, queue->spec->setting_prefix);
+                who.subject.user, priority, queue->spec->path, queue->spec->setting_prefix);
 }
 
 bool rights_admit(void *context, const Queue *queue, int32_t *priority, GError **error)

@@ -1,14 +1,14 @@
 /* What the queues' access lists allow. With yarn.acl.enable off, they allow everyone everything. */
 #pragma once
 
+#include "auth/acl.h"
 #include "conf/conf.h"
 #include "sched/cluster.h"
 
 /* Someone who wants something of a queue. */
 typedef struct {
     const Conf *conf;
-    const char *user;
-    const char *const *groups; /* ends with NULL */
+    AclSubject subject;
 } Entrant;
 
 /* A right on any ancestor is enough. */

@@ -11,9 +11,14 @@ static bool acls_are_off(const ResourceManager *rm)
     return !conf_bool(rm->conf, SETTING_ACL_ENABLE);
 }
 
+static AclSubject subject_of(const Caller *caller)
+{
+    return (AclSubject){caller->user, caller->groups, caller->real_user};
+}
+
 static bool admits(const char *acl, const Caller *caller)
 {
-    return acl_allows(acl, caller->user, caller->groups);
+    return acl_allows(acl, subject_of(caller));
 }
 
 const char *access_own_user(const RmDaemon *daemon)
@@ -39,7 +44,7 @@ const struct ProxyUsers *access_proxy_users(void *daemon)
 
 Entrant access_entrant(const ResourceManager *rm, const Caller *caller)
 {
-    return (Entrant){rm->conf, caller->user, caller->groups};
+    return (Entrant){rm->conf, subject_of(caller)};
 }
 
 /* The queue of an application that has ended may be gone: then its nearest ancestor decides. */

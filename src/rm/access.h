@@ -8,6 +8,7 @@ typedef struct {
     const char *user;
     const char *const *groups; /* ends with NULL; see auth/groups.h */
     const char *address;       /* where the call came from, for diagnostics; may be NULL */
+    const char *real_user;     /* who calls on that user's behalf; or NULL */
 } Caller;
 
 /* The daemon's own: under Kerberos that of its principal, whoever runs the process. */

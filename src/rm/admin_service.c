@@ -14,8 +14,8 @@
 
 bool admin_service_is_admin(const RpcCaller *caller, void *daemon)
 {
-    return access_is_daemon_admin(daemon,
-                                  &(Caller){.user = caller->user, .groups = caller->groups});
+    Caller who = {.user = caller->user, .groups = caller->groups, .real_user = caller->real_user};
+    return access_is_daemon_admin(daemon, &who);
 }
 
 /* ---- Queues ---- */

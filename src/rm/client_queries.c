@@ -17,6 +17,7 @@ const Caller *caller_of(const RpcCall *call)
         .user = call->caller.user,
         .groups = call->caller.groups,
         .address = arena_strdup(call->arena, address.host),
+        .real_user = call->caller.real_user,
     };
     return arena_memdup(call->arena, &caller, sizeof caller);
 }

@@ -23,6 +23,7 @@ void app_record_free(AppRecord *record)
     g_free(record->master_label);
     g_free(record->view_acl);
     g_free(record->modify_acl);
+    g_free(record->real_user);
     g_bytes_unref(record->log_context);
     g_bytes_unref(record->spec);
     log_tally_free(record->logs);

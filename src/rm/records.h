@@ -7,7 +7,7 @@
 #include "model/exchange.h"
 #include "proto/launch.pb-c.h"
 
-/* Every string is set, if only to "". */
+/* Every string but `real_user` is set, if only to "". */
 typedef struct {
     char *name;
     char *type;
@@ -16,8 +16,9 @@ typedef struct {
     char *master_label; /* and its master's */
     char *view_acl;
     char *modify_acl;
-    GBytes *log_context;    /* for its container tokens; may be NULL */
-    GBytes *spec;           /* the AppSpec as it came; NULL once the application has ended */
+    char *real_user;     /* who submitted it for its user: Hadoop judges it anew after a failover */
+    GBytes *log_context; /* for its container tokens; may be NULL */
+    GBytes *spec;        /* the AppSpec as it came; NULL once the application has ended */
     struct AppEntry *entry; /* the journal's, until then */
     uint64_t batch;         /* the journal's, with its last change */
     struct LogTally *logs;  /* NULL until a node has to upload any */

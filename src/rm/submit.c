@@ -88,6 +88,7 @@ static App *submit_new(ResourceManager *rm, const Caller *caller, Arena *arena,
     }
     AppRecord *record = spec_record(rm->conf, spec, master_label);
     record->spec = g_bytes_new(bytes.data, bytes.len);
+    record->real_user = g_strdup(caller->real_user);
     Submitter submitter = {access_entrant(rm, caller), rm->cluster, submission.has_priority,
                            (const char *const *)record->tags};
     submission.queue = (QueueChoice){queue, rights_admit, &submitter};

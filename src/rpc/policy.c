@@ -199,12 +199,9 @@ bool service_policy_names_groups(const ServicePolicy *policy, const RpcProtocol 
            (names_groups(rule->users.acl) || names_groups(rule->blocked_users.acl));
 }
 
-/* As in Hadoop, "~hive" stands for everyone on whose behalf hive calls. */
 static bool lists_caller(const char *acl, const RpcCaller *caller)
 {
-    g_autofree char *proxy = g_strconcat("~", caller->real_user, NULL);
-    return acl_allows(acl, caller->user, caller->groups) ||
-           (caller->real_user != NULL && acl_allows(acl, proxy, (const char *const[]){NULL}));
+    return acl_allows(acl, (AclSubject){caller->user, caller->groups, caller->real_user});
 }
 
 /* Operators search for Hadoop's words. */

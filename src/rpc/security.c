@@ -112,8 +112,8 @@ static void check_principals(const Conf *conf, Role roles, Findings *findings)
 static void check_acls(const Conf *conf, Findings *findings)
 {
     bool is_enabled = conf_bool(conf, SETTING_ACL_ENABLE);
-    if (!is_enabled ||
-        acl_allows(conf_text(conf, SETTING_ADMIN_ACL), "", (const char *const[]){NULL})) {
+    if (!is_enabled || acl_allows(conf_text(conf, SETTING_ADMIN_ACL),
+                                  (AclSubject){"", (const char *const[]){NULL}, NULL})) {
         conf_report(conf, is_enabled ? SETTING_ADMIN_ACL : SETTING_ACL_ENABLE, findings,
                     FINDING_WARNING, "as it is, anyone with a ticket may kill any application");
     }

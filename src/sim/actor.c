@@ -174,7 +174,7 @@ static App *submit(Actor *actor, GError **error)
         .relax_locality = true,
         .label = placement_master_label(player->conf, group->master_label, group->label),
     };
-    Submitter submitter = {{player->conf, group->user, group->user_groups},
+    Submitter submitter = {{player->conf, {group->user, group->user_groups, NULL}},
                            player->cluster,
                            group->has_priority,
                            (const char *const[]){NULL}};

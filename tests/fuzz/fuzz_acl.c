@@ -8,8 +8,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *acl = g_strndup((const char *)data, size);
-    if (acl_allows(acl, "u", (const char *[]){"g", NULL})) {
-        g_assert_nonnull(strpbrk(acl, "ug*"));
+    if (acl_allows(acl, (AclSubject){"u", (const char *[]){"g", NULL}, "p"})) {
+        g_assert_nonnull(strpbrk(acl, "ugp*"));
     }
     return 0;
 }

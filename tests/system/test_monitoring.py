@@ -235,3 +235,34 @@ def test_a_partition_has_figures_of_its_own(new_cluster: Cluster) -> None:
         "replaceLabelsOnNode",
     )
     assert "gpu" in added["DETAILS"] and "gpu" in replaced["DETAILS"]
+
+
+@pytest.mark.parametrize("authorises", [True, False])
+def test_instruments_can_be_kept_for_administrators(new_cluster: Cluster, authorises: bool) -> None:
+    cluster = new_cluster.start(
+        settings={
+            "hadoop.security.authorization": str(authorises).lower(),
+            "hadoop.security.instrumentation.requires.admin": "true",
+            "hadoop.user.group.static.mapping.overrides": "olga=ops;ann=staff",
+            "yarn.admin.acl": " ops",
+        }
+    )
+    for daemon in ("rm", "nm1"):
+        for target in ("/conf", "/jmx", "/metrics"):
+            assert page(cluster, daemon, f"{target}?user.name=olga").status == 200
+            reply = page(cluster, daemon, f"{target}?user.name=ann")
+            assert reply.status == (403 if authorises else 200)
+
+
+def test_replies_carry_the_operators_headers(new_cluster: Cluster) -> None:
+    cluster = new_cluster.start(
+        settings={
+            "hadoop.http.header.Strict-Transport-Security": "\n  max-age=9;\npreload\n",
+            "hadoop.http.header.no: name": "x",
+        }
+    )
+    for daemon in ("rm", "nm1"):
+        for target in ("/conf", "/absent"):
+            headers = page(cluster, daemon, target).headers
+            assert headers["Strict-Transport-Security"] == "max-age=9; preload"
+            assert "no" not in headers

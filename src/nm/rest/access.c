@@ -12,11 +12,26 @@ static bool is_own_user(const NodeManager *nm, const HttpRequest *request)
            g_strcmp0(nm->security->user, http_user(request)) == 0;
 }
 
+static bool admits(const char *acl, const HttpRequest *request)
+{
+    return acl_allows(
+        acl, (AclSubject){http_user(request), http_groups(request), http_real_user(request)});
+}
+
+static bool is_admin(const NodeManager *nm, const HttpRequest *request)
+{
+    return is_own_user(nm, request) || admits(conf_text(nm->conf, SETTING_ADMIN_ACL), request);
+}
+
+bool nm_rest_may_inspect(HttpRequest *request, void *rest, GError **error)
+{
+    const NodeManager *nm = ((const NmRest *)rest)->nm;
+    return is_admin(nm, request) || http_check_anyone_may_inspect(request, nm->conf, error);
+}
+
 bool nm_rest_may_view_all(const NodeManager *nm, const HttpRequest *request)
 {
-    return !conf_bool(nm->conf, SETTING_ACL_ENABLE) || is_own_user(nm, request) ||
-           acl_allows(conf_text(nm->conf, SETTING_ADMIN_ACL), http_user(request),
-                      http_groups(request));
+    return !conf_bool(nm->conf, SETTING_ACL_ENABLE) || is_admin(nm, request);
 }
 
 bool nm_rest_may_view(const NodeManager *nm, const HttpRequest *request, AppId app)
@@ -24,8 +39,7 @@ bool nm_rest_may_view(const NodeManager *nm, const HttpRequest *request, AppId a
     const char *user = http_user(request);
     const NmApp *known = registry_app(nm->registry, app);
     return nm_rest_may_view_all(nm, request) ||
-           (known != NULL && (g_str_equal(known->user, user) ||
-                              acl_allows(known->view_acl, user, http_groups(request))));
+           (known != NULL && (g_str_equal(known->user, user) || admits(known->view_acl, request)));
 }
 
 bool nm_rest_may_list(const NodeManager *nm, const HttpRequest *request, AppId app)

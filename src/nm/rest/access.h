@@ -3,6 +3,9 @@
 
 #include "nm/rest/rest.h"
 
+/* The access rule of /conf, /jmx and /metrics. The context is the NmRest. */
+bool nm_rest_may_inspect(HttpRequest *request, void *rest, GError **error);
+
 /* Administrators, or everyone without yarn.acl.enable. */
 bool nm_rest_may_view_all(const NodeManager *nm, const HttpRequest *request);
 

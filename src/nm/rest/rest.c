@@ -313,9 +313,9 @@ static bool list_services(HttpRequest *request, void *context, GError **error)
 }
 
 static const HttpRoute routes[] = {
-    {METHOD_GET, "/conf", http_anyone, nm_serve_conf},
-    {METHOD_GET, "/jmx", http_anyone, nm_serve_jmx},
-    {METHOD_GET, "/metrics", http_anyone, nm_serve_metrics},
+    {METHOD_GET, "/conf", nm_rest_may_inspect, nm_serve_conf},
+    {METHOD_GET, "/jmx", nm_rest_may_inspect, nm_serve_jmx},
+    {METHOD_GET, "/metrics", nm_rest_may_inspect, nm_serve_metrics},
     {METHOD_GET, "/ws/v1/node", http_anyone, get_info},
     {METHOD_GET, "/ws/v1/node/info", http_anyone, get_info},
     {METHOD_GET, "/ws/v1/node/apps", http_anyone, list_apps},
@@ -368,12 +368,14 @@ static bool start_server(NmRest *rest, HostPort *address, GError **error)
     }
     bool takes_do_as = http_guard_takes_do_as(rest->guard);
     rest->proxy_users = takes_do_as ? proxy_users_load(conf, ROLE_NODEMANAGER) : NULL;
+    bool needs_groups =
+        conf_bool(conf, SETTING_ACL_ENABLE) || takes_do_as || conf_only_admins_inspect(conf);
     HttpService service = {
         .routes = routes,
         .route_count = G_N_ELEMENTS(routes),
         .observe = audit_request,
         .context = rest,
-        .groups = conf_bool(conf, SETTING_ACL_ENABLE) || takes_do_as ? rest->nm->groups : NULL,
+        .groups = needs_groups ? rest->nm->groups : NULL,
         .static_user = conf_text(conf, SETTING_HTTP_STATIC_USER),
         .guard = rest->guard,
         .proxy_users = proxy_users_of,

@@ -16,9 +16,7 @@ typedef struct AppEntry {
     double used_seconds[RESOURCE_MAX_TYPES];
     double preempted_seconds[RESOURCE_FIRST_CUSTOM];
 
-    /* Hadoop's, kept for it. Either may be NULL. */
-    GBytes *caller_context;
-    char *real_user;
+    GBytes *caller_context; /* Hadoop's, kept for it; may be NULL */
 } AppEntry;
 
 /* NULL is allowed. */

@@ -191,7 +191,6 @@ static AppEntry *entry_of(const Reading *reading)
         .priority = reading->submission.priority,
         .expires = reading->past.expires,
         .launched = reading->past.launched,
-        .real_user = g_strdup(saved->real_user),
     };
     if (saved->has_caller_context) {
         entry->caller_context = g_bytes_new(saved->caller_context.data, saved->caller_context.len);
@@ -232,6 +231,7 @@ static void finish_reading(Journal *journal, Arena *arena, const StoredApp *stor
     AppRecord *record = spec_record(rm->conf, reading->spec, master_label);
     if (is_live && reading->saved != NULL) {
         record->spec = g_bytes_new(reading->saved->spec.data, reading->saved->spec.len);
+        record->real_user = g_strdup(reading->saved->real_user);
         record->entry = entry_of(reading);
     }
     submission->edge = record;

@@ -27,7 +27,6 @@ void app_entry_free(AppEntry *entry)
     if (entry != NULL) {
         g_free(entry->queue);
         g_bytes_unref(entry->caller_context);
-        g_free(entry->real_user);
         g_free(entry);
     }
 }
@@ -121,7 +120,7 @@ static GBytes *encode_app(const Journal *journal, const App *app, const AppEntry
     proto_set(saved, start_time, app->submitted);
     proto_set(saved, launch_time, app->launched);
     saved->user = app->user;
-    saved->real_user = entry->real_user;
+    saved->real_user = app_record(app)->real_user;
     if (entry->caller_context != NULL) {
         proto_set(saved, caller_context, blob_of_bytes(entry->caller_context));
     }

@@ -118,7 +118,8 @@ static const App *find_owner(HttpRequest *request, const ResourceManager *rm, Co
 
 bool log_relay_may_read(HttpRequest *request, void *rm, GError **error)
 {
-    Caller caller = {http_user(request), http_groups(request), http_peer(request)};
+    Caller caller = {http_user(request), http_groups(request), http_peer(request),
+                     http_real_user(request)};
     const App *app = find_owner(request, rm, &(ContainerId){0}, error);
     return app != NULL && access_check_view(rm, &caller, app, error);
 }

@@ -54,6 +54,14 @@ static bool check_admin(HttpRequest *request, const ResourceManager *rm, const c
                                                 caller.user, deed, setting_name(SETTING_ADMIN_ACL));
 }
 
+static bool may_inspect(HttpRequest *request, void *context, GError **error)
+{
+    const RmDaemon *daemon = context;
+    Caller caller = rest_caller(request);
+    return access_is_daemon_admin(daemon, &caller) ||
+           http_check_anyone_may_inspect(request, daemon->conf, error);
+}
+
 static bool may_label(HttpRequest *request, void *rm, GError **error)
 {
     return check_admin(request, rm, "change labels", error);
@@ -195,9 +203,9 @@ static const HttpRoute OWN_ROUTES[] = {
     {METHOD_GET, "/ui", http_anyone, ui_get_index},
     {METHOD_GET, "/ui/{file}", http_anyone, ui_get_file},
     {METHOD_GET, "/ui/{folder}/{file}", http_anyone, ui_get_file_in_folder},
-    {METHOD_GET, "/conf", http_anyone, rm_serve_conf},
-    {METHOD_GET, "/jmx", http_anyone, rm_serve_jmx},
-    {METHOD_GET, "/metrics", http_anyone, rm_serve_metrics},
+    {METHOD_GET, "/conf", may_inspect, rm_serve_conf},
+    {METHOD_GET, "/jmx", may_inspect, rm_serve_jmx},
+    {METHOD_GET, "/metrics", may_inspect, rm_serve_metrics},
     UNSUPPORTED(METHOD_GET, "/logLevel"),
     UNSUPPORTED(METHOD_GET, "/logs"),
     UNSUPPORTED(METHOD_GET, "/prom"),

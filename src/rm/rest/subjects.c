@@ -3,7 +3,8 @@
 
 Caller rest_caller(const HttpRequest *request)
 {
-    return (Caller){http_user(request), http_groups(request), http_peer(request)};
+    return (Caller){http_user(request), http_groups(request), http_peer(request),
+                    http_real_user(request)};
 }
 
 App *rest_app(const HttpRequest *request, ResourceManager *rm, GError **error)

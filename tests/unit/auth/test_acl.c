@@ -4,7 +4,7 @@
 
 static bool admits_alice(const char *acl)
 {
-    return acl_allows(acl, "alice", (const char *[]){"staff", "ops", NULL});
+    return acl_allows(acl, (AclSubject){"alice", (const char *[]){"staff", "ops", NULL}, NULL});
 }
 
 TEST(acl, a_star_on_either_side_admits_everyone)
@@ -37,5 +37,13 @@ TEST(acl, an_empty_list_admits_no_one)
     g_assert_false(admits_alice(NULL));
     g_assert_false(admits_alice(""));
     g_assert_false(admits_alice(" "));
-    g_assert_false(acl_allows(", ,", "", (const char *[]){"", NULL}));
+    g_assert_false(acl_allows(", ,", (AclSubject){"", (const char *[]){"", NULL}, NULL}));
+}
+
+TEST(acl, a_tilde_admits_those_for_whom_a_user_acts)
+{
+    AclSubject joe = {"joe", (const char *[]){NULL}, "hive"};
+    g_assert_true(acl_allows("bob,~hive ops", joe));
+    g_assert_false(acl_allows("hive,~joe,~hiv ~hive", joe));
+    g_assert_false(admits_alice("~,~alice"));
 }

@@ -133,7 +133,7 @@ TEST(reports, a_list_of_several_slices_arrives_whole_and_in_order)
     site_start(site, NULL);
     for (int number = 1; number <= COUNT; number++) {
         Pb__AppSpec *spec = site_new_spec(site);
-        g_assert_nonnull(rm_submit(site->rm, &(Caller){"alice", PAIRS("staff"), NULL},
+        g_assert_nonnull(rm_submit(site->rm, &(Caller){.user = "alice", .groups = PAIRS("staff")},
                                    proto_encode(site->arena, spec), NULL));
     }
     const Pb__AppsReply *all =

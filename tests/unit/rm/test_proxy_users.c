@@ -1,4 +1,5 @@
 /* One user who calls on behalf of another. */
+#include "rm/records.h"
 #include "site.h"
 #include "test.h"
 
@@ -93,4 +94,28 @@ TEST(proxy_users, the_resourcemanagers_own_setting_wins)
                            "alice", OOZIE "hosts", "*"));
     g_assert_true(oozie_acts_for(site, "bob"));
     g_assert_false(oozie_acts_for(site, "alice"));
+}
+
+TEST(proxy_users, a_tilde_in_a_queues_list_admits_what_one_submits)
+{
+    g_autoptr(Site) site = site_new();
+#define ROOT "yarn.scheduler.capacity.root."
+    site_configure(site, "capacity-scheduler.xml",
+                   PAIRS(ROOT "queues", "default", ROOT "default.capacity", "100",
+                         ROOT "acl_administer_queue", " ", ROOT "acl_submit_applications",
+                         "~oozie"));
+    const char *const *settings =
+        PAIRS("yarn.acl.enable", "true", OOZIE "users", "*", OOZIE "hosts", "*");
+    site_start_with_store(site, settings);
+    g_assert_false(site_submit(site, site_new_spec(site)));
+    assert_failed(site, ERROR_DENIED, "acl_submit_applications");
+    site->real_user = "oozie";
+    const Pb__AppSpec *spec = site_new_spec(site);
+    g_assert_true(site_submit(site, spec));
+
+    site_stop(site);
+    site_start_with_store(site, settings);
+    const App *app =
+        cluster_find_app(site->rm->cluster, (AppId){spec->app->cluster_time, spec->app->number});
+    g_assert_cmpstr(app_record(app)->real_user, ==, "oozie");
 }

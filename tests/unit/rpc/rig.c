@@ -76,7 +76,7 @@ static bool count_call(RpcCall *call, GError **error G_GNUC_UNUSED)
 
 static bool is_admin(const RpcCaller *caller, void *data G_GNUC_UNUSED)
 {
-    return acl_allows(" ops", caller->user, caller->groups);
+    return acl_allows(" ops", (AclSubject){caller->user, caller->groups, NULL});
 }
 
 Rig *rig_new(void)
