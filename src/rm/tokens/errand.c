@@ -147,6 +147,11 @@ TokenErrand *token_errand_start(const ResourceManager *rm, const ErrandOrder *or
     return errand;
 }
 
+bool token_errand_has_begun(const TokenErrand *errand)
+{
+    return errand->job != NULL;
+}
+
 void token_errand_abandon(TokenErrand *errand)
 {
     if (errand == NULL) {

@@ -41,5 +41,8 @@ typedef struct {
 /* Copies the order. The result is valid until `done` is called, which is from the loop. */
 TokenErrand *token_errand_start(const ResourceManager *rm, const ErrandOrder *order);
 
+/* False while it waits for its turn. */
+bool token_errand_has_begun(const TokenErrand *errand);
+
 /* `done` is not called, and a call that is under way is cut short. NULL is allowed. */
 void token_errand_abandon(TokenErrand *errand);

@@ -56,10 +56,10 @@ Renewal *holding_take(Holding *holding, const Pb__Token *token)
     Renewal *renewal = g_hash_table_lookup(renewer->renewals, key);
     if (renewal == NULL) {
         call_off_cancellation(renewer, token);
-        renewal = renewal_new(renewer->rm, token, holding->user, tell_holders);
+        renewal = renewal_new(renewer->rm, token, tell_holders);
         g_hash_table_insert(renewer->renewals, g_steal_pointer(&key), renewal);
     }
-    renewal_verify(renewal);
+    renewal_verify(renewal, holding->user);
     return g_hash_table_add(renewal->holders, holding) ? renewal : NULL;
 }
 

@@ -101,6 +101,7 @@ static void take_renewal(const ErrandResult *result, void *data)
 {
     Renewal *renewal = data;
     renewal->errand = NULL;
+    g_clear_pointer(&renewal->waiter, g_free);
     g_clear_pointer(&renewal->trouble, g_free);
     if (result->error != NULL) {
         take_failure(renewal, result->error);
@@ -117,8 +118,7 @@ static void take_renewal(const ErrandResult *result, void *data)
 static void renew(Renewal *renewal)
 {
     if (!is_own(renewal)) {
-        const char *waiter = renewal->has_served ? NULL : renewal->bringer;
-        ErrandOrder order = {ERRAND_RENEW, renewal->token, waiter, take_renewal, renewal};
+        ErrandOrder order = {ERRAND_RENEW, renewal->token, renewal->waiter, take_renewal, renewal};
         renewal->errand = token_errand_start(renewal->rm, &order);
         return;
     }
@@ -183,8 +183,7 @@ static void act(void *data)
     }
 }
 
-Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, const char *user,
-                     RenewalFunc tried)
+Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, RenewalFunc tried)
 {
     Arena *arena = arena_new();
     Renewal *renewal = g_new(Renewal, 1);
@@ -192,7 +191,6 @@ Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, const char *us
         .token = token_copy(arena, token),
         .holders = g_hash_table_new(NULL, NULL),
         .rm = rm,
-        .bringer = arena_strdup(arena, user),
         .tried = tried,
         .arena = arena,
         .timer = timer_new(rm->loop, act, renewal),
@@ -206,13 +204,19 @@ Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, const char *us
     return renewal;
 }
 
-void renewal_verify(Renewal *renewal)
+void renewal_verify(Renewal *renewal, const char *user)
 {
     bool is_good = renewal->state == RENEWAL_GOOD && renewal->expiry_time > clock_wall_ms();
     if (is_good || renewal->state == RENEWAL_UNTRUSTED) {
         return;
     }
     renewal->state = RENEWAL_UNTRIED;
+    if (renewal->waiter == NULL) {
+        renewal->waiter = g_strdup(user);
+        if (renewal->errand != NULL && !token_errand_has_begun(renewal->errand)) {
+            token_errand_abandon(g_steal_pointer(&renewal->errand));
+        }
+    }
     if (renewal->errand == NULL) {
         timer_start(renewal->timer, 0);
     }
@@ -225,6 +229,7 @@ void renewal_free(Renewal *renewal)
     timer_free(renewal->timer);
     g_hash_table_unref(renewal->holders);
     g_free(renewal->trouble);
+    g_free(renewal->waiter);
     arena_free(renewal->arena);
     g_free(renewal);
 }

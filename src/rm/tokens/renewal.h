@@ -29,10 +29,10 @@ struct Renewal {
     /* The renewer's. */
     GHashTable *holders; /* a set */
     bool has_served;     /* an application was let run with it */
+    char *waiter;        /* the user of a new application that awaits a try; or NULL */
     bool is_kept;        /* one of them has asked that it not be cancelled */
 
     ResourceManager *rm;
-    const char *bringer; /* the user of its first holder */
     RenewalFunc tried;
     Arena *arena;
     Timer *timer;
@@ -44,12 +44,12 @@ struct Renewal {
 /* Whether tokens of this kind are renewed at all. */
 bool renewal_knows_kind(const Conf *conf, const char *kind);
 
-/* Copies the token, which an application of `user` has brought, and tries it soon. */
-Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, const char *user,
-                     RenewalFunc tried);
+/* Copies the token, and tries it soon. */
+Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, RenewalFunc tried);
 
-/* For a new holder: tries it again now, unless it is known to be good or is being tried. */
-void renewal_verify(Renewal *renewal);
+/* For a new holder, of `user`: tries it in that user's turn, unless it is known to be good or is
+ * being tried. */
+void renewal_verify(Renewal *renewal, const char *user);
 
 /* From when the end of its maximum life is near; TIME_NEVER if that is unknown. */
 int64_t renewal_last_hours(const Renewal *renewal);

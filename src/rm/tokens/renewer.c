@@ -51,6 +51,7 @@ static void admit(Holding *holding)
     for (guint i = 0; i < holding->renewals->len; i++) {
         Renewal *renewal = holding->renewals->pdata[i];
         renewal->has_served = true;
+        g_clear_pointer(&renewal->waiter, g_free);
     }
     end_waits(&holding->first_tries, NULL);
     end_waits(&holding->admissions, NULL);
@@ -60,8 +61,8 @@ static void admit(Holding *holding)
 static void reject(Holding *holding, const Renewal *culprit)
 {
     ResourceManager *rm = holding->renewer->rm;
-    const char *cause = culprit->trouble != NULL ? culprit->trouble : "it was not renewed in time";
-    g_autofree char *why = g_strdup_printf("Failed to renew token: %s: %s", culprit->name, cause);
+    g_autofree char *why =
+        g_strdup_printf("Failed to renew token: %s: %s", culprit->name, culprit->trouble);
     cluster_fail_app(rm->cluster, cluster_find_app(rm->cluster, holding->app), why,
                      rm_event_time(rm));
     if (!holding->has_ended) {
@@ -75,26 +76,22 @@ static int64_t judge(Holding *holding, int64_t now)
     const Conf *conf = holding->renewer->rm->conf;
     int64_t patience_end = holding->since + conf_int(conf, SETTING_RENEWER_RETRIES) *
                                                 conf_int(conf, SETTING_RENEWER_RETRY_INTERVAL_MS);
-    int64_t try_due =
-        MAX(patience_end, holding->since + conf_int(conf, SETTING_RENEWER_TIMEOUT_MS));
     int64_t reply_due = holding->since + RENEWER_MAX_REPLY_DELAY_MS;
-    const Renewal *away = first_in_state(holding, RENEWAL_AWAY);
-    const Renewal *untried = first_in_state(holding, RENEWAL_UNTRIED);
-    const Renewal *late = away != NULL ? away : untried;
-    int64_t deadline = away != NULL ? patience_end : try_due;
     const Renewal *refused = first_in_state(holding, RENEWAL_REFUSED);
-    if (refused != NULL || (late != NULL && now >= deadline)) {
-        reject(holding, refused != NULL ? refused : late);
+    const Renewal *away = first_in_state(holding, RENEWAL_AWAY);
+    bool is_tried = first_in_state(holding, RENEWAL_UNTRIED) == NULL;
+    if (refused != NULL || (away != NULL && now >= patience_end)) {
+        reject(holding, refused != NULL ? refused : away);
         return now;
     }
-    if (late == NULL && !system_token_is_awaited(holding)) {
+    if (is_tried && away == NULL && !system_token_is_awaited(holding)) {
         admit(holding);
         return now;
     }
-    if (untried == NULL || now >= reply_due) {
+    if (is_tried || now >= reply_due) {
         end_waits(&holding->first_tries, NULL);
     }
-    return MIN(now < reply_due ? reply_due : TIME_NEVER, late != NULL ? deadline : TIME_NEVER);
+    return MIN(now < reply_due ? reply_due : TIME_NEVER, away != NULL ? patience_end : TIME_NEVER);
 }
 
 bool renewer_await_first_try(Renewer *renewer, AppId app, TokenWait *wait)

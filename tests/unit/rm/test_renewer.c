@@ -17,6 +17,10 @@
 #define RM "yarn.resourcemanager."
 #define KMS "kms://https@localhost:9600/kms"
 
+enum {
+    RECOVERED = 8
+};
+
 static const char *diagnostics_of(const Realm *realm, const App *app)
 {
     return describe_diagnostics(realm->site->rm, app, realm->arena);
@@ -358,11 +362,11 @@ static Pb__Token *kms_token(Realm *realm)
     return token;
 }
 
-/* Of an application with such a token. It does not wait for the reply. */
-static RpcClient *begin_submission(Realm *realm)
+/* It does not wait for the reply. */
+static RpcClient *begin_submission(Realm *realm, Pb__Token *token)
 {
     Pb__SubmitRequest *request = proto_new(realm->arena, submit_request);
-    proto_set(request, spec, proto_encode(realm->arena, realm_spec(realm, kms_token(realm), NULL)));
+    proto_set(request, spec, proto_encode(realm->arena, realm_spec(realm, token, NULL)));
     RpcClient *client = site_client(realm->site, PORT_CLIENT, NULL);
     rpc_client_call(client, "submitApplication", request, NULL, NULL);
     return client;
@@ -397,24 +401,26 @@ TEST(dtutil, renews_and_cancels_other_kinds_one_at_a_time_from_a_private_directo
     g_assert_false(g_file_test(read_file(realm, "place"), G_FILE_TEST_EXISTS));
 }
 
-TEST(dtutil, a_new_application_does_not_wait_for_all_that_were_recovered)
+/* The new one brings a token of its own, or that of the recovered one with this index. */
+static void submit_during_recovery(int index)
 {
-    enum {
-        RUNNING = 8
-    };
     g_autoptr(Realm) realm = realm_new(NULL);
     give_hadoop(realm, "true");
-    for (int i = 0; i < RUNNING; i++) {
-        realm_submit(realm, realm_spec(realm, kms_token(realm), NULL));
+    Pb__Token *tokens[RECOVERED + 1];
+    for (int i = 0; i <= RECOVERED; i++) {
+        tokens[i] = kms_token(realm);
+    }
+    for (int i = 0; i < RECOVERED; i++) {
+        realm_submit(realm, realm_spec(realm, tokens[i], NULL));
     }
     /* From now on a renewal ends only if it is one of the first three. */
     give_hadoop(realm, arena_printf(realm->arena,
                                     "until [ -e go ]; do sleep 0.01; done\n"
                                     "[ $(wc -l <said) -le %d ] || exec sleep 100",
-                                    RUNNING + 3));
-    g_autoptr(RpcClient) client = begin_submission(realm);
+                                    RECOVERED + 3));
+    G_GNUC_UNUSED g_autoptr(RpcClient) client = begin_submission(realm, tokens[index]);
     const Renewer *renewer = realm->site->rm->renewer;
-    realm_await(realm, g_hash_table_size(renewer->holdings) == RUNNING + 1);
+    realm_await(realm, g_hash_table_size(renewer->holdings) == RECOVERED + 1);
     g_autoptr(GList) holdings = g_hash_table_get_values(renewer->holdings);
     site_write(realm->site, "go", "");
     for (const GList *each = holdings; each != NULL; each = each->next) {
@@ -422,20 +428,10 @@ TEST(dtutil, a_new_application_does_not_wait_for_all_that_were_recovered)
     }
 }
 
-TEST(dtutil, patience_with_a_token_that_is_still_untried_ends)
+TEST(dtutil, a_new_application_does_not_wait_for_all_that_were_recovered)
 {
-    g_autoptr(Realm) realm = realm_new(NULL);
-    give_hadoop(realm, "exec sleep 100");
-    g_autoptr(RpcClient) client = begin_submission(realm);
-    const ResourceManager *rm = realm->site->rm;
-    realm_await(realm, g_hash_table_size(rm->renewer->holdings) == 1);
-    g_autoptr(GList) holdings = g_hash_table_get_values(rm->renewer->holdings);
-    Holding *holding = holdings->data;
-    const App *app = cluster_find_app(rm->cluster, holding->app);
-    holding->since -= INT64_C(10) * 60 * 1000;
-    timer_start(holding->review, 0);
-    realm_await(realm, app_has_ended(app));
-    assert_contains(app->diagnostics, "it was not renewed in time");
+    submit_during_recovery(RECOVERED);
+    submit_during_recovery(RECOVERED / 2);
 }
 
 TEST(dtutil, its_failure_is_the_applications_cause)
@@ -456,7 +452,7 @@ TEST(dtutil, one_that_hangs_shows_in_diagnostics_and_ends_with_the_daemon)
 {
     g_autoptr(Realm) realm = realm_new(NULL);
     give_hadoop(realm, "echo $$ >pid; exec sleep 100");
-    g_autoptr(RpcClient) client = begin_submission(realm);
+    G_GNUC_UNUSED g_autoptr(RpcClient) client = begin_submission(realm, kms_token(realm));
     realm_await(realm, *read_file(realm, "pid") != '\0');
     ResourceManager *rm = realm->site->rm;
     g_autoptr(GList) holdings = g_hash_table_get_values(rm->renewer->holdings);
