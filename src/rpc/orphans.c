@@ -10,14 +10,16 @@ enum {
 };
 
 struct Orphans {
+    bool limits_parties;
     size_t bytes;
-    GHashTable *shares; /* the bytes of small calls, by party_of(); none is 0 */
+    GHashTable *shares; /* by party_of(), with no call as more than a large one; none is 0 */
 };
 
-Orphans *orphans_new(void)
+Orphans *orphans_new(bool limits_parties)
 {
     Orphans *orphans = g_new(Orphans, 1);
-    *orphans = (Orphans){.shares = string_table_new(g_free, NULL)};
+    *orphans =
+        (Orphans){.limits_parties = limits_parties, .shares = string_table_new(g_free, NULL)};
     return orphans;
 }
 
@@ -52,20 +54,16 @@ static void set_share(Orphans *orphans, const char *party, size_t bytes)
 
 void orphans_add(Orphans *orphans, const RpcCaller *caller, size_t bytes)
 {
+    g_autofree char *party = party_of(caller);
     orphans->bytes += bytes;
-    if (bytes < LARGE_CALL_BYTES) {
-        g_autofree char *party = party_of(caller);
-        set_share(orphans, party, share_of(orphans, party) + bytes);
-    }
+    set_share(orphans, party, share_of(orphans, party) + MIN(bytes, LARGE_CALL_BYTES));
 }
 
 void orphans_remove(Orphans *orphans, const RpcCaller *caller, size_t bytes)
 {
+    g_autofree char *party = party_of(caller);
     orphans->bytes -= bytes;
-    if (bytes < LARGE_CALL_BYTES) {
-        g_autofree char *party = party_of(caller);
-        set_share(orphans, party, share_of(orphans, party) - bytes);
-    }
+    set_share(orphans, party, share_of(orphans, party) - MIN(bytes, LARGE_CALL_BYTES));
 }
 
 bool orphans_check_room(const Orphans *orphans, const RpcCaller *caller, size_t bytes,
@@ -80,7 +78,7 @@ bool orphans_check_room(const Orphans *orphans, const RpcCaller *caller, size_t 
             "the call is large, and those of closed connections still hold too much memory");
     }
     g_autofree char *party = party_of(caller);
-    return share_of(orphans, party) < MAX_SHARE_BYTES ||
+    return !orphans->limits_parties || share_of(orphans, party) < MAX_SHARE_BYTES ||
            fail(error, ERROR_UNREACHABLE,
                 "the calls of closed connections %s still hold too much memory", party);
 }

@@ -133,7 +133,7 @@ RpcServer *rpc_server_new(Loop *loop, HostPort *address, const RpcServerOptions 
                                                     connection_resume});
     turnstile_init(&server->logins, KERBEROS_LOGINS_PER_PORT);
     list_init(&server->orphaned_calls);
-    server->orphans = orphans_new();
+    server->orphans = orphans_new(!server->options.serves_nodes);
     list_init(&server->busy);
     list_init(&server->idle);
     server->listener = event_new(loop_base(loop), fd, EV_READ | EV_PERSIST, on_acceptable, server);
