@@ -225,7 +225,7 @@ static bool check_label_store(const Conf *conf, GError **error)
     if (!conf_bool(conf, SETTING_LABELS_ENABLED)) {
         return true;
     }
-    g_autoptr(LabelDirectory) directory = label_directory_new(conf, NULL, NULL, error);
+    g_autoptr(LabelDirectory) directory = label_directory_new(conf, NULL, error);
     return directory != NULL;
 }
 

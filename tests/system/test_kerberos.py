@@ -101,3 +101,10 @@ def test_a_mistake_stops_the_start_and_check_finds_it(
     assert setting in error
     assert cause in error
     assert cause in weft("resourcemanager", status=1).err
+
+
+def test_labels_that_hadoop_would_keep_elsewhere_earn_a_warning(
+    weft: Weft, new_cluster: Cluster, realm: Kdc
+) -> None:
+    new_cluster.configure({**secure(weft, realm), "yarn.node-labels.enabled": "true"})
+    assert "set yarn.node-labels.fs-store.root-dir" in weft("check", status=None).out

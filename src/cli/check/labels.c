@@ -39,7 +39,7 @@ static LabelTable *read_store(const Review *review)
     g_autoptr(GError) error = NULL;
     g_autoptr(KerberosLogin) login =
         kerberos_is_enabled(review->conf) ? kerberos_login_from_cache(NULL) : NULL;
-    g_autoptr(LabelDirectory) directory = label_directory_new(review->conf, login, NULL, &error);
+    g_autoptr(LabelDirectory) directory = label_directory_new(review->conf, login, &error);
     if (directory == NULL) {
         findings_add(review->reader.findings, FINDING_ERROR, place->origin, "%s", error->message);
         return NULL;

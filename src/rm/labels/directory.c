@@ -3,21 +3,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define USUAL_PATH "/tmp/hadoop-yarn-%s/node-labels"
-
-/* Hadoop names it after the login. A store that is named after the process's user stays in use. */
-static char *usual_url(const char *user)
-{
-    g_autofree char *own = g_strdup_printf(USUAL_PATH, g_get_user_name());
-    bool takes_own = user == NULL || g_file_test(own, G_FILE_TEST_IS_DIR);
-    return g_strdup_printf("file://" USUAL_PATH, takes_own ? g_get_user_name() : user);
-}
-
-static bool locate(LabelDirectory *directory, KerberosLogin *login, const char *user,
-                   GError **error)
+static bool locate(LabelDirectory *directory, KerberosLogin *login, GError **error)
 {
     const char *url = conf_text(directory->conf, SETTING_LABEL_STORE_DIR);
-    g_autofree char *usual = usual_url(user);
+    g_autofree char *usual =
+        g_strdup_printf("file:///tmp/hadoop-yarn-%s/node-labels", g_get_user_name());
     directory->fs = fs_open(&(FsAccess){.conf = directory->conf, .login = login},
                             *url != '\0' ? url : usual, &directory->path, error);
     if (directory->fs == NULL) {
@@ -32,13 +22,12 @@ static bool locate(LabelDirectory *directory, KerberosLogin *login, const char *
                 directory->name);
 }
 
-LabelDirectory *label_directory_new(const Conf *conf, KerberosLogin *login, const char *user,
-                                    GError **error)
+LabelDirectory *label_directory_new(const Conf *conf, KerberosLogin *login, GError **error)
 {
     g_autoptr(LabelDirectory) directory = g_new0(LabelDirectory, 1);
     directory->conf = conf_ref((Conf *)conf);
     g_autoptr(GError) cause = NULL;
-    if (!locate(directory, login, user, &cause)) {
+    if (!locate(directory, login, &cause)) {
         g_set_error(error, WEFT_ERROR, ERROR_CONFIG, "%s: %s",
                     setting_name(SETTING_LABEL_STORE_DIR), cause->message);
         return NULL;

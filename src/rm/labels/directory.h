@@ -15,10 +15,9 @@ typedef struct {
     char *name; /* for messages: the path if it is local, else the URL */
 } LabelDirectory;
 
-/* The one that yarn.node-labels.fs-store.root-dir names. `user` is the short name of the daemon's
- * `login`; either may be NULL. Fails with ERROR_CONFIG. */
-LabelDirectory *label_directory_new(const Conf *conf, KerberosLogin *login, const char *user,
-                                    GError **error);
+/* The one that yarn.node-labels.fs-store.root-dir names. `login` may be NULL. Fails with
+ * ERROR_CONFIG. */
+LabelDirectory *label_directory_new(const Conf *conf, KerberosLogin *login, GError **error);
 void label_directory_free(LabelDirectory *directory); /* NULL is allowed */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabelDirectory, label_directory_free)
 

@@ -186,9 +186,8 @@ static bool open_store(LabelKeeper *keeper, GError **error)
 {
     ResourceManager *rm = keeper->rm;
     g_autoptr(Arena) arena = arena_new();
-    const RpcSecurity *security = rpc_security_or_open(rm->daemon->security);
     LabelDirectory *directory =
-        label_directory_new(rm->conf, security->login, security->user, error);
+        label_directory_new(rm->conf, rpc_security_or_open(rm->daemon->security)->login, error);
     keeper->store =
         directory != NULL ? label_store_open(directory, tags_of(rm, arena), error) : NULL;
     if (keeper->store == NULL) {

@@ -15,7 +15,7 @@ static LabelDirectory *directory_in(Scratch *scratch)
     const char *const pairs[] = {setting_name(SETTING_LABEL_STORE_DIR),
                                  scratch_path(scratch, "store"), NULL};
     g_autoptr(Conf) conf = conf_from_pairs(pairs, ROLE_RESOURCEMANAGER, NULL);
-    return label_directory_new(conf, NULL, NULL, NULL);
+    return label_directory_new(conf, NULL, NULL);
 }
 
 static LabelStore *open_in(Scratch *scratch)
@@ -220,7 +220,7 @@ static const char *directory_of(const char *url, const char *default_fs, Arena *
                                  default_fs, NULL};
     g_autoptr(Conf) conf = conf_from_pairs(pairs, ROLE_RESOURCEMANAGER, NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(LabelDirectory) directory = label_directory_new(conf, NULL, NULL, &error);
+    g_autoptr(LabelDirectory) directory = label_directory_new(conf, NULL, &error);
     return arena_strdup(arena, directory != NULL ? directory->name : error->message);
 }
 
@@ -235,17 +235,4 @@ TEST(label_store, only_a_local_directory_or_hdfs_will_do)
     assert_contains(directory_of("/a", "s3a://b", arena), "s3a://b/a: Weft keeps labels only");
     assert_contains(directory_of("file://host/a", "file:///", arena),
                     "file://host/a is not on this machine");
-}
-
-TEST(label_store, is_named_after_the_login_unless_the_process_has_one)
-{
-    g_autoptr(Conf) conf = conf_from_pairs((const char *[]){NULL}, ROLE_RESOURCEMANAGER, NULL);
-    g_autoptr(LabelDirectory) own = label_directory_new(conf, NULL, NULL, NULL);
-    g_autoptr(LabelDirectory) chosen = label_directory_new(conf, NULL, "principal", NULL);
-    assert_contains(own->name, g_get_user_name());
-    /* That directory is the machine's, so it is neither made nor removed here. */
-    g_assert_cmpstr(chosen->name, ==,
-                    g_file_test(own->name, G_FILE_TEST_IS_DIR)
-                        ? own->name
-                        : "/tmp/hadoop-yarn-principal/node-labels");
 }
