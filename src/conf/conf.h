@@ -6,7 +6,7 @@
  * what a getter returns lives as long as the Conf. A refresh loads a new one.
  *
  *   settings                     the table: each setting's name, type, default and help
- *   load                         which files are read, and in which layers
+ *   load, tls_layers             which files are read, and in which layers
  *   file, xml_tree, xml_file     a file's bytes, its elements, and its <property> entries
  *   properties                   those in layers, with final names and ${variables}
  *   value, reader                a text as a row's type, and a finding if it is none

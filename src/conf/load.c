@@ -2,6 +2,7 @@
 #include "conf/file.h"
 #include "conf/gaps.h"
 #include "conf/internal.h"
+#include "conf/tls_layers.h"
 #include "conf/unread.h"
 #include "conf/xml_file.h"
 
@@ -81,8 +82,10 @@ static const Properties *layer_of(const Conf *conf, const SettingRow *row)
     if (row->in_scheduler_file) {
         return conf->scheduler;
     }
-    if (g_str_has_prefix(row->name, "ssl.server.") ||
-        row == setting_row(SETTING_TLS_CLIENT_CERTIFICATES)) {
+    if (row == setting_row(SETTING_TLS_CLIENT_CERTIFICATES)) {
+        return tls_layer_for_demand(conf);
+    }
+    if (g_str_has_prefix(row->name, "ssl.server.")) {
         return conf->tls[TLS_SERVER];
     }
     if (g_str_has_prefix(row->name, "ssl.client.")) {
@@ -224,6 +227,7 @@ static void interpret(Conf *conf, Role roles)
     }
     gaps_check(&reader, roles);
     if (roles & ROLE_DAEMONS) {
+        tls_layers_check(conf);
         unread_report(&reader, conf->scheduler, &conf->resources.types, &conf->managers);
     }
 }

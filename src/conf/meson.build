@@ -15,6 +15,7 @@ sources += files(
   'resources.c',
   'settings.c',
   'spelling.c',
+  'tls_layers.c',
   'unread.c',
   'value.c',
   'web.c',

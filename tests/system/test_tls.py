@@ -203,6 +203,22 @@ def test_a_standby_redirects_to_https(weft: Weft, https: WebCluster) -> None:
     pair.close()
 
 
+def test_files_that_disagree(https: WebCluster) -> None:
+    demand, protocols = "hadoop.ssl.require.client.cert", "hadoop.ssl.enabled.protocols"
+    shuffle = {f"{NM}.aux-services": "mapreduce_shuffle", "mapreduce.shuffle.ssl.enabled": "true"}
+    https.server_file[demand] = https.client_file[demand] = "false"
+    https.configure({**shuffle, f"{KEYS}.location": "/absent"})
+    write_xml(https.conf / "mapred-site.xml", {protocols: "TLSv1.3"})
+    said = https.weft("check").out
+    assert f"{KEYS}.location: Hadoop's web ports would use this value" in said
+    assert f"{protocols}: Hadoop's shuffle would use this value" in said
+
+    for file in ("mapred-site.xml", "core-site.xml"):
+        write_xml(https.conf / file, {demand: "true"})
+        assert "ssl.server.truststore.location" in https.weft("check", status=1).out
+        (https.conf / file).unlink()
+
+
 def test_the_encrypted_shuffle(https: WebCluster, authority: Authority) -> None:
     port, secret, told = https.port("shuffle"), b"secret", https.weft.directory / "told"
     https.server_file["ssl.server.truststore.location"] = authority.certificate

@@ -1,0 +1,10 @@
+/* Settings of TLS that more than one file may have, where Hadoop's servers differ in which wins. */
+#pragma once
+
+#include "conf/conf.h"
+
+/* Where to read hadoop.ssl.require.client.cert: no file can undo another's demand. */
+const Properties *tls_layer_for_demand(const Conf *conf);
+
+/* Warns of each value that Hadoop would use for some server, and Weft does not. */
+void tls_layers_check(const Conf *conf);
