@@ -2,6 +2,7 @@
 
 #include "http/relay.h"
 #include "rm/apps.h"
+#include "rm/rest/rest.h"
 
 enum {
     NODE_PATIENCE_MS = 30 * 1000,
@@ -118,8 +119,7 @@ static const App *find_owner(HttpRequest *request, const ResourceManager *rm, Co
 
 bool log_relay_may_read(HttpRequest *request, void *rm, GError **error)
 {
-    Caller caller = {http_user(request), http_groups(request), http_peer(request),
-                     http_real_user(request)};
+    Caller caller = rest_caller(request);
     const App *app = find_owner(request, rm, &(ContainerId){0}, error);
     return app != NULL && access_check_view(rm, &caller, app, error);
 }

@@ -3,10 +3,9 @@
 
 #include "http/server.h"
 #include "rm/apps.h"
+#include "rm/rest/rest.h"
 
 /* subjects.c */
-
-Caller rest_caller(const HttpRequest *request);
 
 /* The application that {app} names. Once the route's access rule has passed, it exists. */
 App *rest_app(const HttpRequest *request, ResourceManager *rm, GError **error);

@@ -21,6 +21,7 @@
 #pragma once
 
 #include "http/server.h"
+#include "rm/access.h"
 #include "rm/daemon.h"
 
 /* As http_server_new(). The server is freed before the daemon's groups are. */
@@ -28,3 +29,6 @@ HttpServer *rest_server_new(RmDaemon *daemon, HostPort *address, GError **error)
 
 /* The same, for a port that serves nothing but the web proxy. */
 HttpServer *rest_proxy_server_new(RmDaemon *daemon, HostPort *address, GError **error);
+
+/* Who sends an admitted request. It is good for as long as that is. */
+Caller rest_caller(const HttpRequest *request);
