@@ -181,6 +181,12 @@ static bool prepare_csrf(HttpGuard *guard, Role role, GError **error)
                 setting_name(browsers));
 }
 
+static bool names_header(const char *setting)
+{
+    return g_str_has_prefix(setting, HEADER_PREFIX) &&
+           g_regex_match_simple("^[\\w-]+\\z", setting + strlen(HEADER_PREFIX), G_REGEX_RAW, 0);
+}
+
 /* A long value, such as a content policy, is often typed over several lines. */
 static GPtrArray *read_headers(const Conf *conf)
 {
@@ -188,10 +194,7 @@ static GPtrArray *read_headers(const Conf *conf)
     g_autoptr(GPtrArray) all = properties_list(conf_site_properties(conf));
     for (guint i = 0; i < all->len; i++) {
         const char *name = ((const Property *)all->pdata[i])->name;
-        char *value =
-            g_regex_match_simple("^\\Q" HEADER_PREFIX "\\E[\\w-]+\\z", name, G_REGEX_RAW, 0)
-                ? conf_lookup(conf, name)
-                : NULL;
+        char *value = names_header(name) ? conf_lookup(conf, name) : NULL;
         if (value != NULL) {
             g_ptr_array_add(headers, g_strdup(name + strlen(HEADER_PREFIX)));
             g_ptr_array_add(headers, g_strstrip(g_strdelimit(value, "\r\n", ' ')));

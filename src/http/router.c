@@ -210,16 +210,31 @@ static void on_groups(const char *const *groups, void *data)
     }
 }
 
-/* Goes on now, or once the system has named the caller's groups. */
-static bool find_groups(Groups *groups, HttpRequest *request, GError **error)
+/* A false proxy is refused first, or anyone could fill the look-ups with names. */
+static void look_up_groups(HttpRequest *request)
 {
+    g_autoptr(GError) error = NULL;
+    if (!check_proxy_user(request, proxy_users_screen, &error)) {
+        http_reply_error(request, error);
+        return;
+    }
+    request->lookup =
+        groups_lookup(request->service->groups, request->user, on_groups, request, &error);
+    if (request->lookup == NULL) {
+        http_reply_error_as(request, STATUS_UNAVAILABLE, error);
+    }
+}
+
+/* Goes on now, or once the system has named the caller's groups. */
+static void find_groups(HttpRequest *request)
+{
+    Groups *groups = request->service->groups;
     const char *const *known = groups != NULL ? groups_known(groups, request->user) : NULL;
     if (groups == NULL || known != NULL) {
         on_groups(known, request);
-        return true;
+    } else {
+        look_up_groups(request);
     }
-    request->lookup = groups_lookup(groups, request->user, on_groups, request, error);
-    return request->lookup != NULL;
 }
 
 /* A master may register any address as its page's, and so also a daemon's. */
@@ -263,11 +278,10 @@ void router_admit(HttpRequest *request)
     request->observe = service->observe;
     request->observer_context = service->context;
     g_autoptr(GError) error = NULL;
-    if (!check_not_proxied(request, &error) || !check_csrf_header(request, &error) ||
-        !check_proxy_user(request, proxy_users_screen, &error)) {
+    if (check_not_proxied(request, &error) && check_csrf_header(request, &error)) {
+        find_groups(request);
+    } else {
         http_reply_error(request, error);
-    } else if (!find_groups(service->groups, request, &error)) {
-        http_reply_error_as(request, STATUS_UNAVAILABLE, error);
     }
 }
 
