@@ -6,9 +6,10 @@
 
 /* ---- Parties ---- */
 
-char *party_name_of_user(const char *user)
+char *party_name(const char *user, const SocketAddress *peer)
 {
-    return g_strconcat("user ", user, NULL);
+    return user != NULL ? g_strconcat("user ", user, NULL)
+                        : g_strdup(socket_address_numeric(peer).host);
 }
 
 static Party *party_find(Crowd *crowd, Rank rank, const char *name)
@@ -86,7 +87,8 @@ static void seat_move(Seat *seat, Party *to)
 
 static Party *strangers_like(const Seat *seat, Crowd *crowd)
 {
-    return party_find(crowd, RANK_STRANGER, socket_address_numeric(&seat->peer).host);
+    g_autofree char *name = party_name(NULL, &seat->peer);
+    return party_find(crowd, RANK_STRANGER, name);
 }
 
 void seat_take(Seat *seat, Crowd *crowd, const SocketAddress *peer, void *owner)
@@ -105,7 +107,7 @@ void seat_leave(Seat *seat)
 void seat_name_user(Seat *seat, const char *user)
 {
     if (seat->party != NULL) {
-        g_autofree char *name = party_name_of_user(user);
+        g_autofree char *name = party_name(user, NULL);
         seat_move(seat, party_find(seat->party->crowd, seat->party->rank, name));
     }
 }

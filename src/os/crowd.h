@@ -53,6 +53,9 @@ typedef struct {
     LoopFunc resume; /* see seat_begin_stint(); may be NULL if that is never called */
 } CrowdOptions;
 
+/* Of a proven `user`, or for NULL of `peer`; for g_free(). No user's is also an address's. */
+char *party_name(const char *user, const SocketAddress *peer);
+
 /* The common limits, for the whole process. At first there are only 512 MiB. */
 void crowds_limit(size_t connections, size_t bytes);
 

@@ -104,7 +104,7 @@ void crowd_shed(Crowd *crowd)
 bool crowd_displace(Crowd *crowd, const char *user, bool (*can_go)(const void *owner))
 {
     const Tier *tier = &crowd->tiers[RANK_CLIENT];
-    g_autofree char *name = party_name_of_user(user);
+    g_autofree char *name = party_name(user, NULL);
     const Party *own = g_hash_table_lookup(tier->parties, name);
     Party *largest = largest_party(tier, MEASURE_SEATS);
     size_t owned = own != NULL ? own->held[MEASURE_SEATS] : 0;

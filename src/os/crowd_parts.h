@@ -52,8 +52,5 @@ struct Crowd {
     Timer *shed;
 };
 
-/* The caller frees it. It is no address's name. */
-char *party_name_of_user(const char *user);
-
 /* Whether this crowd or its hall holds too many bytes. */
 bool crowd_is_overloaded(const Crowd *crowd);

@@ -1,6 +1,7 @@
 #include "rpc/orphans.h"
 
 #include "core/hash.h"
+#include "os/crowd.h"
 
 /* Small calls are limited for each party, so that no one can have those of the others refused. */
 enum {
@@ -29,13 +30,10 @@ void orphans_free(Orphans *orphans)
     g_free(orphans);
 }
 
-/* As in os/crowd.h: a user who has proved it, or else an address. */
 static char *party_of(const RpcCaller *caller)
 {
-    if (caller->login == RPC_LOGIN_SIMPLE) {
-        return g_strconcat("at ", socket_address_numeric(&caller->address).host, NULL);
-    }
-    return g_strconcat("of ", caller->real_user != NULL ? caller->real_user : caller->user, NULL);
+    const char *user = caller->real_user != NULL ? caller->real_user : caller->user;
+    return party_name(caller->login != RPC_LOGIN_SIMPLE ? user : NULL, &caller->address);
 }
 
 static size_t share_of(const Orphans *orphans, const char *party)
@@ -80,5 +78,5 @@ bool orphans_check_room(const Orphans *orphans, const RpcCaller *caller, size_t 
     g_autofree char *party = party_of(caller);
     return !orphans->limits_parties || share_of(orphans, party) < MAX_SHARE_BYTES ||
            fail(error, ERROR_UNREACHABLE,
-                "the calls of closed connections %s still hold too much memory", party);
+                "the calls of closed connections of %s still hold too much memory", party);
 }
