@@ -4,6 +4,7 @@
 #include "os/log.h"
 #include "os/supervisor.h"
 #include "rm/daemon.h"
+#include "rm/labels/directory.h"
 #include "store/store.h"
 
 #include <string.h>
@@ -20,10 +21,11 @@ static void on_serving(void *supervisor)
 }
 
 /* A standby would otherwise learn of a mistake only when it is needed. */
-static bool check_store(const Conf *conf, GError **error)
+static bool check_stores(const Conf *conf, GError **error)
 {
     g_autoptr(Findings) findings = findings_new();
     store_check(conf, findings);
+    label_directory_check(conf, findings);
     daemon_log_warnings(findings);
     return findings_check(findings, error);
 }
@@ -31,7 +33,7 @@ static bool check_store(const Conf *conf, GError **error)
 static int run(const Arguments *arguments, GError **error)
 {
     g_autoptr(Conf) conf = daemon_prepare(arguments, ROLE_RESOURCEMANAGER, error);
-    if (conf == NULL || !check_store(conf, error)) {
+    if (conf == NULL || !check_stores(conf, error)) {
         return EXIT_FAILED;
     }
     g_autoptr(Loop) loop = loop_new();

@@ -119,17 +119,6 @@ static void check_acls(const Conf *conf, Findings *findings)
     }
 }
 
-static void check_label_store(const Conf *conf, Findings *findings)
-{
-    if (conf_bool(conf, SETTING_LABELS_ENABLED) &&
-        *conf_text(conf, SETTING_LABEL_STORE_DIR) == '\0') {
-        conf_report(conf, SETTING_LABELS_ENABLED, findings, FINDING_WARNING,
-                    "set %s, or the labels lie in /tmp under the name of the process's user, where "
-                    "Hadoop looks under that of its principal",
-                    setting_name(SETTING_LABEL_STORE_DIR));
-    }
-}
-
 /* Another flag that is neither true nor false only earns a warning. */
 static void check_authorization(const Conf *conf, Findings *findings)
 {
@@ -158,6 +147,5 @@ void rpc_security_check(const Conf *conf, Role roles, Findings *findings)
     }
     if (roles & ROLE_RESOURCEMANAGER) {
         check_acls(conf, findings);
-        check_label_store(conf, findings);
     }
 }

@@ -13,6 +13,7 @@
 #include "nm/services/catalog.h"
 #include "queueconf/queueconf.h"
 #include "rm/host_list.h"
+#include "rm/labels/directory.h"
 #include "rm/node_sizes.h"
 #include "rpc/policy.h"
 #include "store/store.h"
@@ -98,6 +99,7 @@ QueuePlan *check_configuration(Conf *conf, Role roles, Findings *findings)
     check_host_file(conf, SETTING_NODES_INCLUDE_PATH, findings);
     check_host_file(conf, SETTING_NODES_EXCLUDE_PATH, findings);
     store_check(conf, findings);
+    label_directory_check(conf, findings);
     QueuePlan *plan = queueconf_load(conf, findings, NULL);
     if (plan != NULL) {
         check_labels(conf, plan, findings);

@@ -1,5 +1,7 @@
 #include "rm/labels/directory.h"
 
+#include "auth/kerberos.h"
+
 #include <stdio.h>
 #include <unistd.h>
 
@@ -43,6 +45,17 @@ void label_directory_free(LabelDirectory *directory)
         g_free(directory->path);
         g_free(directory->name);
         g_free(directory);
+    }
+}
+
+void label_directory_check(const Conf *conf, Findings *findings)
+{
+    if (kerberos_is_enabled(conf) && conf_bool(conf, SETTING_LABELS_ENABLED) &&
+        *conf_text(conf, SETTING_LABEL_STORE_DIR) == '\0') {
+        conf_report(conf, SETTING_LABELS_ENABLED, findings, FINDING_WARNING,
+                    "set %s, or the labels lie in /tmp under the name of the process's user, where "
+                    "Hadoop looks under that of its principal",
+                    setting_name(SETTING_LABEL_STORE_DIR));
     }
 }
 

@@ -236,3 +236,29 @@ TEST(label_store, only_a_local_directory_or_hdfs_will_do)
     assert_contains(directory_of("file://host/a", "file:///", arena),
                     "file://host/a is not on this machine");
 }
+
+TEST(label_store, the_usual_directory_earns_a_warning_under_kerberos)
+{
+    const struct {
+        const char *login, *has_labels, *url;
+        size_t warnings;
+    } cases[] = {
+        {"kerberos", "true", "", 1},
+        {"kerberos", "true", "/var/lib/labels", 0},
+        {"kerberos", "false", "", 0},
+        {"simple", "true", "", 0},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *const pairs[] = {"hadoop.security.authentication",
+                                     cases[i].login,
+                                     setting_name(SETTING_LABELS_ENABLED),
+                                     cases[i].has_labels,
+                                     setting_name(SETTING_LABEL_STORE_DIR),
+                                     cases[i].url,
+                                     NULL};
+        g_autoptr(Conf) conf = conf_from_pairs(pairs, ROLE_RESOURCEMANAGER, NULL);
+        g_autoptr(Findings) findings = findings_new();
+        label_directory_check(conf, findings);
+        g_assert_cmpuint(findings_count(findings), ==, cases[i].warnings);
+    }
+}
