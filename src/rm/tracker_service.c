@@ -300,7 +300,7 @@ static bool unregister_node(RpcCall *call, GError **error)
 /* Without Kerberos a node has nothing to prove who it is with; the host files say who may join. */
 const RpcMethod TRACKER_METHODS[] = {
     {"registerNodeManager", RPC_ANYONE, register_node},
-    {"nodeHeartbeat", RPC_ANYONE | RPC_UNDECODED, heartbeat_serve},
-    {"unRegisterNodeManager", RPC_ANYONE, unregister_node},
+    {"nodeHeartbeat", RPC_ANYONE | RPC_UNDECODED | RPC_IMMEDIATE, heartbeat_serve},
+    {"unRegisterNodeManager", RPC_ANYONE | RPC_IMMEDIATE, unregister_node},
     {0},
 };

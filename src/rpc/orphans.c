@@ -11,16 +11,14 @@ enum {
 };
 
 struct Orphans {
-    bool limits_parties;
     size_t bytes;
     GHashTable *shares; /* by party_of(), with no call as more than a large one; none is 0 */
 };
 
-Orphans *orphans_new(bool limits_parties)
+Orphans *orphans_new(void)
 {
     Orphans *orphans = g_new(Orphans, 1);
-    *orphans =
-        (Orphans){.limits_parties = limits_parties, .shares = string_table_new(g_free, NULL)};
+    *orphans = (Orphans){.shares = string_table_new(g_free, NULL)};
     return orphans;
 }
 
@@ -76,7 +74,7 @@ bool orphans_check_room(const Orphans *orphans, const RpcCaller *caller, size_t 
             "the call is large, and those of closed connections still hold too much memory");
     }
     g_autofree char *party = party_of(caller);
-    return !orphans->limits_parties || share_of(orphans, party) < MAX_SHARE_BYTES ||
+    return share_of(orphans, party) < MAX_SHARE_BYTES ||
            fail(error, ERROR_UNREACHABLE,
                 "the calls of closed connections of %s still hold too much memory", party);
 }

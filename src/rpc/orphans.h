@@ -8,8 +8,7 @@
 
 typedef struct Orphans Orphans;
 
-/* Parties are not limited on a port for nodes, which are all one and must keep their heartbeats. */
-Orphans *orphans_new(bool limits_parties);
+Orphans *orphans_new(void);
 void orphans_free(Orphans *orphans);
 
 void orphans_add(Orphans *orphans, const RpcCaller *caller, size_t bytes);

@@ -133,7 +133,7 @@ RpcServer *rpc_server_new(Loop *loop, HostPort *address, const RpcServerOptions 
                                                     connection_resume});
     turnstile_init(&server->logins, KERBEROS_LOGINS_PER_PORT);
     list_init(&server->orphaned_calls);
-    server->orphans = orphans_new(!server->options.serves_nodes);
+    server->orphans = orphans_new();
     list_init(&server->busy);
     list_init(&server->idle);
     server->listener = event_new(loop_base(loop), fd, EV_READ | EV_PERSIST, on_acceptable, server);
@@ -187,7 +187,7 @@ static void assert_sound(const RpcServer *server, const RpcService *service,
                          const RpcMethod *method)
 {
     rpc_protocol_method(service->protocol, method->name);
-    unsigned rule = method->access & ~RPC_UNDECODED;
+    unsigned rule = method->access & ~(RPC_UNDECODED | RPC_IMMEDIATE);
     bool has_groups = server->options.groups != NULL;
     if (!(rule == RPC_ANYONE || (rule == RPC_TOKEN_HOLDERS && server->options.token_keys != NULL) ||
           (rule == RPC_BY_ACL && has_groups) ||

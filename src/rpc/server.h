@@ -66,7 +66,9 @@ typedef enum {
     RPC_BY_ACL = 1 << 2, /* anyone, once their groups are known: the handler decides */
     RPC_ADMINS = 1 << 3, /* those whom the service's is_admin() admits */
 
-    RPC_UNDECODED = 1 << 4, /* may be or-ed in: the handler reads request_bytes itself */
+    /* These may be or-ed in. */
+    RPC_UNDECODED = 1 << 4, /* the handler reads request_bytes itself */
+    RPC_IMMEDIATE = 1 << 5, /* it never defers, and so the bounds of rpc/orphans.h spare it */
 } RpcAccess;
 
 typedef struct {

@@ -279,6 +279,13 @@ static bool needs_groups(const Call *call)
             service_policy_names_groups(options->policy, call->service.protocol));
 }
 
+static bool check_room(const Call *call, GError **error)
+{
+    return (call->method->access & RPC_IMMEDIATE) != 0 ||
+           orphans_check_room(call->connection->server->orphans, &call->visible.caller,
+                              arena_used(call->visible.arena), error);
+}
+
 void call_start(Connection *connection, int32_t call_id, Blob body)
 {
     Arena *arena = connection->server->arena;
@@ -291,9 +298,7 @@ void call_start(Connection *connection, int32_t call_id, Blob body)
         .observer_data = connection->server->options.admit_data,
     };
     g_autoptr(GError) error = NULL;
-    if (!read_request(call, body, &error) ||
-        !orphans_check_room(connection->server->orphans, &call->visible.caller, arena_used(arena),
-                            &error)) {
+    if (!read_request(call, body, &error) || !check_room(call, &error)) {
         answer(call, error);
     } else if (needs_groups(call)) {
         find_groups_and_run(call);
@@ -334,6 +339,7 @@ void rpc_call_reply_encoded(RpcCall *call, Blob reply)
 
 void rpc_call_defer(RpcCall *call)
 {
+    g_assert((((Call *)call)->method->access & RPC_IMMEDIATE) == 0);
     ((Call *)call)->is_deferred = true;
     start_waiting((Call *)call);
 }

@@ -30,7 +30,7 @@ TEST(orphans, small_calls_are_refused_only_to_who_left_them)
          caller_at("127.0.0.2", "bob", RPC_LOGIN_KERBEROS)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        Orphans *orphans = orphans_new(true);
+        Orphans *orphans = orphans_new();
         for (int held = 0; held < LIMIT; held += SMALL) {
             g_assert_true(orphans_check_room(orphans, &cases[i].leaver, LARGE, NULL));
             orphans_add(orphans, &cases[i].leaver, SMALL);
@@ -43,16 +43,13 @@ TEST(orphans, small_calls_are_refused_only_to_who_left_them)
     }
 }
 
-TEST(orphans, calls_that_hold_more_than_they_took_are_limited_too_but_not_for_nodes)
+TEST(orphans, calls_that_hold_more_than_they_took_are_limited_too)
 {
     RpcCaller caller = caller_at("127.0.0.2", "nm", RPC_LOGIN_KERBEROS);
-    for (int limits_parties = 0; limits_parties <= 1; limits_parties++) {
-        Orphans *orphans = orphans_new(limits_parties);
-        for (int i = 0; i < 1000; i++) {
-            orphans_add(orphans, &caller, LARGE);
-        }
-        g_assert_cmpint(orphans_check_room(orphans, &caller, SMALL, NULL), ==, !limits_parties);
-        g_assert_false(orphans_check_room(orphans, &caller, LARGE, NULL));
-        orphans_free(orphans);
+    Orphans *orphans = orphans_new();
+    for (int i = 0; i < 1000; i++) {
+        orphans_add(orphans, &caller, LARGE);
     }
+    g_assert_false(orphans_check_room(orphans, &caller, SMALL, NULL));
+    orphans_free(orphans);
 }

@@ -102,3 +102,47 @@ TEST(turns, a_call_that_waits_counts_even_after_its_connection)
     rpc_call_finish(g_ptr_array_steal_index(rig->deferred, 0), NULL);
     g_assert_nonnull(rig_echo(rig, client, large).reply);
 }
+
+static bool hoard_a_little(RpcCall *call, GError **error G_GNUC_UNUSED)
+{
+    arena_alloc(call->arena, 256 << 10);
+    g_ptr_array_add(((Rig *)call->data)->deferred, call);
+    rpc_call_defer(call);
+    return true;
+}
+
+static bool answer_at_once(RpcCall *call G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    return true;
+}
+
+TEST(turns, registrations_that_nodes_leave_behind_are_bounded_and_spare_their_heartbeats)
+{
+    static const RpcMethod METHODS[] = {
+        {"registerNodeManager", RPC_ANYONE, hoard_a_little},
+        {"nodeHeartbeat", RPC_ANYONE | RPC_IMMEDIATE, answer_at_once},
+        {0},
+    };
+    g_autoptr(Rig) rig = rig_new();
+    rig_serve(rig, (RpcServerOptions){.serves_nodes = true});
+    rpc_server_add(
+        rig->server,
+        &(RpcService){.protocol = &RPC_TRACKER_PROTOCOL, .methods = METHODS, .data = rig});
+    for (guint left = 1; left <= 128; left++) {
+        RpcClient *leaver = rig_client(rig, &RPC_TRACKER_PROTOCOL, "nm", NULL);
+        rpc_client_call(leaver, "registerNodeManager", NULL, NULL, NULL);
+        rig_await_deferred(rig, left);
+        rpc_client_free(leaver);
+    }
+    while (rpc_server_figures(rig->server).connections > 0) {
+        loop_step(rig->loop);
+    }
+
+    g_autoptr(RpcClient) node = rig_client(rig, &RPC_TRACKER_PROTOCOL, "nm", NULL);
+    outcome_assert_error(rig_call(rig, node, "registerNodeManager", NULL), ERROR_UNREACHABLE,
+                         "of 127.0.0.1 still hold too much memory");
+    g_assert_nonnull(rig_call(rig, node, "nodeHeartbeat", NULL).reply);
+    while (rig->deferred->len > 0) {
+        rpc_call_finish(g_ptr_array_steal_index(rig->deferred, 0), NULL);
+    }
+}
