@@ -36,6 +36,20 @@ static void tell_holders(Renewal *renewal)
     }
 }
 
+static const char *find_waiter(const Renewal *renewal)
+{
+    GHashTableIter walk;
+    g_hash_table_iter_init(&walk, renewal->holders);
+    for (const Holding *holding; g_hash_table_iter_next(&walk, (void **)&holding, NULL);) {
+        if (!holding->is_admitted && !holding->has_ended) {
+            return holding->user;
+        }
+    }
+    return NULL;
+}
+
+static const RenewalHooks HOOKS = {tell_holders, find_waiter};
+
 /* A cancellation that still waits for the issuer would take the token from under a new holder. */
 static void call_off_cancellation(Renewer *renewer, const Pb__Token *token)
 {
@@ -56,10 +70,10 @@ Renewal *holding_take(Holding *holding, const Pb__Token *token)
     Renewal *renewal = g_hash_table_lookup(renewer->renewals, key);
     if (renewal == NULL) {
         call_off_cancellation(renewer, token);
-        renewal = renewal_new(renewer->rm, token, tell_holders);
+        renewal = renewal_new(renewer->rm, token, &HOOKS);
         g_hash_table_insert(renewer->renewals, g_steal_pointer(&key), renewal);
     }
-    renewal_verify(renewal, holding->user);
+    renewal_verify(renewal);
     return g_hash_table_add(renewal->holders, holding) ? renewal : NULL;
 }
 

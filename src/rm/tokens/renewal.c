@@ -101,7 +101,6 @@ static void take_renewal(const ErrandResult *result, void *data)
 {
     Renewal *renewal = data;
     renewal->errand = NULL;
-    g_clear_pointer(&renewal->waiter, g_free);
     g_clear_pointer(&renewal->trouble, g_free);
     if (result->error != NULL) {
         take_failure(renewal, result->error);
@@ -112,13 +111,15 @@ static void take_renewal(const ErrandResult *result, void *data)
     } else {
         take_expiry(renewal, result->expiry_time);
     }
-    renewal->tried(renewal);
+    renewal->hooks->tried(renewal);
 }
 
 static void renew(Renewal *renewal)
 {
     if (!is_own(renewal)) {
-        ErrandOrder order = {ERRAND_RENEW, renewal->token, renewal->waiter, take_renewal, renewal};
+        const char *waiter = renewal->hooks->find_waiter(renewal);
+        ErrandOrder order = {ERRAND_RENEW, renewal->token, waiter, take_renewal, renewal};
+        renewal->is_awaited = waiter != NULL;
         renewal->errand = token_errand_start(renewal->rm, &order);
         return;
     }
@@ -183,7 +184,7 @@ static void act(void *data)
     }
 }
 
-Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, RenewalFunc tried)
+Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, const RenewalHooks *hooks)
 {
     Arena *arena = arena_new();
     Renewal *renewal = g_new(Renewal, 1);
@@ -191,7 +192,7 @@ Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, RenewalFunc tr
         .token = token_copy(arena, token),
         .holders = g_hash_table_new(NULL, NULL),
         .rm = rm,
-        .tried = tried,
+        .hooks = hooks,
         .arena = arena,
         .timer = timer_new(rm->loop, act, renewal),
     };
@@ -204,18 +205,16 @@ Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, RenewalFunc tr
     return renewal;
 }
 
-void renewal_verify(Renewal *renewal, const char *user)
+void renewal_verify(Renewal *renewal)
 {
     bool is_good = renewal->state == RENEWAL_GOOD && renewal->expiry_time > clock_wall_ms();
     if (is_good || renewal->state == RENEWAL_UNTRUSTED) {
         return;
     }
     renewal->state = RENEWAL_UNTRIED;
-    if (renewal->waiter == NULL) {
-        renewal->waiter = g_strdup(user);
-        if (renewal->errand != NULL && !token_errand_has_begun(renewal->errand)) {
-            token_errand_abandon(g_steal_pointer(&renewal->errand));
-        }
+    if (renewal->errand != NULL && !renewal->is_awaited &&
+        !token_errand_has_begun(renewal->errand)) {
+        token_errand_abandon(g_steal_pointer(&renewal->errand));
     }
     if (renewal->errand == NULL) {
         timer_start(renewal->timer, 0);
@@ -229,7 +228,6 @@ void renewal_free(Renewal *renewal)
     timer_free(renewal->timer);
     g_hash_table_unref(renewal->holders);
     g_free(renewal->trouble);
-    g_free(renewal->waiter);
     arena_free(renewal->arena);
     g_free(renewal);
 }

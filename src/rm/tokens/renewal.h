@@ -14,8 +14,13 @@ typedef enum {
 
 typedef struct Renewal Renewal;
 
-/* Called from the loop after each try. It must not end the renewal. */
-typedef void (*RenewalFunc)(Renewal *renewal);
+/* What a renewal needs of those who hold it. */
+typedef struct {
+    /* Called from the loop after each try. It must not end the renewal. */
+    void (*tried)(Renewal *renewal);
+    /* The user of an application that awaits the next try, in whose turn that is made; or NULL. */
+    const char *(*find_waiter)(const Renewal *renewal);
+} RenewalHooks;
 
 /* The fields up to `holders` are for reading. */
 struct Renewal {
@@ -29,14 +34,14 @@ struct Renewal {
     /* The renewer's. */
     GHashTable *holders; /* a set */
     bool has_served;     /* an application was let run with it */
-    char *waiter;        /* the user of a new application that awaits a try; or NULL */
     bool is_kept;        /* one of them has asked that it not be cancelled */
 
     ResourceManager *rm;
-    RenewalFunc tried;
+    const RenewalHooks *hooks;
     Arena *arena;
     Timer *timer;
     struct TokenErrand *errand;
+    bool is_awaited;  /* that was started in a waiter's turn */
     int64_t pause_ms; /* before the last retry, or 0 */
     Link link;        /* while it is being cancelled */
 };
@@ -44,12 +49,11 @@ struct Renewal {
 /* Whether tokens of this kind are renewed at all. */
 bool renewal_knows_kind(const Conf *conf, const char *kind);
 
-/* Copies the token, and tries it soon. */
-Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, RenewalFunc tried);
+/* Copies the token, and tries it soon. `hooks` must outlive it. */
+Renewal *renewal_new(ResourceManager *rm, const Pb__Token *token, const RenewalHooks *hooks);
 
-/* For a new holder, of `user`: tries it in that user's turn, unless it is known to be good or is
- * being tried. */
-void renewal_verify(Renewal *renewal, const char *user);
+/* For a new holder: tries it soon, unless it is known to be good or is being tried. */
+void renewal_verify(Renewal *renewal);
 
 /* From when the end of its maximum life is near; TIME_NEVER if that is unknown. */
 int64_t renewal_last_hours(const Renewal *renewal);

@@ -51,7 +51,6 @@ static void admit(Holding *holding)
     for (guint i = 0; i < holding->renewals->len; i++) {
         Renewal *renewal = holding->renewals->pdata[i];
         renewal->has_served = true;
-        g_clear_pointer(&renewal->waiter, g_free);
     }
     end_waits(&holding->first_tries, NULL);
     end_waits(&holding->admissions, NULL);

@@ -434,6 +434,46 @@ TEST(dtutil, a_new_application_does_not_wait_for_all_that_were_recovered)
     submit_during_recovery(RECOVERED / 2);
 }
 
+/* Of the only token, once a try has got as far as to hang. */
+static const Renewal *await_hanging_try(Realm *realm)
+{
+    realm_await(realm, *read_file(realm, "hangs") != '\0');
+    g_autoptr(GList) renewals = g_hash_table_get_values(realm->site->rm->renewer->renewals);
+    g_assert_cmpuint(g_list_length(renewals), ==, 1);
+    return renewals->data;
+}
+
+TEST(dtutil, a_new_applications_retry_is_still_in_its_users_turn)
+{
+    g_autoptr(Realm) realm = realm_new(NULL);
+    give_hadoop(realm, "if mkdir tried; then echo java.net.ConnectException >&2; exit 1; fi\n"
+                       "echo yes >hangs; exec sleep 100");
+    G_GNUC_UNUSED g_autoptr(RpcClient) client = begin_submission(realm, kms_token(realm));
+    const Renewal *renewal = await_hanging_try(realm);
+    g_assert_cmpint(renewal->state, ==, RENEWAL_AWAY);
+    g_assert_true(renewal->is_awaited);
+}
+
+TEST(dtutil, a_recovered_token_has_a_users_turn_if_any_holder_has_yet_to_run)
+{
+    const struct {
+        bool runs[2];
+        bool is_awaited;
+    } cases[] = {{{false, true}, true}, {{true, false}, true}, {{true, true}, false}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Realm) realm = realm_new(NULL);
+        give_hadoop(realm, "true");
+        Pb__Token *token = kms_token(realm);
+        for (size_t n = 0; n < G_N_ELEMENTS(cases[i].runs); n++) {
+            Pb__AppSpec *spec = realm_spec(realm, token, NULL);
+            proto_set(spec, unmanaged, cases[i].runs[n]);
+            realm_submit(realm, spec);
+        }
+        give_hadoop(realm, "echo yes >hangs; exec sleep 100");
+        g_assert_cmpint(await_hanging_try(realm)->is_awaited, ==, cases[i].is_awaited);
+    }
+}
+
 TEST(dtutil, its_failure_is_the_applications_cause)
 {
     g_autoptr(Realm) realm = realm_new(NULL);
