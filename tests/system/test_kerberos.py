@@ -107,4 +107,4 @@ def test_labels_that_hadoop_would_keep_elsewhere_earn_a_warning(
     weft: Weft, new_cluster: Cluster, realm: Kdc
 ) -> None:
     new_cluster.configure({**secure(weft, realm), "yarn.node-labels.enabled": "true"})
-    assert "set yarn.node-labels.fs-store.root-dir" in weft("check", status=None).out
+    assert "/node-labels: set yarn.node-labels.fs-store.root-dir" in weft("check", status=None).out

@@ -5,11 +5,15 @@
 #include <stdio.h>
 #include <unistd.h>
 
+static char *usual_url(void)
+{
+    return g_strdup_printf("file:///tmp/hadoop-yarn-%s/node-labels", g_get_user_name());
+}
+
 static bool locate(LabelDirectory *directory, KerberosLogin *login, GError **error)
 {
     const char *url = conf_text(directory->conf, SETTING_LABEL_STORE_DIR);
-    g_autofree char *usual =
-        g_strdup_printf("file:///tmp/hadoop-yarn-%s/node-labels", g_get_user_name());
+    g_autofree char *usual = usual_url();
     directory->fs = fs_open(&(FsAccess){.conf = directory->conf, .login = login},
                             *url != '\0' ? url : usual, &directory->path, error);
     if (directory->fs == NULL) {
@@ -52,10 +56,11 @@ void label_directory_check(const Conf *conf, Findings *findings)
 {
     if (kerberos_is_enabled(conf) && conf_bool(conf, SETTING_LABELS_ENABLED) &&
         *conf_text(conf, SETTING_LABEL_STORE_DIR) == '\0') {
+        g_autofree char *usual = usual_url();
         conf_report(conf, SETTING_LABELS_ENABLED, findings, FINDING_WARNING,
-                    "set %s, or the labels lie in /tmp under the name of the process's user, where "
-                    "Hadoop looks under that of its principal",
-                    setting_name(SETTING_LABEL_STORE_DIR));
+                    "Hadoop would look for the labels under its principal's user, not in %s: "
+                    "set %s to that, or to where you have moved it",
+                    usual, setting_name(SETTING_LABEL_STORE_DIR));
     }
 }
 
