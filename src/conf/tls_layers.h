@@ -3,7 +3,8 @@
 
 #include "conf/conf.h"
 
-/* Where to read hadoop.ssl.require.client.cert: no file can undo another's demand. */
+/* Where to read hadoop.ssl.require.client.cert: of the site's files taken together, mapred-site.xml
+ * and ssl-server.xml, none can undo another's demand. */
 const Properties *tls_layer_for_demand(const Conf *conf);
 
 /* Warns of each value that Hadoop would use for some server, and Weft does not. */

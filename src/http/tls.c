@@ -8,9 +8,6 @@
 #include <openssl/x509v3.h>
 #include <string.h>
 
-#define FACTORY_SETTING "hadoop.ssl.keystores.factory.class"
-#define FILE_FACTORY "org.apache.hadoop.security.ssl.FileBasedKeyStoresFactory"
-
 /* For TLS 1.2. A server chooses from the first, unless it is given a list. */
 #define BEST_CIPHERS "ECDHE+AESGCM:ECDHE+CHACHA20"
 #define SOUND_CIPHERS "HIGH:!aNULL:!PSK:!SRP"
@@ -241,12 +238,11 @@ static void choose_groups(SSL_CTX *context)
 
 static Tls *tls_new(const Conf *conf, const SSL_METHOD *method, GError **error)
 {
-    g_autofree char *factory = conf_lookup(conf, FACTORY_SETTING);
-    if (factory != NULL && !g_str_equal(g_strstrip(factory), FILE_FACTORY)) {
+    const char *factory = conf_text(conf, SETTING_TLS_KEY_FACTORY);
+    if (!g_str_equal(factory, setting_row(SETTING_TLS_KEY_FACTORY)->default_text)) {
         g_set_error(error, WEFT_ERROR, ERROR_CONFIG,
-                    FACTORY_SETTING
-                    ": \"%.200s\" is not supported: Weft reads keys only from files",
-                    factory);
+                    "%s: \"%.200s\" is not supported: Weft reads keys only from files",
+                    setting_name(SETTING_TLS_KEY_FACTORY), factory);
         return NULL;
     }
     g_autoptr(Tls) tls = g_new0(Tls, 1);

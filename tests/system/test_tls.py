@@ -17,6 +17,7 @@ from pair import IDS, Pair
 from secure_web import NM, PASSWORD, RM, Authority, WebCluster, refusal
 
 LARGE = random.Random(1).randbytes(3_000_001)
+SHUFFLE_TLS = "mapreduce.shuffle.ssl.enabled"
 KEYS = "ssl.server.keystore"
 
 
@@ -205,7 +206,7 @@ def test_a_standby_redirects_to_https(weft: Weft, https: WebCluster) -> None:
 
 def test_files_that_disagree(https: WebCluster) -> None:
     demand, protocols = "hadoop.ssl.require.client.cert", "hadoop.ssl.enabled.protocols"
-    shuffle = {f"{NM}.aux-services": "mapreduce_shuffle", "mapreduce.shuffle.ssl.enabled": "true"}
+    shuffle = {f"{NM}.aux-services": "mapreduce_shuffle", SHUFFLE_TLS: "true"}
     https.server_file[demand] = https.client_file[demand] = "false"
     https.configure({**shuffle, f"{KEYS}.location": "/absent"})
     write_xml(https.conf / "mapred-site.xml", {protocols: "TLSv1.3"})
@@ -219,13 +220,37 @@ def test_files_that_disagree(https: WebCluster) -> None:
         (https.conf / file).unlink()
 
 
+def test_what_mapred_site_asks_in_vain_is_reported(https: WebCluster) -> None:
+    demand, factory = "hadoop.ssl.require.client.cert", "hadoop.ssl.keystores.factory.class"
+    https.configure({f"{NM}.aux-services": "mapreduce_shuffle", SHUFFLE_TLS: "true"})
+    write_xml(https.conf / "mapred-site.xml", {demand: "yes", factory: "example.Vault"})
+    said = https.weft("check").out
+    assert said.count(f"{demand}: ") == 1
+    assert f"{factory}: Hadoop's shuffle would use this value" in said
+
+
+def test_values_that_no_web_port_would_use_earn_no_warning(https: WebCluster) -> None:
+    same = {"keys": https.server_file[f"{KEYS}.location"], f"{KEYS}.location": "${keys}"}
+    ignored = {"ssl.server.need.client.auth": "true"}
+    https.server_file["ssl.server.need.client.auth"] = "false"
+    only_shuffle = {
+        "yarn.http.policy": "HTTP_ONLY",
+        f"{NM}.aux-services": "mapreduce_shuffle",
+        SHUFFLE_TLS: "true",
+        f"{KEYS}.location": "/absent",
+    }
+    for settings in (same, ignored, only_shuffle):
+        https.configure(settings)
+        assert "would use this value" not in https.weft("check").out
+
+
 def test_the_encrypted_shuffle(https: WebCluster, authority: Authority) -> None:
     port, secret, told = https.port("shuffle"), b"secret", https.weft.directory / "told"
     https.server_file["ssl.server.truststore.location"] = authority.certificate
     settings = {
         f"{NM}.aux-services": "mapreduce_shuffle",
         "mapreduce.shuffle.port": port,
-        "mapreduce.shuffle.ssl.enabled": "true",
+        SHUFFLE_TLS: "true",
         "mapreduce.shuffle.connection-keep-alive.enable": "true",
         "hadoop.ssl.require.client.cert": "true",
     }
