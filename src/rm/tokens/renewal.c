@@ -117,7 +117,8 @@ static void take_renewal(const ErrandResult *result, void *data)
 static void renew(Renewal *renewal)
 {
     if (!is_own(renewal)) {
-        const char *waiter = renewal->hooks->find_waiter(renewal);
+        const char *waiter =
+            renewal->state != RENEWAL_GOOD ? renewal->hooks->find_waiter(renewal) : NULL;
         ErrandOrder order = {ERRAND_RENEW, renewal->token, waiter, take_renewal, renewal};
         renewal->is_awaited = waiter != NULL;
         renewal->errand = token_errand_start(renewal->rm, &order);

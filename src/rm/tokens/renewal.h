@@ -18,7 +18,7 @@ typedef struct Renewal Renewal;
 typedef struct {
     /* Called from the loop after each try. It must not end the renewal. */
     void (*tried)(Renewal *renewal);
-    /* The user of an application that awaits the next try, in whose turn that is made; or NULL. */
+    /* The user of one that has yet to run, in whose turn it is tried until it is good; or NULL. */
     const char *(*find_waiter)(const Renewal *renewal);
 } RenewalHooks;
 

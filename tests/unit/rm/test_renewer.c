@@ -363,13 +363,18 @@ static Pb__Token *kms_token(Realm *realm)
 }
 
 /* It does not wait for the reply. */
-static RpcClient *begin_submission(Realm *realm, Pb__Token *token)
+static RpcClient *begin_submission_of(Realm *realm, const Pb__AppSpec *spec)
 {
     Pb__SubmitRequest *request = proto_new(realm->arena, submit_request);
-    proto_set(request, spec, proto_encode(realm->arena, realm_spec(realm, token, NULL)));
+    proto_set(request, spec, proto_encode(realm->arena, spec));
     RpcClient *client = site_client(realm->site, PORT_CLIENT, NULL);
     rpc_client_call(client, "submitApplication", request, NULL, NULL);
     return client;
+}
+
+static RpcClient *begin_submission(Realm *realm, Pb__Token *token)
+{
+    return begin_submission_of(realm, realm_spec(realm, token, NULL));
 }
 
 static char *read_file(const Realm *realm, const char *name)
@@ -472,6 +477,24 @@ TEST(dtutil, a_recovered_token_has_a_users_turn_if_any_holder_has_yet_to_run)
         give_hadoop(realm, "echo yes >hangs; exec sleep 100");
         g_assert_cmpint(await_hanging_try(realm)->is_awaited, ==, cases[i].is_awaited);
     }
+}
+
+TEST(dtutil, a_good_token_is_not_renewed_in_the_turn_of_one_who_waits_for_another)
+{
+    g_autoptr(Realm) realm = realm_new(NULL);
+    give_hadoop(realm, "exec sleep 100");
+    realm->renewal_ms = 100;
+    Pb__Token *shared = realm_token(realm, "rm");
+    realm_submit(realm, realm_spec(realm, shared, NULL));
+    const Renewer *renewer = realm->site->rm->renewer;
+    g_autoptr(GList) renewals = g_hash_table_get_values(renewer->renewals);
+
+    const Pb__AppSpec *spec = realm_spec(realm, shared, kms_token(realm), NULL);
+    G_GNUC_UNUSED g_autoptr(RpcClient) client = begin_submission_of(realm, spec);
+    realm_await(realm, g_hash_table_size(renewer->holdings) == 2);
+    int before = realm_count(realm, "renew 1");
+    realm_await(realm, realm_count(realm, "renew 1") > before + 1);
+    g_assert_false(((const Renewal *)renewals->data)->is_awaited);
 }
 
 TEST(dtutil, its_failure_is_the_applications_cause)
