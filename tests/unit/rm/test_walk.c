@@ -384,3 +384,12 @@ TEST(walk, proxies_and_administrators_go_by_their_principals)
         site->daemon, &(Caller){.user = g_get_user_name(), .groups = PAIRS("none")}));
     walk_end(&walk);
 }
+
+/* Under Kerberos all nodes are one party, so one of them could have every heartbeat refused. */
+TEST(walk, of_a_nodes_calls_only_its_registration_can_be_refused_for_room)
+{
+    for (const RpcMethod *method = TRACKER_METHODS; method->name != NULL; method++) {
+        g_assert_cmpint((method->access & RPC_IMMEDIATE) == 0, ==,
+                        g_str_equal(method->name, "registerNodeManager"));
+    }
+}
