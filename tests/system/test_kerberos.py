@@ -107,4 +107,6 @@ def test_labels_that_hadoop_would_keep_elsewhere_earn_a_warning(
     weft: Weft, new_cluster: Cluster, realm: Kdc
 ) -> None:
     new_cluster.configure({**secure(weft, realm), "yarn.node-labels.enabled": "true"})
-    assert "/node-labels: set yarn.node-labels.fs-store.root-dir" in weft("check", status=None).out
+    said = weft("check", status=None).out
+    assert "/tmp/hadoop-yarn-USER/node-labels" in said
+    assert "set yarn.node-labels.fs-store.root-dir to that directory" in said

@@ -5,15 +5,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static char *usual_url(void)
-{
-    return g_strdup_printf("file:///tmp/hadoop-yarn-%s/node-labels", g_get_user_name());
-}
+#define USUAL_PATH(user) "/tmp/hadoop-yarn-" user "/node-labels"
 
 static bool locate(LabelDirectory *directory, KerberosLogin *login, GError **error)
 {
     const char *url = conf_text(directory->conf, SETTING_LABEL_STORE_DIR);
-    g_autofree char *usual = usual_url();
+    g_autofree char *usual = g_strdup_printf("file://" USUAL_PATH("%s"), g_get_user_name());
     directory->fs = fs_open(&(FsAccess){.conf = directory->conf, .login = login},
                             *url != '\0' ? url : usual, &directory->path, error);
     if (directory->fs == NULL) {
@@ -56,11 +53,10 @@ void label_directory_check(const Conf *conf, Findings *findings)
 {
     if (kerberos_is_enabled(conf) && conf_bool(conf, SETTING_LABELS_ENABLED) &&
         *conf_text(conf, SETTING_LABEL_STORE_DIR) == '\0') {
-        g_autofree char *usual = usual_url();
         conf_report(conf, SETTING_LABELS_ENABLED, findings, FINDING_WARNING,
-                    "Hadoop would look for the labels under its principal's user, not in %s: "
-                    "set %s to that, or to where you have moved it",
-                    usual, setting_name(SETTING_LABEL_STORE_DIR));
+                    "the labels lie in %s, where USER runs the ResourceManager, but Hadoop takes "
+                    "its principal's user: set %s to that directory, or to where you have moved it",
+                    USUAL_PATH("USER"), setting_name(SETTING_LABEL_STORE_DIR));
     }
 }
 

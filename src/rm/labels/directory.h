@@ -21,7 +21,7 @@ LabelDirectory *label_directory_new(const Conf *conf, KerberosLogin *login, GErr
 void label_directory_free(LabelDirectory *directory); /* NULL is allowed */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabelDirectory, label_directory_free)
 
-/* Warns where Hadoop, with the same settings, would keep the labels elsewhere. */
+/* Warns where Hadoop, with the same settings, may keep the labels elsewhere. */
 void label_directory_check(const Conf *conf, Findings *findings);
 
 /* Gives the calls that follow, together, weft.node-labels.store-timeout-ms to wait in. */
