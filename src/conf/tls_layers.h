@@ -7,5 +7,5 @@
  * and ssl-server.xml, none can undo another's demand. */
 const Properties *tls_layer_for_demand(const Conf *conf);
 
-/* Warns of each value that Hadoop would use for some server, and Weft does not. */
+/* Warns of each value that is passed over for another file's. */
 void tls_layers_check(const Conf *conf);

@@ -226,10 +226,11 @@ def test_what_mapred_site_asks_in_vain_is_reported(https: WebCluster) -> None:
     write_xml(https.conf / "mapred-site.xml", {demand: "yes", factory: "example.Vault"})
     said = https.weft("check").out
     assert said.count(f"{demand}: ") == 1
+    assert "neither true nor false, and is passed over" in said
     assert f"{factory}: Hadoop's shuffle would use this value" in said
 
 
-def test_values_that_no_web_port_would_use_earn_no_warning(https: WebCluster) -> None:
+def test_a_warning_cites_hadoop_only_where_that_differs(https: WebCluster) -> None:
     same = {"keys": https.server_file[f"{KEYS}.location"], f"{KEYS}.location": "${keys}"}
     ignored = {"ssl.server.need.client.auth": "true"}
     https.server_file["ssl.server.need.client.auth"] = "false"
@@ -239,9 +240,11 @@ def test_values_that_no_web_port_would_use_earn_no_warning(https: WebCluster) ->
         SHUFFLE_TLS: "true",
         f"{KEYS}.location": "/absent",
     }
-    for settings in (same, ignored, only_shuffle):
+    for settings, warnings in ((same, 0), (ignored, 1), (only_shuffle, 1)):
         https.configure(settings)
-        assert "would use this value" not in https.weft("check").out
+        said = https.weft("check").out
+        assert said.count("this value is passed over; Weft takes it from") == warnings
+        assert "would use this value" not in said
 
 
 def test_the_encrypted_shuffle(https: WebCluster, authority: Authority) -> None:
