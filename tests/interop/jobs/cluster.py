@@ -73,6 +73,16 @@ def live_processes() -> dict[int, int]:
     return parents
 
 
+def open_files(pid: int) -> set[str]:
+    """What its descriptors lead to. It may close them, or end, while they are read."""
+    targets = set()
+    with contextlib.suppress(OSError):
+        for link in Path(f"/proc/{pid}/fd").iterdir():
+            with contextlib.suppress(OSError):
+                targets.add(str(link.readlink()))
+    return targets
+
+
 def descendants() -> list[int]:
     parents, found = live_processes(), [os.getpid()]
     for ancestor in found:

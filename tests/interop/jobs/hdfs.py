@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import random
 import signal
 import subprocess
@@ -12,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from xml.etree import ElementTree
 
-from cluster import USER, Cluster, Failure, Settings, installed
+from cluster import USER, Cluster, Failure, Settings, installed, open_files
 from hdfs_cluster import TOOLS, Hdfs
 from jobs import WEFT, expect
 
@@ -65,8 +64,7 @@ class Probe:
         names, found = {hdfs.c.port(dn): dn for dn in hdfs.datanodes}, []
 
         def look() -> bool:
-            links = Path(f"/proc/{self.process.pid}/fd").iterdir()
-            sockets = {os.path.realpath(link).rpartition("/")[2] for link in links}
+            sockets = open_files(self.process.pid)
             for row in map(str.split, Path("/proc/net/tcp").read_text().splitlines()[1:]):
                 if f"socket:[{row[9]}]" in sockets and int(row[2][-4:], 16) in names:
                     found.append(names[int(row[2][-4:], 16)])

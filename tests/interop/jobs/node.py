@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import signal
 import tarfile
@@ -12,7 +11,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from cluster import PATIENCE, Cluster, Failure, descendants, live_processes
+from cluster import PATIENCE, Cluster, Failure, descendants, live_processes, open_files
 from jobs import WEFT, expect, find, http
 
 QUICK = {
@@ -91,9 +90,8 @@ def write_large(path: Path, megabytes: int) -> Path:
 
 def writer_of(path: Path) -> int:
     for pid in descendants():
-        with contextlib.suppress(OSError):
-            if any(fd.readlink() == path for fd in Path(f"/proc/{pid}/fd").iterdir()):
-                return pid
+        if str(path) in open_files(pid):
+            return pid
     raise Failure(f"no process is writing {path}")
 
 
