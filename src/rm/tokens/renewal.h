@@ -18,7 +18,8 @@ typedef struct Renewal Renewal;
 typedef struct {
     /* Called from the loop after each try. It must not end the renewal. */
     void (*tried)(Renewal *renewal);
-    /* The user of one that has yet to run, in whose turn it is tried until it is good; or NULL. */
+    /* The user of a holder that has yet to run, or NULL. Until the token is good, it is tried in
+     * that user's turn. */
     const char *(*find_waiter)(const Renewal *renewal);
 } RenewalHooks;
 
