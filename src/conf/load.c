@@ -82,14 +82,9 @@ static const Properties *layer_of(const Conf *conf, const SettingRow *row)
     if (row->in_scheduler_file) {
         return conf->scheduler;
     }
-    if (row == setting_row(SETTING_TLS_CLIENT_CERTIFICATES)) {
-        return tls_layer_for_demand(conf);
-    }
-    if (g_str_has_prefix(row->name, "ssl.server.")) {
-        return conf->tls[TLS_SERVER];
-    }
-    if (g_str_has_prefix(row->name, "ssl.client.")) {
-        return conf->tls[TLS_CLIENT];
+    const Properties *of_tls = tls_layer_of(conf, row);
+    if (of_tls != NULL) {
+        return of_tls;
     }
     return g_str_has_prefix(row->name, "mapreduce.") ? conf->mapreduce : conf->site;
 }

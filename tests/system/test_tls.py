@@ -136,6 +136,24 @@ def test_versions_ciphers_and_client_certificates(
     assert shake_hands(port, context) == ("ECDHE-ECDSA-CHACHA20-POLY1305", "TLSv1.2")
 
 
+def test_the_client_file_cannot_undo_the_sites_demand(
+    https: WebCluster, authority: Authority
+) -> None:
+    demand = "hadoop.ssl.require.client.cert"
+    https.server_file |= {
+        "ssl.server.need.client.auth": "true",
+        "ssl.server.truststore.location": authority.certificate,
+    }
+    https.client_file |= {
+        demand: "false",
+        "ssl.client.keystore.location": authority.directory / "server.pem",
+    }
+    https.start(nodes=0)
+    https.weft("labels", status=1)
+    write_xml(https.conf / "core-site.xml", {demand: "true"})
+    https.weft("labels")
+
+
 def test_a_mistake_stops_the_start_and_check_finds_it(
     https: WebCluster, authority: Authority, tmp_path: Path
 ) -> None:
@@ -245,6 +263,36 @@ def test_a_warning_cites_hadoop_only_where_that_differs(https: WebCluster) -> No
         said = https.weft("check").out
         assert said.count("this value is passed over; Weft takes it from") == warnings
         assert "would use this value" not in said
+
+
+@pytest.mark.parametrize(
+    ("file", "setting", "value"),
+    [
+        ("mapred-site.xml", "ssl.server.exclude.cipher.list", ".*_128_.*"),
+        ("ssl-server.xml", "hadoop.ssl.enabled.protocols", "TLSv1.3"),
+        ("ssl-server.xml", "hadoop.ssl.keystores.factory.class", "example.Vault"),
+        ("ssl-client.xml", "hadoop.ssl.hostname.verifier", "STRICT"),
+        ("ssl-client.xml", "hadoop.ssl.require.client.cert", "yes"),
+        ("ssl-client.xml", "ssl.server.need.client.auth", "true"),
+        ("core-site.xml", "ssl.client.truststore.location", "/absent"),
+    ],
+)
+def test_a_value_in_the_wrong_file_is_reported(
+    https: WebCluster, file: str, setting: str, value: str
+) -> None:
+    https.configure({f"{NM}.aux-services": "mapreduce_shuffle", SHUFFLE_TLS: "true"})
+    others = {"ssl-server.xml": https.server_file, "ssl-client.xml": https.client_file}
+    write_xml(https.conf / file, {**others.get(file, {}), setting: value})
+    (warning,) = (line for line in https.weft("check").out.splitlines() if setting in line)
+    assert file in warning
+    assert "is passed over" in warning
+
+
+def test_another_spelling_is_no_other_value(https: WebCluster) -> None:
+    need, ciphers = "ssl.server.need.client.auth", "ssl.server.exclude.cipher.list"
+    https.server_file |= {need: "false", ciphers: ".*_RC4_.*,.*_MD5"}
+    https.configure({need: "FALSE", ciphers: ".*_RC4_.*,\n  .*_MD5"})
+    assert "Weft takes it from" not in https.weft("check").out
 
 
 def test_the_encrypted_shuffle(https: WebCluster, authority: Authority) -> None:
