@@ -2,8 +2,7 @@
 
 #include "conf/internal.h"
 #include "conf/web.h"
-
-#include <string.h>
+#include "core/hash.h"
 
 static bool demands(const Conf *conf, const Properties *layer)
 {
@@ -42,14 +41,48 @@ static const Property *own_property(const Conf *conf, const Properties *layer, c
     return property != properties_find(below, name) ? property : NULL;
 }
 
-static void warn_if_malformed(const Conf *conf, const Properties *layer, const Property *demand)
+/* What one property says, read without a report. */
+typedef struct {
+    Value value; /* the default, if it is blank or malformed */
+    bool is_blank;
+    bool is_malformed;
+} Saying;
+
+static Saying saying_of(const Conf *conf, const Properties *layer, const SettingRow *row,
+                        const Property *property)
 {
     g_autoptr(Findings) faults = findings_new();
-    reader_parse(&(Reader){layer, conf->arena, faults},
-                 setting_row(SETTING_TLS_CLIENT_CERTIFICATES), demand);
-    if (findings_count(faults) > 0) {
-        findings_add(conf->findings, FINDING_WARNING, demand->origin,
-                     "%s: this value is neither true nor false, and is passed over", demand->name);
+    Reading reading = reader_parse(&(Reader){layer, conf->arena, faults}, row, property);
+    bool is_default = reading.property == NULL;
+    bool has_faults = findings_count(faults) > 0;
+    return (Saying){reading.value, is_default && !has_faults, is_default && has_faults};
+}
+
+/* Why a `false` in `layer` does not do what the operator may expect, or NULL. */
+static const char *remark_on_refusal(const Conf *conf, const Properties *layer)
+{
+    if (layer == conf->tls[TLS_CLIENT]) {
+        return conf_is_https(conf) && demands(conf, conf->site)
+                   ? "Weft shows no certificate when it calls; Hadoop would heed the site's files"
+                   : NULL;
+    }
+    return conf_bool(conf, SETTING_SHUFFLE_TLS) && conf_bool(conf, SETTING_TLS_CLIENT_CERTIFICATES)
+               ? "the shuffle passes this value over, since another file demands a certificate"
+               : NULL;
+}
+
+static void check_demand(const Conf *conf, const Properties *layer, const Property *demand)
+{
+    Saying said = saying_of(conf, layer, setting_row(SETTING_TLS_CLIENT_CERTIFICATES), demand);
+    const char *remark = NULL;
+    if (said.is_malformed) {
+        remark = "this value is neither true nor false, and is passed over";
+    } else if (!said.is_blank && !said.value.flag) {
+        remark = remark_on_refusal(conf, layer);
+    }
+    if (remark != NULL) {
+        findings_add(conf->findings, FINDING_WARNING, demand->origin, "%s: %s", demand->name,
+                     remark);
     }
 }
 
@@ -63,31 +96,39 @@ static void check_other_demands(const Conf *conf)
     for (size_t i = 0; i < G_N_ELEMENTS(layers); i++) {
         const Property *demand = own_property(conf, layers[i], name);
         if (demand != NULL && demand != used) {
-            warn_if_malformed(conf, layers[i], demand);
+            check_demand(conf, layers[i], demand);
         }
     }
 }
 
-static char *final_text(const Properties *layer, const Property *property)
+static GHashTable *set_of(const char *const *list)
 {
-    char *text = properties_expand(layer, property->text, NULL);
-    return text != NULL ? g_strstrip(text) : NULL;
+    GHashTable *set = string_table_new(NULL, NULL);
+    for (; *list != NULL; list++) {
+        g_hash_table_add(set, (char *)*list);
+    }
+    return set;
 }
 
-static bool means_the_same(const SettingRow *row, const char *one, const char *other)
+/* Order counts in no list of TLS. */
+static bool have_same_members(const char *const *one, const char *const *other)
 {
-    if (one == NULL || other == NULL) {
-        return one == other;
+    g_autoptr(GHashTable) first = set_of(one);
+    g_autoptr(GHashTable) second = set_of(other);
+    for (; *one != NULL; one++) {
+        if (!g_hash_table_contains(second, *one)) {
+            return false;
+        }
     }
+    return g_hash_table_size(first) == g_hash_table_size(second);
+}
+
+static bool are_alike(const SettingRow *row, Value one, Value other)
+{
     if (row->type == TYPE_LIST) {
-        g_autoptr(Arena) arena = arena_new();
-        Value first = {0};
-        Value second = {0};
-        return value_parse(row, one, arena, &first, NULL) &&
-               value_parse(row, other, arena, &second, NULL) &&
-               g_strv_equal(first.list, second.list);
+        return have_same_members(one.list, other.list);
     }
-    return (row->type == TYPE_TEXT ? strcmp(one, other) : g_ascii_strcasecmp(one, other)) == 0;
+    return row->type == TYPE_BOOL ? one.flag == other.flag : g_str_equal(one.text, other.text);
 }
 
 static const char *remark_on(const Conf *conf, const SettingRow *row, const Properties *loser)
@@ -110,9 +151,9 @@ static void warn_if_unused(const Conf *conf, const SettingRow *row, const Proper
     if (unused == NULL || used == NULL || used == unused) {
         return;
     }
-    g_autofree char *unused_text = final_text(loser, unused);
-    g_autofree char *used_text = final_text(winner, used);
-    if (!means_the_same(row, unused_text, used_text)) {
+    Saying said = saying_of(conf, loser, row, unused);
+    Value taken = saying_of(conf, winner, row, used).value;
+    if (said.is_malformed || (!said.is_blank && !are_alike(row, said.value, taken))) {
         findings_add(conf->findings, FINDING_WARNING, unused->origin,
                      "%s: %s; Weft takes it from %s", row->name, remark_on(conf, row, loser),
                      used->origin.file != NULL ? used->origin.file : "its defaults");

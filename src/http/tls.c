@@ -290,19 +290,11 @@ Tls *tls_for_server(const Conf *conf, Setting demands_certificate, GError **erro
     return g_steal_pointer(&tls);
 }
 
-static bool says_true(char *text)
-{
-    return text != NULL && g_ascii_strcasecmp(g_strstrip(text), "true") == 0;
-}
-
-/* As in Hadoop, ssl-client.xml cannot undo the site's demand; but it then need not name a key. */
 static bool shows_certificate(const Conf *conf)
 {
-    const char *name = setting_name(SETTING_TLS_CLIENT_CERTIFICATES);
-    g_autofree char *of_client = conf_lookup_tls(conf, TLS_CLIENT, name);
-    g_autofree char *of_site = conf_lookup(conf, name);
-    return says_true(of_client) ||
-           (says_true(of_site) && *conf_text(conf, SETTING_TLS_CLIENT_KEYS) != '\0');
+    g_autofree char *flag =
+        conf_lookup_tls(conf, TLS_CLIENT, setting_name(SETTING_TLS_CLIENT_CERTIFICATES));
+    return flag != NULL && g_ascii_strcasecmp(g_strstrip(flag), "true") == 0;
 }
 
 Tls *tls_for_client(const Conf *conf, GError **error)

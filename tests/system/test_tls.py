@@ -136,21 +136,24 @@ def test_versions_ciphers_and_client_certificates(
     assert shake_hands(port, context) == ("ECDHE-ECDSA-CHACHA20-POLY1305", "TLSv1.2")
 
 
-def test_the_client_file_cannot_undo_the_sites_demand(
+def test_the_client_file_says_whether_a_call_shows_a_certificate(
     https: WebCluster, authority: Authority
 ) -> None:
-    demand = "hadoop.ssl.require.client.cert"
+    demand, keys = "hadoop.ssl.require.client.cert", "ssl.client.keystore.location"
     https.server_file |= {
         "ssl.server.need.client.auth": "true",
         "ssl.server.truststore.location": authority.certificate,
     }
-    https.client_file |= {
-        demand: "false",
-        "ssl.client.keystore.location": authority.directory / "server.pem",
-    }
-    https.start(nodes=0)
-    https.weft("labels", status=1)
+    https.client_file |= {demand: "false", keys: "/absent"}
     write_xml(https.conf / "core-site.xml", {demand: "true"})
+    https.start(nodes=0)
+    assert f"{demand}: Weft shows no certificate when it calls" in https.weft("check").out
+    https.weft("labels", status=1)
+
+    del https.client_file[demand]
+    https.client_file[keys] = authority.directory / "server.pem"
+    write_xml(https.conf / "ssl-client.xml", https.client_file)
+    assert demand not in https.weft("check").out
     https.weft("labels")
 
 
@@ -234,7 +237,9 @@ def test_files_that_disagree(https: WebCluster) -> None:
 
     for file in ("mapred-site.xml", "core-site.xml"):
         write_xml(https.conf / file, {demand: "true"})
-        assert "ssl.server.truststore.location" in https.weft("check", status=1).out
+        said = https.weft("check", status=1).out
+        assert "ssl.server.truststore.location" in said
+        assert said.count(f"{demand}: the shuffle passes this value over") == 1
         (https.conf / file).unlink()
 
 
@@ -272,6 +277,8 @@ def test_a_warning_cites_hadoop_only_where_that_differs(https: WebCluster) -> No
         ("ssl-server.xml", "hadoop.ssl.enabled.protocols", "TLSv1.3"),
         ("ssl-server.xml", "hadoop.ssl.keystores.factory.class", "example.Vault"),
         ("ssl-client.xml", "hadoop.ssl.hostname.verifier", "STRICT"),
+        ("ssl-client.xml", "hadoop.ssl.hostname.verifier", "STRIKT"),
+        ("ssl-client.xml", "hadoop.ssl.enabled.protocols", "TLSv1.3,TLSv1.2,TLSv1.1"),
         ("ssl-client.xml", "hadoop.ssl.require.client.cert", "yes"),
         ("ssl-client.xml", "ssl.server.need.client.auth", "true"),
         ("core-site.xml", "ssl.client.truststore.location", "/absent"),
@@ -288,10 +295,20 @@ def test_a_value_in_the_wrong_file_is_reported(
     assert "is passed over" in warning
 
 
-def test_another_spelling_is_no_other_value(https: WebCluster) -> None:
-    need, ciphers = "ssl.server.need.client.auth", "ssl.server.exclude.cipher.list"
-    https.server_file |= {need: "false", ciphers: ".*_RC4_.*,.*_MD5"}
-    https.configure({need: "FALSE", ciphers: ".*_RC4_.*,\n  .*_MD5"})
+@pytest.mark.parametrize(
+    ("setting", "counted", "other"),
+    [
+        ("ssl.server.need.client.auth", "false", "FALSE"),
+        ("ssl.server.need.client.auth", "false", " "),
+        ("ssl.server.need.client.auth", " ", "false"),
+        ("ssl.server.exclude.cipher.list", ".*_RC4_.*,.*_MD5", ".*_MD5,\n  .*_RC4_.*,.*_MD5"),
+    ],
+)
+def test_another_spelling_is_no_other_value(
+    https: WebCluster, setting: str, counted: str, other: str
+) -> None:
+    https.server_file[setting] = counted
+    https.configure({setting: other})
     assert "Weft takes it from" not in https.weft("check").out
 
 
