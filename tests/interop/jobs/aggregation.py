@@ -5,10 +5,13 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import signal
+import subprocess
 import time
 import urllib.error
 import urllib.request
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from cluster import USER, Cluster, Settings, installed, listening, write_xml
@@ -164,6 +167,15 @@ def rolling(c: Cluster) -> None:
     expect("the lines", sorted(lines), ["line 1", "line 2"])
 
 
+@contextmanager
+def paused(daemon: subprocess.Popen[bytes]) -> Iterator[None]:
+    daemon.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        daemon.send_signal(signal.SIGCONT)
+
+
 def full_disk(c: Cluster) -> None:
     """YARN-3850: the logs on a disk that has filled up are still served, and are uploaded."""
     checker = f"{NM}.disk-health-checker"
@@ -176,13 +188,15 @@ def full_disk(c: Cluster) -> None:
     content = r"^LogLength:1000\nLogContents:\n0{999}7"
     with (c.work / "ballast").open("wb") as ballast:
         os.unlink(ballast.name)
-        os.posix_fallocate(ballast.fileno(), 0, 1024 * MB)
-        c.wait(
-            "an unhealthy node",
-            lambda: not http(c, "nm1", "GET", "node")["nodeInfo"]["nodeHealthy"],
-            60,
-        )
-        find("the log", content, page(c, f"/ws/v1/node/containers/{app.container}/logs/stdout"))
+        # Once it hears of the disk it ends the application, and the local logs go.
+        with paused(c.daemons["rm"]):
+            os.posix_fallocate(ballast.fileno(), 0, 1024 * MB)
+            c.wait(
+                "an unhealthy node",
+                lambda: not http(c, "nm1", "GET", "node")["nodeInfo"]["nodeHealthy"],
+                60,
+            )
+            find("the log", content, page(c, f"/ws/v1/node/containers/{app.container}/logs/stdout"))
         app.kill()
         app.await_removal()
     find("yarn logs", content, c.run("yarn", "logs", "-applicationId", app.id))
