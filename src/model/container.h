@@ -27,6 +27,7 @@ typedef struct Resizing {
     bool has_shrunk;    /* since its master was last told */
     Link in_app;        /* in App.resized */
     Link on_node;       /* in Node.resized */
+    int64_t order_time; /* while it is there: the earliest time to tell the node, or 0 */
 } Resizing;
 
 /* A busy cluster has far more of these than a processor's cache holds, so it is kept to three

@@ -47,6 +47,7 @@ typedef struct {
     int64_t request_id;
     int32_t version;
     IncreaseNews increase;
+    bool is_ahead_of_master; /* only an order has brought its version */
     int64_t creation_time;
     int64_t token_expiry_time;
     char *partition;

@@ -22,12 +22,14 @@ static bool check_change(const NmContainer *container, const ContainerClaims *cl
                 "The devices of %s cannot change: they are assigned as it starts", id.text);
 }
 
-bool resize_apply(NmContainer *container, const ContainerClaims *claims, GError **error)
+static bool change(NmContainer *container, const ContainerClaims *claims, bool is_order,
+                   GError **error)
 {
     if (!check_change(container, claims, error)) {
         return false;
     }
     NodeManager *nm = container->nm;
+    container->is_ahead_of_master = is_order;
     if (!resource_fits_in(&claims->resource, &container->resource)) {
         container->increase = INCREASE_TO_SEND;
         reporter_hurry(nm->reporter);
@@ -44,6 +46,16 @@ bool resize_apply(NmContainer *container, const ContainerClaims *claims, GError 
     return true;
 }
 
+bool resize_apply(NmContainer *container, const ContainerClaims *claims, GError **error)
+{
+    if (container->is_ahead_of_master && claims->version == container->version &&
+        resource_equal(&claims->resource, &container->resource)) {
+        container->is_ahead_of_master = false;
+        return true;
+    }
+    return change(container, claims, false, error);
+}
+
 static bool follow_order(NodeManager *nm, const Pb__Container *order, GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -55,7 +67,7 @@ static bool follow_order(NodeManager *nm, const Pb__Container *order, GError **e
     /* It may have gone meanwhile, or its master may have brought the same token. */
     NmContainer *container = registry_container(nm->registry, claims.id);
     return container == NULL || claims.version <= container->version ||
-           resize_apply(container, &claims, error);
+           change(container, &claims, true, error);
 }
 
 void resize_follow_orders(NodeManager *nm, const Pb__HeartbeatReply *reply)

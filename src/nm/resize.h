@@ -8,7 +8,8 @@
 #include "nm/container.h"
 #include "proto/tracker.pb-c.h"
 
-/* For a token that has been checked. Fails if the container has its version already, or a later. */
+/* For a master's token that has been checked. Fails if the container has a later version, or has
+ * this one already: but a master is not blamed for a token that an order brought first. */
 bool resize_apply(NmContainer *container, const ContainerClaims *claims, GError **error);
 
 /* Applies those of a heartbeat's reply, and logs what it cannot. */

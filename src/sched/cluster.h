@@ -195,7 +195,8 @@ Node *cluster_register_node(Cluster *cluster, const NodeRegistration *registrati
 void cluster_node_heartbeat(Cluster *cluster, Node *node, const NodeStatus *status, int64_t now);
 
 /* One more part of that reply: the containers of whose sizes it is to be told. Returns how many.
- * One that has not started is kept back, since the node would not know it. */
+ * One that has not started is kept back, since the node would not know it; so, for a second, is an
+ * increase that the master may be bringing. */
 size_t cluster_take_resize_orders(Node *node, Arena *arena, const Container ***containers);
 
 /* The node has said that it stops. */

@@ -5,6 +5,10 @@
 #include "sched/engine/demand.h"
 #include "sched/engine/grant.h"
 
+enum {
+    MASTER_HEAD_START_MS = 1000
+};
+
 static Resizing *resizing_of(Container *container)
 {
     if (container->resizing == NULL) {
@@ -45,7 +49,13 @@ static void confirm(Cluster *cluster, Resizing *resizing)
 static void order_node(Cluster *cluster, Resizing *resizing)
 {
     confirm(cluster, resizing);
+    resizing->order_time = 0;
     list_append(&resizing->container->node->resized, &resizing->on_node);
+}
+
+static bool has_delayed_order(const Resizing *resizing)
+{
+    return link_is_listed(&resizing->on_node) && resizing->order_time != 0;
 }
 
 static void decrease(Cluster *cluster, Resizing *resizing, Resource size)
@@ -161,16 +171,22 @@ void resizing_apply(Cluster *cluster, App *app, const MasterCall *call, Arena *a
 }
 
 /* A container that has not started may yet start with either token, and its node reports neither.
- * So the node is told of its increase, as it is if an order, which has the newest token, is due. */
+ * So the node is told of its increase, as it is if an order, which has the newest token, is due.
+ * The master goes first where it can, since Hadoop's node refuses it a token that it has had. */
 static void promise_increase(Cluster *cluster, Resizing *resizing)
 {
     Engine *engine = &cluster->engine;
     Container *container = resizing->container;
     container->version++;
     resizing->promised = *container->size;
-    if (engine->config.sends_increases || container->state != CONTAINER_RUNNING ||
-        link_is_listed(&resizing->on_node)) {
+    if (has_delayed_order(resizing)) {
+        link_remove(&resizing->on_node); /* it would carry this token, and not the earlier one */
+    }
+    if (engine->config.sends_increases || link_is_listed(&resizing->on_node)) {
         order_node(cluster, resizing);
+    } else if (container->state != CONTAINER_RUNNING) {
+        order_node(cluster, resizing);
+        resizing->order_time = time_after(engine->now, MASTER_HEAD_START_MS);
     } else {
         alarm_set(&engine->alarms, &resizing->expiry,
                   time_after(engine->now, engine->config.container_expiry_ms), roll_back, resizing);
@@ -210,7 +226,7 @@ void resizing_hear(Cluster *cluster, const Node *node, const ContainerId *id, co
     } else if (is_awaited && resource_fits_in(size, &resizing->promised)) {
         /* An earlier increase has been used, and the latest has not. */
         resizing->confirmed = resource_max(&resizing->confirmed, size);
-    } else {
+    } else if (!has_delayed_order(resizing)) {
         order_node(cluster, resizing);
     }
 }
@@ -223,7 +239,8 @@ size_t cluster_take_resize_orders(Node *node, Arena *arena, const Container ***c
     size_t count = 0;
     *containers = arena_array(arena, const Container *, list_length(&node->resized));
     list_for_each (&node->resized, Resizing, on_node, resizing) {
-        if (resizing->container->state == CONTAINER_RUNNING) {
+        if (resizing->container->state == CONTAINER_RUNNING &&
+            resizing->order_time <= node->last_heard) {
             link_remove(&resizing->on_node);
             (*containers)[count++] = resizing->container;
         }

@@ -64,6 +64,29 @@ TEST(resizing, takes_each_version_once_and_only_with_a_good_token)
     g_assert_cmpint(memory_of(rig, claims.id), ==, 1024);
 }
 
+TEST(resizing, a_master_may_bring_a_token_that_an_order_brought_first)
+{
+    g_autoptr(Rig) rig = rig_start(rig_new(), NULL);
+    const ContainerClaims claims = start(rig, "sleep 600");
+    order(rig, sign_change(rig, claims, 1, 2048));
+    g_assert_null(update(rig, "updateContainer", sign_change(rig, claims, 1, 2048)));
+    g_assert_cmpint(memory_of(rig, claims.id), ==, 2048);
+    assert_contains(update(rig, "updateContainer", sign_change(rig, claims, 1, 2048)),
+                    "out of date");
+
+    order(rig, sign_change(rig, claims, 2, 4096));
+    assert_contains(update(rig, "updateContainer", sign_change(rig, claims, 1, 2048)),
+                    "out of date");
+    order(rig, sign_change(rig, claims, 3, 1024));
+    for (int32_t version = 2; version <= 3; version++) {
+        assert_contains(update(rig, "updateContainer", sign_change(rig, claims, version, 4096)),
+                        "out of date");
+    }
+    /* To its master this may be an increase, after a decrease that the node never saw. */
+    g_assert_null(update(rig, "updateContainer", sign_change(rig, claims, 3, 1024)));
+    g_assert_cmpint(memory_of(rig, claims.id), ==, 1024);
+}
+
 TEST(resizing, reports_an_increase_until_a_heartbeat_arrives)
 {
     g_autoptr(Rig) rig = rig_start(rig_new(), NULL);

@@ -261,6 +261,56 @@ TEST(resizing, the_node_hears_of_an_early_change_once_the_container_runs)
     assert_size(container, 2048, 1);
 }
 
+/* A container that has grown before its node's first report of it, which is now due. */
+static const Container *grow_early(Rig *rig, Node *node)
+{
+    App *app = rig_app(rig, 0);
+    fake_master(app)->starts_nothing = fake_master(app)->uses_no_increase = true;
+    const Container *container = start(rig, app, 1024);
+    rig_grow(rig, container, 2048);
+    g_array_append_val(fake_node(node)->containers, (ContainerStatus){.id = container->id});
+    return container;
+}
+
+TEST(resizing, a_master_has_a_second_to_take_an_early_increase_to_the_node_itself)
+{
+    g_autoptr(Rig) rig = rig_new("");
+    Node *node = rig_node(rig, 8192, 8);
+    const Container *container = grow_early(rig, node);
+    rig_use_increase(container, resource_of(1536, 1)); /* no reason to hurry */
+    rig_pass(rig, 999);
+    g_assert_cmpint(container->state, ==, CONTAINER_RUNNING);
+    g_assert_cmpint(fake_node(node)->resize_orders, ==, 0);
+    rig_pass(rig, 1);
+    g_assert_cmpint(fake_node(node)->resize_orders, ==, 1);
+    g_assert_cmpint(memory_of(fake_node(node)->last_ordered), ==, 2048);
+}
+
+TEST(resizing, an_unused_increase_expires_though_an_early_one_came_just_before)
+{
+    g_autoptr(Rig) rig = rig_new("");
+    Node *node = rig_node(rig, 8192, 8);
+    const Container *container = grow_early(rig, node);
+    rig_pass(rig, 400);
+    rig_grow(rig, container, 4096);
+    rig_pass(rig, RIG_EXPIRY_MS - 1);
+    g_assert_cmpint(fake_node(node)->resize_orders, ==, 0);
+    rig_pass(rig, 1);
+    assert_size(container, 2048, 3);
+    g_assert_cmpint(memory_of(fake_node(node)->last_ordered), ==, 2048);
+}
+
+TEST(resizing, no_increase_holds_back_the_order_for_a_decrease)
+{
+    g_autoptr(Rig) rig = rig_new("");
+    Node *node = rig_node(rig, 8192, 8);
+    const Container *container = grow_early(rig, node);
+    rig_shrink(rig, container, 1024);
+    rig_grow(rig, container, 2048);
+    rig_round(rig);
+    g_assert_cmpint(fake_node(node)->resize_orders, ==, 1);
+}
+
 TEST(resizing, a_registration_confirms_an_increase_and_repeats_a_lost_order)
 {
     g_autoptr(Rig) rig = rig_new("");
