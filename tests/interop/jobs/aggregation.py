@@ -5,13 +5,10 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import signal
-import subprocess
 import time
 import urllib.error
 import urllib.request
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 from cluster import USER, Cluster, Settings, installed, listening, write_xml
@@ -167,15 +164,6 @@ def rolling(c: Cluster) -> None:
     expect("the lines", sorted(lines), ["line 1", "line 2"])
 
 
-@contextmanager
-def paused(daemon: subprocess.Popen[bytes]) -> Iterator[None]:
-    daemon.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        daemon.send_signal(signal.SIGCONT)
-
-
 def full_disk(c: Cluster) -> None:
     """YARN-3850: the logs on a disk that has filled up are still served, and are uploaded."""
     checker = f"{NM}.disk-health-checker"
@@ -189,7 +177,7 @@ def full_disk(c: Cluster) -> None:
     with (c.work / "ballast").open("wb") as ballast:
         os.unlink(ballast.name)
         # Once it hears of the disk it ends the application, and the local logs go.
-        with paused(c.daemons["rm"]):
+        with c.paused("rm"):
             os.posix_fallocate(ballast.fileno(), 0, 1024 * MB)
             c.wait(
                 "an unhealthy node",

@@ -298,6 +298,17 @@ class Cluster:
         daemon.kill()
         daemon.wait()
 
+    @contextlib.contextmanager
+    def paused(self, *names: str) -> Iterator[None]:
+        """These daemons keep their connections, and answer nothing."""
+        for name in names:
+            self.daemons[name].send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            for name in names:
+                self.daemons[name].send_signal(signal.SIGCONT)
+
     def await_nodes(self, count: int) -> None:
         self.wait(
             f"a ResourceManager with {count} nodes",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import random
-import signal
 import subprocess
 import time
 import urllib.request
@@ -185,13 +184,10 @@ def check_corruption(hdfs: Hdfs) -> None:
 
 def check_silent_datanode(hdfs: Hdfs) -> None:
     Probe(hdfs, "put", "/many").finish(CONTENT * 3)
-    for dn in hdfs.datanodes[:2]:
-        hdfs.c.daemons[dn].send_signal(signal.SIGSTOP)
-    reader = Probe(hdfs, "cat", "/many", conf={"dfs.client.socket-timeout": 1000})
-    same("a file with silent replicas", reader.finish(), CONTENT * 3)
-    reader.said("no answer within")
-    for dn in hdfs.datanodes[:2]:
-        hdfs.c.daemons[dn].send_signal(signal.SIGCONT)
+    with hdfs.c.paused(*hdfs.datanodes[:2]):
+        reader = Probe(hdfs, "cat", "/many", conf={"dfs.client.socket-timeout": 1000})
+        same("a file with silent replicas", reader.finish(), CONTENT * 3)
+        reader.said("no answer within")
 
 
 def check_failover(hdfs: Hdfs) -> None:
